@@ -1,0 +1,125 @@
+//! What a vendor supplies: calls that map one to one onto its API, with no policy.
+
+use crate::device::DevicePtr;
+use crate::error::Result;
+use std::ffi::{CStr, c_void};
+use std::ptr::NonNull;
+
+/// A loaded kernel, as the vendor's handle. It is never unloaded.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Kernel(pub(crate) *mut c_void);
+
+// SAFETY: the handle is only ever passed to the driver, which is thread-safe.
+unsafe impl Send for Kernel {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Kernel {}
+
+/// A mark in the stream, as the vendor's handle. It is never destroyed.
+#[derive(Clone, Copy)]
+pub(crate) struct Event(pub(crate) *mut c_void);
+
+// SAFETY: the handle is only ever passed to the driver, which is thread-safe.
+unsafe impl Send for Event {}
+
+/// Pinned host memory that the device can address too. It is never freed.
+#[derive(Clone, Copy)]
+pub(crate) struct Mapped {
+    pub(crate) host: NonNull<u8>,
+    pub(crate) device: DevicePtr,
+}
+
+// SAFETY: these are addresses. Whoever follows them argues for that access.
+unsafe impl Send for Mapped {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Mapped {}
+
+impl Mapped {
+    /// The same memory from byte `offset` on.
+    ///
+    /// # Safety
+    ///
+    /// `offset` lies in the allocation.
+    pub(super) unsafe fn at(self, offset: usize) -> Self {
+        // SAFETY: the caller's promise.
+        Self { host: unsafe { self.host.add(offset) }, device: DevicePtr(self.device.0 + offset) }
+    }
+}
+
+/// The facts about a card that decide how it is used.
+pub(crate) struct Properties {
+    /// As `Exec` parses it.
+    pub(crate) name: String,
+    pub(crate) multiprocessors: usize,
+    pub(crate) max_blocks: usize,
+    pub(crate) memory_bytes: usize,
+    /// As the compiler spells it.
+    pub(crate) architecture: String,
+}
+
+impl Properties {
+    /// The size up to which the pool keeps freed memory for reuse. The rest of the card stays open to other users.
+    pub(crate) fn pool_reserve(&self) -> u64 {
+        self.memory_bytes as u64 / 2
+    }
+}
+
+/// One card and one in-order stream on it. Any thread may call any method.
+pub(crate) trait Driver: Send + Sync {
+    /// The stream's handle, with its context made current.
+    fn stream(&self) -> Result<*mut c_void>;
+
+    /// Waits for everything queued so far.
+    fn wait(&self) -> Result<()>;
+
+    /// Allocates from the pool in stream order. A full card is `ErrorKind::OutOfMemory`.
+    fn allocate(&self, bytes: usize) -> Result<DevicePtr>;
+
+    /// Returns an allocation to the pool in stream order.
+    ///
+    /// # Safety
+    ///
+    /// `memory` came from `allocate`, and nothing more is queued that uses it.
+    unsafe fn free(&self, memory: DevicePtr) -> Result<()>;
+
+    /// Hands the pool's unused memory back to the system.
+    fn trim(&self) -> Result<()>;
+
+    /// Allocates pinned memory that is cached on the host, so quick to read. It is not initialised.
+    fn allocate_mapped(&self, bytes: usize) -> Result<Mapped>;
+
+    /// Queues a fill with zeros.
+    ///
+    /// # Safety
+    ///
+    /// The bytes lie in one allocation.
+    unsafe fn zero(&self, memory: DevicePtr, bytes: usize) -> Result<()>;
+
+    /// Queues a copy. Either side may be device or mapped memory.
+    ///
+    /// # Safety
+    ///
+    /// Each side lies in one allocation, they do not overlap, and the host leaves them alone until the copy is done.
+    unsafe fn copy(&self, from: DevicePtr, to: DevicePtr, bytes: usize) -> Result<()>;
+
+    fn create_event(&self) -> Result<Event>;
+
+    /// Moves `event` to the end of what is queued so far.
+    fn record(&self, event: Event) -> Result<()>;
+
+    /// Waits for the work before `event`. One that was never recorded has none.
+    fn wait_for(&self, event: Event) -> Result<()>;
+
+    /// Loads a compiled image and finds `entry` in it.
+    ///
+    /// # Safety
+    ///
+    /// `image` is a whole output of the vendor's compiler: drivers take no length.
+    unsafe fn load(&self, image: &[u8], entry: &CStr) -> Result<Kernel>;
+
+    /// Queues `blocks` blocks of `threads` threads.
+    ///
+    /// # Safety
+    ///
+    /// `arguments` are the kernel's packed parameters, and the kernel is sound when run with them.
+    unsafe fn launch(&self, kernel: Kernel, blocks: u32, threads: u32, arguments: &mut [u8]) -> Result<()>;
+}

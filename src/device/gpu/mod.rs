@@ -1,0 +1,225 @@
+//! Everything about running on a GPU that is the same for every vendor. `design/devices.md` gives the reasons.
+
+mod cache;
+pub(super) mod compiler;
+pub(super) mod driver;
+mod results;
+mod ring;
+mod staging;
+mod strided;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use driver::Kernel;
+pub(crate) use results::{RESULT_BYTES, ResultSlot};
+pub(crate) use ring::{Explain, FAULT_WORDS, Watch};
+
+use super::{Block, Device, DevicePtr, Ledger};
+use crate::error::{Error, ErrorKind, Result};
+use cache::Cache;
+use compiler::Compiler;
+use driver::{Driver, Properties};
+use parking_lot::Mutex;
+use results::ResultPool;
+use ring::Ring;
+use staging::Staging;
+use std::ffi::{CStr, c_void};
+use std::fmt;
+use strided::Side;
+
+/// The threads in each block of every launch.
+pub(crate) const BLOCK_THREADS: usize = 256;
+
+/// The largest parameter buffer that every driver takes.
+pub(crate) const MAX_ARGUMENT_BYTES: usize = 4096;
+
+/// The room for the partial results of one reduction.
+pub(crate) const SCRATCH_BYTES: usize = 4 << 20;
+
+/// The name of the one kernel in each source.
+const ENTRY: &CStr = c"dualview_kernel";
+
+/// One card. It lives as long as the process, so nothing here is torn down.
+pub(crate) struct Gpu {
+    driver: Box<dyn Driver>,
+    properties: Properties,
+    compiler: Compiler,
+    cache: Cache,
+    strided_copy: Kernel,
+    /// Taken before `ring` by whoever needs both.
+    staging: Mutex<Staging>,
+    ring: Mutex<Ring>,
+    results: ResultPool,
+    /// `SCRATCH_BYTES`, then the counter.
+    scratch: DevicePtr,
+    faults: Ledger,
+}
+
+impl Gpu {
+    pub(super) fn new(driver: Box<dyn Driver>, properties: Properties, compiler: Compiler) -> Result<Self> {
+        let cache = Cache::from_env();
+        Ok(Self {
+            // Built first: it shows that compiler, driver and card suit each other before the card counts as usable.
+            strided_copy: build(&*driver, &compiler, &cache, &properties.architecture, strided::SOURCE, false)?,
+            staging: Mutex::new(Staging::new(&*driver)?),
+            ring: Mutex::new(Ring::new(&*driver)?),
+            scratch: allocate_zeroed(&*driver, SCRATCH_BYTES + size_of::<u32>())?,
+            results: ResultPool::default(),
+            faults: Ledger::default(),
+            driver,
+            properties,
+            compiler,
+            cache,
+        })
+    }
+
+    pub(crate) fn multiprocessors(&self) -> usize {
+        self.properties.multiprocessors
+    }
+
+    /// The most blocks in one launch.
+    pub(crate) fn max_blocks(&self) -> usize {
+        self.properties.max_blocks
+    }
+
+    /// Compiles `source` after the vendor's header, or finds it in the disk cache, and loads its `dualview_kernel`.
+    pub(crate) fn compile(&self, source: &str, fast_math: bool) -> Result<Kernel> {
+        build(&*self.driver, &self.compiler, &self.cache, &self.properties.architecture, source, fast_math)
+    }
+
+    /// Queues `blocks` blocks of [`BLOCK_THREADS`], after filling in the three parameters that every kernel starts
+    /// with: `u64* fault_record, u64* fault_claim, u64 ticket`. A fault is reported only if there is a `watch`.
+    ///
+    /// # Safety
+    ///
+    /// `kernel` came from this card. `arguments` holds its parameters at their natural alignment, and ends with the
+    /// last of them. The kernel is sound when run with them.
+    pub(crate) unsafe fn launch(
+        &self,
+        kernel: Kernel,
+        blocks: usize,
+        arguments: &mut [u8],
+        watch: Option<Watch<'_>>,
+    ) -> Result<()> {
+        if blocks == 0 {
+            return Ok(());
+        }
+        let bytes = arguments.len();
+        if blocks > self.max_blocks() || bytes > MAX_ARGUMENT_BYTES {
+            return Err(Error::invalid(format!(
+                "{self} cannot launch {blocks} blocks with {bytes} bytes of arguments"
+            )));
+        }
+        self.ring.lock().submit(&*self.driver, &self.faults, watch, |header| {
+            for (parameter, value) in arguments[..size_of_val(&header)].chunks_exact_mut(8).zip(header) {
+                parameter.copy_from_slice(&value.to_ne_bytes());
+            }
+            // SAFETY: the caller's promise.
+            unsafe { self.driver.launch(kernel, blocks as u32, BLOCK_THREADS as u32, arguments) }
+        })
+    }
+
+    /// [`SCRATCH_BYTES`] for partial results, and a `u32` counter that each kernel finds zero and leaves zero.
+    /// The stream is in order, so all reductions share them.
+    pub(crate) fn reduction_scratch(&self) -> (DevicePtr, DevicePtr) {
+        (self.scratch, DevicePtr(self.scratch.0 + SCRATCH_BYTES))
+    }
+
+    /// Host memory for one kernel to write its result to.
+    pub(crate) fn result_slot(&self) -> Result<ResultSlot<'_>> {
+        self.results.take(&*self.driver)
+    }
+}
+
+fn build(
+    driver: &dyn Driver,
+    compiler: &Compiler,
+    cache: &Cache,
+    architecture: &str,
+    source: &str,
+    fast_math: bool,
+) -> Result<Kernel> {
+    let job = compiler.job(source, architecture, fast_math);
+    // SAFETY: the image is fresh from the compiler, or has passed the cache's checksum.
+    cache.load_or_make(job.key(), || job.run(), |image| unsafe { driver.load(image, ENTRY) })
+}
+
+fn allocate_zeroed(driver: &dyn Driver, bytes: usize) -> Result<DevicePtr> {
+    let memory = driver.allocate(bytes)?;
+    // SAFETY: the allocation has this size, and nobody else knows of it.
+    unsafe { driver.zero(memory, bytes).inspect_err(|_| _ = driver.free(memory)) }?;
+    Ok(memory)
+}
+
+impl Device for Gpu {
+    fn allocate(&self, bytes: usize) -> Result<DevicePtr> {
+        let total = self.properties.memory_bytes;
+        let full =
+            || Error::new(ErrorKind::OutOfMemory, format!("{self} has no room for {bytes} of its {total} bytes"));
+        if bytes > total {
+            return Err(full());
+        }
+        let attempt = || match allocate_zeroed(&*self.driver, bytes.max(1)) {
+            Err(error) if error.kind() == ErrorKind::OutOfMemory => Ok(None),
+            other => other.map(Some),
+        };
+        if let Some(memory) = attempt()? {
+            return Ok(memory);
+        }
+        // Frees that are still queued, or the pool's fragments, may be all that is in the way.
+        self.wait()?;
+        self.driver.trim()?;
+        attempt()?.ok_or_else(|| {
+            // A failed attempt can leave the pool holding what it had gathered, which other processes could use.
+            _ = self.driver.trim();
+            full()
+        })
+    }
+
+    unsafe fn free(&self, memory: DevicePtr, _bytes: usize) {
+        // This fails only once the context is lost, which the next wait reports.
+        // SAFETY: the caller's promise.
+        _ = unsafe { self.driver.free(memory) };
+    }
+
+    unsafe fn upload(&self, host: *const u8, device: DevicePtr, blocks: &[Block]) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.staging.lock().upload(self, host, device, blocks) }
+    }
+
+    unsafe fn download(&self, device: DevicePtr, host: *mut u8, blocks: &[Block]) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.staging.lock().download(self, device, host, blocks) }
+    }
+
+    unsafe fn copy(&self, from: (DevicePtr, &Block), to: (DevicePtr, &Block)) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { strided::copy(self, Side::of(from.0, from.1, 0), Side::of(to.0, to.1, 0), from.1.bytes()) }
+    }
+
+    fn wait(&self) -> Result<()> {
+        // Other threads go on launching meanwhile, so only what was queued before is known to have finished.
+        let queued = self.ring.lock().next_ticket();
+        self.driver.wait()?;
+        self.ring.lock().drain(queued, &self.faults);
+        Ok(())
+    }
+
+    fn faults(&self) -> &Ledger {
+        &self.faults
+    }
+
+    fn stream(&self) -> Result<*mut c_void> {
+        self.driver.stream()
+    }
+
+    fn gpu(&self) -> Option<&Gpu> {
+        Some(self)
+    }
+}
+
+impl fmt::Display for Gpu {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.properties.name)
+    }
+}

@@ -1,0 +1,158 @@
+//! The launches that may not have finished, each with a record for its first fault.
+//!
+//! Every launch gets a ticket, counted from [`BATCH`] in stream order, and with it a slot of the ring. The first
+//! thread to fault wins the slot's claim word by exchanging the ticket into it, and writes its payload and the ticket
+//! to the slot's record. No ticket comes twice, so neither word is ever reset, and a launch that does not fault
+//! costs no device work at all.
+
+use super::allocate_zeroed;
+use super::driver::{Driver, Event, Mapped};
+use crate::device::{DevicePtr, Launcher, Ledger, ViewId};
+use crate::error::{Error, Result};
+
+/// The `u64`s in a fault record: the ticket, then the payload.
+pub(crate) const FAULT_WORDS: usize = 32;
+
+/// Launches between two events. An event costs about as much as a launch.
+const BATCH: u64 = 64;
+const BATCHES: u64 = 16;
+
+/// The cap on pending launches.
+const SLOTS: usize = (BATCH * BATCHES) as usize;
+
+type Record = [u64; FAULT_WORDS];
+
+/// Turns what a kernel wrote to its fault record into an error. It must not launch or wait: the ring is locked.
+pub(crate) trait Explain: Send + Sync {
+    fn explain(&self, loop_name: &str, views: &[ViewId], payload: &[u64]) -> Error;
+}
+
+/// What is needed to report a launch's fault after the launch has returned.
+pub(crate) struct Watch<'a> {
+    pub(crate) explain: &'static dyn Explain,
+    pub(crate) name: &'a str,
+    pub(crate) launcher: Launcher,
+    /// Each view of the loop, and whether the loop writes it.
+    pub(crate) views: &'a [(&'a ViewId, bool)],
+}
+
+/// A [`Watch`], copied into buffers that outlast it so that a warm launch allocates nothing.
+#[derive(Default)]
+struct Slot {
+    watcher: Option<(&'static dyn Explain, Launcher)>,
+    name: String,
+    views: Vec<ViewId>,
+    written: Vec<bool>,
+}
+
+impl Slot {
+    fn fill(&mut self, watch: Watch<'_>) {
+        self.watcher = Some((watch.explain, watch.launcher));
+        self.name.push_str(watch.name);
+        self.views.extend(watch.views.iter().map(|&(view, _)| view.clone()));
+        self.written.extend(watch.views.iter().map(|&(_, written)| written));
+    }
+
+    fn report(&self, payload: &[u64], ledger: &Ledger) {
+        let Some((explain, launcher)) = self.watcher else { return };
+        let written = self.views.iter().zip(&self.written).filter(|&(_, &written)| written);
+        let written: Vec<_> = written.map(|(view, _)| view.clone()).collect();
+        ledger.record(explain.explain(&self.name, &self.views, payload), launcher, &written);
+    }
+
+    fn clear(&mut self) {
+        self.watcher = None;
+        self.name.clear();
+        self.views.clear();
+        self.written.clear();
+    }
+}
+
+pub(super) struct Ring {
+    slots: Vec<Slot>,
+    /// A [`Record`] for each slot.
+    records: Mapped,
+    /// A `u64` for each slot. They are in device memory because atomics across the bus are slow or missing.
+    claims: DevicePtr,
+    /// For each batch of slots, the end of its latest launches.
+    events: Vec<Event>,
+    /// The tickets from `drained` up to `next` are pending.
+    drained: u64,
+    next: u64,
+}
+
+impl Ring {
+    pub(super) fn new(driver: &dyn Driver) -> Result<Self> {
+        let records = driver.allocate_mapped(SLOTS * size_of::<Record>())?;
+        // SAFETY: this is the whole of the new allocation.
+        unsafe { records.host.write_bytes(0, SLOTS * size_of::<Record>()) };
+        Ok(Self {
+            slots: std::iter::repeat_with(Slot::default).take(SLOTS).collect(),
+            records,
+            claims: allocate_zeroed(driver, SLOTS * size_of::<u64>())?,
+            events: (0..BATCHES).map(|_| driver.create_event()).collect::<Result<_>>()?,
+            drained: BATCH,
+            next: BATCH,
+        })
+    }
+
+    pub(super) fn next_ticket(&self) -> u64 {
+        self.next
+    }
+
+    /// Calls `launch` with the record's address, the claim's address and the ticket. If it fails, none is used up.
+    pub(super) fn submit(
+        &mut self,
+        driver: &dyn Driver,
+        ledger: &Ledger,
+        watch: Option<Watch<'_>>,
+        launch: impl FnOnce([u64; 3]) -> Result<()>,
+    ) -> Result<()> {
+        if self.next.is_multiple_of(BATCH) {
+            self.start_batch(driver, ledger)?;
+        }
+        let slot = slot_of(self.next);
+        launch([self.record(slot).device.0 as u64, (self.claims.0 + slot * size_of::<u64>()) as u64, self.next])?;
+        if let Some(watch) = watch {
+            self.slots[slot].fill(watch);
+        }
+        self.next += 1;
+        Ok(())
+    }
+
+    /// Marks the end of the last batch, and frees the slots of the one that begins.
+    fn start_batch(&mut self, driver: &dyn Driver, ledger: &Ledger) -> Result<()> {
+        let batch = self.next / BATCH;
+        driver.record(self.events[((batch - 1) % BATCHES) as usize])?;
+        let reused = (self.next + BATCH).saturating_sub(SLOTS as u64);
+        if self.drained < reused {
+            driver.wait_for(self.events[(batch % BATCHES) as usize])?;
+            self.drain(reused, ledger);
+        }
+        Ok(())
+    }
+
+    /// Moves the faults of the launches before ticket `finished`, which have all finished, to `ledger`.
+    pub(super) fn drain(&mut self, finished: u64, ledger: &Ledger) {
+        while self.drained < finished {
+            let (ticket, slot) = (self.drained, slot_of(self.drained));
+            self.drained += 1;
+            // SAFETY: the record is initialised and aligned. Its launch has finished, and no other gets it while
+            // `self` is borrowed.
+            let record = unsafe { self.record(slot).host.cast::<Record>().as_ref() };
+            if record[0] == ticket {
+                self.slots[slot].report(&record[1..], ledger);
+            }
+            self.slots[slot].clear();
+        }
+    }
+
+    fn record(&self, slot: usize) -> Mapped {
+        // SAFETY: slots come from `slot_of`, and there is a record for each.
+        unsafe { self.records.at(slot * size_of::<Record>()) }
+    }
+}
+
+fn slot_of(ticket: u64) -> usize {
+    (ticket % SLOTS as u64) as usize
+}

@@ -1,0 +1,178 @@
+//! Transfers through two pinned buffers: the host packs or unpacks one while the device works on the other.
+
+use super::Gpu;
+use super::driver::{Driver, Event, Mapped};
+use super::strided::{self, Side, WIDEST_WORD};
+use crate::device::{Block, DevicePtr};
+use crate::error::Result;
+use smallvec::SmallVec;
+use std::ops::Range;
+
+/// Large enough to hide a copy's latency, and small enough to stay in the host's cache between packing and copying.
+const BUFFER_BYTES: usize = 4 << 20;
+
+#[derive(Clone, Copy)]
+struct Buffer {
+    memory: Mapped,
+    /// Follows the last work that uses the memory.
+    idle: Event,
+}
+
+/// The `packed` bytes of `block`, placed from byte `at` of a buffer.
+struct Piece<'a> {
+    block: &'a Block,
+    packed: Range<usize>,
+    at: usize,
+}
+
+/// What one buffer holds at a time.
+type Load<'a> = SmallVec<[Piece<'a>; 8]>;
+
+/// Cuts `blocks` into loads of at most `capacity` bytes. Pieces start on whole words, so that copies use wide ones.
+fn loads(mut blocks: &[Block], capacity: usize) -> impl Iterator<Item = Load<'_>> {
+    let mut done = 0;
+    std::iter::from_fn(move || {
+        let (mut load, mut at) = (Load::new(), 0);
+        while let Some(block) = blocks.first().filter(|_| at < capacity) {
+            let len = (block.bytes() - done).min(capacity - at);
+            load.push(Piece { block, packed: done..done + len, at });
+            (done, at) = (done + len, (at + len).next_multiple_of(WIDEST_WORD));
+            if done == block.bytes() {
+                (blocks, done) = (&blocks[1..], 0);
+            }
+        }
+        (!load.is_empty()).then_some(load)
+    })
+}
+
+/// Calls `visit(offset in the view's buffer, offset in the staging buffer, length)` for each run of `load`.
+fn for_each_run(load: &Load<'_>, mut visit: impl FnMut(usize, usize, usize)) {
+    for piece in load {
+        let mut staged = piece.at;
+        piece.block.for_each_run(piece.packed.clone(), |offset, len| {
+            visit(offset, staged, len);
+            staged += len;
+        });
+    }
+}
+
+impl Buffer {
+    /// Calls `copy(in the device buffer, in this one, length)` for each piece, and marks the end of what it queued.
+    fn queue(
+        self,
+        gpu: &Gpu,
+        device: DevicePtr,
+        load: &Load<'_>,
+        copy: impl Fn(Side<'_>, Side<'_>, usize) -> Result<()>,
+    ) -> Result<()> {
+        let queued = load.iter().try_for_each(|piece| {
+            let staged = Side::contiguous(DevicePtr(self.memory.device.0 + piece.at));
+            copy(Side::of(device, piece.block, piece.packed.start), staged, piece.packed.len())
+        });
+        // Even after a failure, the pieces before it are in flight.
+        queued.and(gpu.driver.record(self.idle))
+    }
+}
+
+pub(super) struct Staging {
+    /// The one that was used longer ago comes first.
+    buffers: [Buffer; 2],
+}
+
+impl Staging {
+    pub(super) fn new(driver: &dyn Driver) -> Result<Self> {
+        let buffer = || Ok(Buffer { memory: driver.allocate_mapped(BUFFER_BYTES)?, idle: driver.create_event()? });
+        Ok(Self { buffers: [buffer()?, buffer()?] })
+    }
+
+    fn alternate(&mut self) -> Buffer {
+        self.buffers.swap(0, 1);
+        self.buffers[1]
+    }
+
+    /// Returns once the last load is packed, without waiting for it to arrive.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Device::upload`](crate::device::Device::upload).
+    pub(super) unsafe fn upload(
+        &mut self,
+        gpu: &Gpu,
+        host: *const u8,
+        device: DevicePtr,
+        blocks: &[Block],
+    ) -> Result<()> {
+        for load in loads(blocks, BUFFER_BYTES) {
+            let buffer = self.alternate();
+            gpu.driver.wait_for(buffer.idle)?;
+            // SAFETY: the caller vouches for the source. The load fits the buffer, which the device is done with.
+            for_each_run(&load, |offset, staged, len| unsafe {
+                host.add(offset).copy_to_nonoverlapping(buffer.memory.host.as_ptr().add(staged), len);
+            });
+            buffer.queue(gpu, device, &load, |target, staged, len| {
+                // SAFETY: the caller vouches for the target, and the host waits for `idle` before it touches the buffer.
+                unsafe { strided::copy(gpu, staged, target, len) }
+            })?;
+        }
+        Ok(())
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Device::download`](crate::device::Device::download).
+    pub(super) unsafe fn download(
+        &mut self,
+        gpu: &Gpu,
+        device: DevicePtr,
+        host: *mut u8,
+        blocks: &[Block],
+    ) -> Result<()> {
+        let unpack = |(buffer, load): (Buffer, Load<'_>)| {
+            gpu.driver.wait_for(buffer.idle)?;
+            // SAFETY: the load has arrived in the buffer, and the caller vouches for the target.
+            for_each_run(&load, |offset, staged, len| unsafe {
+                host.add(offset).copy_from_nonoverlapping(buffer.memory.host.as_ptr().add(staged), len);
+            });
+            Ok(())
+        };
+        let mut in_flight = None;
+        for load in loads(blocks, BUFFER_BYTES) {
+            let buffer = self.alternate();
+            buffer.queue(gpu, device, &load, |source, staged, len| {
+                // SAFETY: the caller vouches for the source. The host has unpacked this buffer's last load, and an
+                // upload that still reads it comes earlier in the stream.
+                unsafe { strided::copy(gpu, source, staged, len) }
+            })?;
+            in_flight.replace((buffer, load)).map_or(Ok(()), unpack)?;
+        }
+        in_flight.map_or(Ok(()), unpack)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use smallvec::smallvec;
+
+    #[test]
+    fn loads_hold_each_byte_once_and_fit_the_buffer() {
+        let strided = Block { offset: 200, run: 3, grid: smallvec![(5, 7), (4, 50)] };
+        let blocks = [Block::contiguous(1, 70), Block::contiguous(90, 0), strided, Block::contiguous(500, 5)];
+        let mut expected = Vec::new();
+        for block in &blocks {
+            block.for_each_run(0..block.bytes(), |offset, len| expected.extend(offset..offset + len));
+        }
+        for capacity in [16, 32, 64, 1024] {
+            let mut seen = Vec::new();
+            for load in loads(&blocks, capacity) {
+                let mut end = 0;
+                for_each_run(&load, |offset, staged, len| {
+                    assert!(end <= staged && staged + len <= capacity);
+                    end = staged + len;
+                    seen.extend(offset..offset + len);
+                });
+            }
+            assert_eq!(seen, expected, "capacity {capacity}");
+        }
+    }
+}

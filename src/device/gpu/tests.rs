@@ -1,0 +1,212 @@
+//! The layer's own claims, below views and loops. The simulator is enough of a GPU for all of them.
+
+use super::*;
+use crate::device::{Emulated, Launcher, ViewId, cuda};
+use smallvec::smallvec;
+use std::path::PathBuf;
+
+/// The card if `DUALVIEW_EXEC` names one, so that one test body checks both implementations of [`Device`].
+fn device() -> &'static dyn Device {
+    match std::env::var("DUALVIEW_EXEC") {
+        Ok(name) if name.to_lowercase().starts_with("cuda") => cuda::open(0).unwrap(),
+        _ => Box::leak(Box::<Emulated>::default()),
+    }
+}
+
+fn pattern(bytes: usize) -> Vec<u8> {
+    (0..bytes).map(|at| (at % 251) as u8 + 1).collect()
+}
+
+/// Zeros, but for `blocks` of `source`.
+fn only(blocks: &[Block], source: &[u8]) -> Vec<u8> {
+    let mut kept = vec![0; source.len()];
+    for block in blocks {
+        block.for_each_run(0..block.bytes(), |at, len| kept[at..at + len].copy_from_slice(&source[at..at + len]));
+    }
+    kept
+}
+
+fn assert_transfers_exactly(blocks: &[Block], bytes: usize) {
+    let (device, source, whole) = (device(), pattern(bytes), [Block::contiguous(0, bytes)]);
+    let (memory, mut up, mut down) = (device.allocate(bytes).unwrap(), vec![255; bytes], vec![0; bytes]);
+    // SAFETY: the blocks lie within `bytes`, which is the size of every buffer.
+    unsafe {
+        device.upload(source.as_ptr(), memory, blocks).unwrap();
+        device.download(memory, up.as_mut_ptr(), &whole).unwrap();
+        device.upload(source.as_ptr(), memory, &whole).unwrap();
+        device.download(memory, down.as_mut_ptr(), blocks).unwrap();
+        device.free(memory, bytes);
+    }
+    let expected = only(blocks, &source);
+    assert!(up == expected, "upload of {blocks:?}");
+    assert!(down == expected, "download of {blocks:?}");
+}
+
+#[test]
+fn a_transfer_writes_its_blocks_and_nothing_else_at_every_word_size() {
+    for word in [1, 2, 4, 8, 16] {
+        let strided = Block { offset: 11 * word, run: 3 * word, grid: smallvec![(4, 5 * word), (3, 23 * word)] };
+        assert_transfers_exactly(&[Block::contiguous(1, 7), strided, Block::contiguous(90 * word, 3)], 100 * word);
+    }
+}
+
+#[test]
+fn a_transfer_may_be_larger_than_both_staging_buffers() {
+    let strided = Block { offset: 5 << 20, run: 1040, grid: smallvec![(5000, 1056)] };
+    assert_transfers_exactly(&[Block::contiguous(3, 4_500_001), strided], 11 << 20);
+}
+
+#[test]
+fn a_copy_pairs_the_bytes_of_two_different_blocks_in_order() {
+    let from = Block { offset: 4, run: 12, grid: smallvec![(2, 20), (3, 48)] };
+    let to = Block { offset: 8, run: 8, grid: smallvec![(9, 16)] };
+    let (device, source, whole) = (device(), pattern(160), [Block::contiguous(0, 160)]);
+    let [first, second] = [160; 2].map(|bytes| device.allocate(bytes).unwrap());
+    let (mut expected, mut copied) = ([0; 160], [255; 160]);
+    // SAFETY: the blocks hold 72 bytes each, within the 160 of every buffer.
+    unsafe {
+        Block::copy((source.as_ptr(), &from), (expected.as_mut_ptr(), &to));
+        device.upload(source.as_ptr(), first, &whole).unwrap();
+        device.copy((first, &from), (second, &to)).unwrap();
+        device.free(first, 160);
+        device.download(second, copied.as_mut_ptr(), &whole).unwrap();
+        device.free(second, 160);
+    }
+    assert_eq!(copied, expected);
+}
+
+#[test]
+fn a_card_that_is_not_there_is_unavailable() {
+    let ordinal = cuda::count();
+    let error = cuda::open(ordinal).err().unwrap();
+    assert_eq!(error.kind(), ErrorKind::Unavailable);
+    assert!(error.to_string().contains(&format!("cuda:{ordinal}")), "{error}");
+}
+
+struct Echo;
+
+impl Explain for Echo {
+    fn explain(&self, loop_name: &str, views: &[ViewId], payload: &[u64]) -> Error {
+        Error::new(ErrorKind::Fault, format!("{loop_name} {views:?} {}", payload[0]))
+    }
+}
+
+/// Every thread faults if `code` is not zero.
+const FAULTING: &str = r#"
+extern "C" __global__ void dualview_kernel(unsigned long long* record, unsigned long long* claim,
+                                           unsigned long long ticket, unsigned long long code) {
+    if (code != 0 && atomicExch(claim, ticket) != ticket) {
+        record[1] = code;
+        record[0] = ticket;
+    }
+}"#;
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_fault_is_reported_once_however_many_launches_follow() {
+    let gpu = cuda::open(0).unwrap();
+    let kernel = gpu.compile(FAULTING, false).unwrap();
+    let (input, output): (ViewId, ViewId) = ("in".into(), "out".into());
+    let views = [(&input, false), (&output, true)];
+    let launch = |name, code: u64| {
+        let mut arguments = [0, 0, 0, code].map(u64::to_ne_bytes);
+        let watch = Watch { explain: &Echo, name, launcher: Launcher::current(0), views: &views };
+        // SAFETY: these are the kernel's parameters, and it writes only its record.
+        unsafe { gpu.launch(kernel, 2, arguments.as_flattened_mut(), Some(watch)) }.unwrap();
+    };
+    for followers in [0, 100, 3000] {
+        launch("bad", followers + 1);
+        (0..followers).for_each(|_| launch("good", 0));
+        gpu.wait().unwrap();
+        let error = gpu.faults().report(Some(&output), None).unwrap_err();
+        assert_eq!(error.to_string(), format!(r#"bad ["in", "out"] {}"#, followers + 1));
+        assert_eq!(gpu.faults().report(Some(&output), None), Ok(()));
+        assert_eq!(ViewId::strong_count(&output), 1);
+    }
+}
+
+/// Each warp adds up its threads' numbers, and each block its warps' sums.
+const SUMMING: &str = r#"
+extern "C" __global__ void dualview_kernel(unsigned long long*, unsigned long long*, unsigned long long,
+                                           unsigned* sums, unsigned char scale, unsigned offset) {
+    __shared__ unsigned warps[8];
+    unsigned sum = threadIdx.x * scale + blockIdx.x * offset;
+    for (unsigned delta = 16; delta > 0; delta /= 2) sum += __shfl_down_sync(~0u, sum, delta);
+    if (threadIdx.x % 32 == 0) warps[threadIdx.x / 32] = sum;
+    __syncthreads();
+    for (int warp = 1; threadIdx.x == 0 && warp < 8; ++warp) sum += warps[warp];
+    if (threadIdx.x == 0) sums[blockIdx.x] = sum;
+}"#;
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_results_reach_their_own_slots() {
+    let gpu = cuda::open(0).unwrap();
+    let kernel = gpu.compile(SUMMING, false).unwrap();
+    let slots: Vec<_> = (0..40).map(|_| gpu.result_slot().unwrap()).collect();
+    for (scale, slot) in (0..).zip(&slots) {
+        let address = (slot.address().0 as u64).to_ne_bytes();
+        let mut arguments = [&[0; 24][..], &address, &[scale, 0, 0, 0], &5u32.to_ne_bytes()].concat();
+        // SAFETY: these are the kernel's parameters, and it writes two words of the slot.
+        unsafe { gpu.launch(kernel, 2, &mut arguments, None) }.unwrap();
+    }
+    gpu.wait().unwrap();
+    for (scale, slot) in (0..).zip(&slots) {
+        let sums = [0, 256 * 5].map(|offset: u32| (255 * 128 * scale + offset).to_ne_bytes());
+        // SAFETY: the launches have been waited for.
+        assert_eq!(&unsafe { slot.bytes() }[..8], sums.as_flattened());
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_compile_error_holds_the_log() {
+    let error = cuda::open(0).unwrap().compile("int x = no_such_name;", false).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Device);
+    assert!(error.to_string().contains("no_such_name"), "{error}");
+}
+
+#[test]
+#[ignore = "needs a GPU, and fills it"]
+fn gpu_that_is_full_says_so_and_goes_on() {
+    let gpu = cuda::open(0).unwrap();
+    let bytes = gpu.properties.memory_bytes / 5 * 3;
+    for _ in 0..2 {
+        // The second time round, this needs the memory whose free is still queued.
+        let memory = gpu.allocate(bytes).unwrap();
+        assert_eq!(gpu.allocate(bytes).unwrap_err().kind(), ErrorKind::OutOfMemory);
+        // SAFETY: nothing uses it.
+        unsafe { gpu.free(memory, bytes) };
+    }
+    gpu.wait().unwrap();
+}
+
+#[test]
+#[ignore = "needs NVRTC, and DUALVIEW_DUMP naming the folder that a run on a device filled"]
+fn every_dumped_kernel_compiles() {
+    let folder = std::env::var_os("DUALVIEW_DUMP").expect("DUALVIEW_DUMP is not set");
+    let files = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let files = files.filter(|path| path.extension().is_some_and(|extension| extension == "cpp"));
+    let mut sources: Vec<_> = files.map(|path| (std::fs::read_to_string(&path).unwrap(), path)).collect();
+    assert!(!sources.is_empty(), "no kernel was dumped");
+    sources.push((strided::SOURCE.into(), PathBuf::from("kernels/copy.cpp")));
+
+    let compiler = Compiler::find(&cuda::NVRTC, i32::MAX).unwrap();
+    let (total, left, failures) = (sources.len(), Mutex::new(sources), Mutex::new(Vec::new()));
+    let next = || left.lock().pop();
+    let work = || {
+        while let Some((source, path)) = next() {
+            match compiler.job(&source, "sm_90", false).run() {
+                Ok(image) => assert!(image.starts_with(b"\x7fELF"), "{} gave no cubin", path.display()),
+                Err(error) => failures.lock().push(format!("{}: {error}", path.display())),
+            }
+        }
+    };
+    std::thread::scope(|scope| {
+        scope.spawn(work);
+        work();
+    });
+    let failures = failures.into_inner();
+    assert!(failures.is_empty(), "{}\n\n{} of {total} kernels failed", failures.join("\n\n"), failures.len());
+    println!("{total} kernels compiled");
+}
