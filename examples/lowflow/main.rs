@@ -1,0 +1,59 @@
+//! LowFlow, a mini-app after the groundwater code ParFlow: a benchmark of its residual loops, and a solver for
+//! Richards' equation. `docs/lowflow.md` is the manual.
+
+mod field;
+mod files;
+mod kernel;
+mod pfb;
+mod picture;
+mod solve;
+
+use clap::{Parser, Subcommand};
+use dualview::prelude::*;
+use std::process::ExitCode;
+
+// The original's exit codes.
+const BAD_ARGUMENTS: u8 = 254;
+const FAILED_VERIFICATION: u8 = 255;
+
+/// Groundwater flow after ParFlow. With no command, solves a built-in infiltration case.
+#[derive(Parser)]
+#[command(name = "lowflow", args_override_self = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Time the loops of ParFlow's residual on random data
+    Kernel(kernel::Args),
+    /// Solve Richards' equation for a case file
+    Solve(solve::Args),
+}
+
+fn main() -> ExitCode {
+    run().unwrap_or_else(|error| match error.downcast::<clap::Error>() {
+        Ok(usage) => {
+            let _ = usage.print();
+            ExitCode::from(if usage.use_stderr() { BAD_ARGUMENTS } else { 0 })
+        }
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    })
+}
+
+fn run() -> anyhow::Result<ExitCode> {
+    match Cli::try_parse()?.command.unwrap_or(Command::Solve(solve::Args::default())) {
+        Command::Kernel(args) => {
+            let settings = args.settings()?;
+            if !kernel::run(&Exec::from_env()?, &settings)? {
+                return Ok(ExitCode::from(FAILED_VERIFICATION));
+            }
+        }
+        Command::Solve(args) => solve::run(&Exec::from_env()?, &args)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}

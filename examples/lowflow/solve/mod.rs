@@ -1,0 +1,80 @@
+//! `lowflow solve`: variably saturated flow, discretised as in ParFlow.
+
+mod bicgstab;
+mod case;
+mod case_file;
+mod faces;
+mod matrix;
+mod newton;
+mod output;
+mod richards;
+mod soil;
+#[cfg(test)]
+mod tests;
+
+use crate::field::describe;
+use anyhow::{Context, Result, anyhow};
+use case::{Case, Time};
+use dualview::prelude::*;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use newton::{Solver, Totals};
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+const BUILT_IN: &str = include_str!("../cases/infiltration.toml");
+
+#[derive(clap::Args, Default)]
+pub struct Args {
+    /// The case file [default: the built-in infiltration case]
+    #[arg(value_name = "CASE.toml")]
+    case: Option<PathBuf>,
+    /// The folder for the results [default: NAME_output, with the case's name]
+    #[arg(short, long, value_name = "DIR")]
+    out: Option<PathBuf>,
+}
+
+pub fn run(exec: &Exec, args: &Args) -> Result<()> {
+    let start = Instant::now();
+    let path = args.case.as_deref().unwrap_or(Path::new("infiltration.toml"));
+    let case = if args.case.is_some() { case_file::read(path)? } else { case_file::parse(BUILT_IN, path)? };
+    let folder = args.out.clone().unwrap_or_else(|| format!("{}_output", case.name).into());
+    let ([nx, ny, nz], Time { step, steps, .. }) = (case.grid.cells, case.time);
+    println!("{}: {nx} x {ny} x {nz} cells, {steps} steps of {step}, on {exec}", case.name);
+
+    let mut solver = Solver::new(exec, &case)
+        .with_context(|| format!("{}: cannot set up grid.cells = {:?}", path.display(), case.grid.cells))?;
+    std::fs::create_dir_all(&folder).with_context(|| format!("cannot create the folder {}", folder.display()))?;
+    march(&mut solver, &case, &folder).with_context(|| path.display().to_string())?;
+    let caption = output::draw_pressure(&folder, &case, &solver.model)?;
+
+    let Totals { newton_iterations, linear_iterations, linear_time, inflow } = solver.totals;
+    let each = 1e3 * linear_time.as_secs_f64() / linear_iterations.max(1) as f64;
+    let gain = solver.gain()?;
+    println!("results       {}", folder.display());
+    println!("picture       {caption}");
+    println!("time          {:.2} s, and {each:.3} ms per BiCGStab iteration", start.elapsed().as_secs_f64());
+    println!("iterations    {newton_iterations} Newton, {linear_iterations} BiCGStab");
+    println!("mass balance  stored {gain:+.9e}, net inflow {inflow:+.9e}, difference {:.1e}", gain - inflow);
+    println!("transfers     {}", describe(solver.transfers()));
+    Ok(())
+}
+
+/// Takes every step. Writes the initial state, the last, and those that the case asks for between.
+fn march(solver: &mut Solver, case: &Case, folder: &Path) -> Result<()> {
+    let Time { steps, output_every, .. } = case.time;
+    let style = ProgressStyle::with_template("step {pos}/{len} {wide_bar} {msg}, {eta} left")?;
+    let bar = ProgressBar::new(steps as u64).with_style(style).with_finish(ProgressFinish::AndClear);
+    bar.set_message("starting");
+    output::write_fields(folder, case, &solver.model, 0)?;
+    for step in 1..=steps {
+        solver.step().map_err(|error| {
+            anyhow!("step {step} of {steps}: {error:#}. The files written so far are kept in {}", folder.display())
+        })?;
+        if step % output_every == 0 || step == steps {
+            output::write_fields(folder, case, &solver.model, step)?;
+        }
+        bar.set_message(format!("{} Newton iterations", solver.totals.newton_iterations));
+        bar.inc(1);
+    }
+    Ok(())
+}

@@ -1,0 +1,206 @@
+//! The residual of a backward Euler step of Richards' equation, and its Jacobian.
+
+use super::case::{Case, Initial, Values};
+use super::faces::{Cells, Faces};
+use super::matrix::Matrix;
+use super::soil::Soil;
+use crate::field::{Field, fill, sum, zeros};
+use crate::pfb::cells_in_order;
+use dualview::Result;
+use dualview::prelude::*;
+
+/// The pressure and what [`Richards::evaluate`] derives from it.
+pub struct Richards {
+    pub pressure: Field,
+    pub saturation: Field,
+    pub faces: [Faces; 3],
+    /// The volume of water in each cell, now and at the start of the step.
+    pub water: Field,
+    pub old_water: Field,
+    pub residual: Field,
+    kr: Field,
+    dkr: Field,
+    dwater: Field,
+    diagonal: Field,
+    permeability: Field,
+    porosity: Field,
+    storage: Field,
+    source: Field,
+    soil: Soil,
+    volume: f64,
+    dt: f64,
+    tolerance: f64,
+}
+
+/// The size of a residual.
+#[derive(Clone, Copy)]
+pub struct Misfit {
+    pub norm: f64,
+    pub largest: f64,
+    pub converged: bool,
+}
+
+impl Richards {
+    pub fn new(exec: &Exec, case: &Case) -> Result<Self> {
+        let shape = case.grid.cells;
+        Ok(Self {
+            pressure: match case.initial {
+                Initial::Pressure(ref values) => load(exec, "press", shape, values)?,
+                Initial::WaterTable(height) => hydrostatic(exec, shape, case.grid.spacing[2], height)?,
+            },
+            saturation: zeros("satur", shape)?,
+            faces: [Faces::new(case, 0)?, Faces::new(case, 1)?, Faces::new(case, 2)?],
+            water: zeros("water", shape)?,
+            old_water: zeros("old water", shape)?,
+            residual: zeros("residual", shape)?,
+            kr: zeros("kr", shape)?,
+            dkr: zeros("dkr", shape)?,
+            dwater: zeros("dwater", shape)?,
+            diagonal: zeros("diagonal", shape)?,
+            permeability: load(exec, "permeability", shape, &case.permeability)?,
+            porosity: load(exec, "porosity", shape, &case.porosity)?,
+            storage: load(exec, "specific storage", shape, &case.specific_storage)?,
+            source: load(exec, "source", shape, &case.source)?,
+            soil: case.soil,
+            volume: case.grid.spacing.iter().product(),
+            dt: case.time.step,
+            tolerance: case.limits.tolerance,
+        })
+    }
+
+    /// Brings every other field up to date with the pressure.
+    pub fn evaluate(&mut self, exec: &Exec) -> Result<Misfit> {
+        self.update_soil(exec)?;
+        let cells = Cells { p: &self.pressure, kr: &self.kr, dkr: &self.dkr, k: &self.permeability };
+        for faces in &mut self.faces {
+            faces.update(exec, &cells)?;
+        }
+        self.update_diagonal(exec)?;
+        self.update_residual(exec)
+    }
+
+    /// Assembles the Jacobian at the pressure last evaluated. The matrix takes the diagonal by a swap, so call
+    /// [`evaluate`](Self::evaluate) before calling this again.
+    pub fn jacobian(&mut self, exec: &Exec, matrix: &mut Matrix) -> Result<()> {
+        std::mem::swap(&mut self.diagonal, &mut matrix.diagonal);
+        for (axis, faces) in self.faces.iter().enumerate() {
+            let [ox, oy, oz]: [usize; 3] = std::array::from_fn(|other| usize::from(other == axis));
+            let (Faces { dq_low, dq_high, .. }, scale) = (faces, self.dt * faces.area);
+            let (diagonal, [lower, upper]) = (&matrix.diagonal, &mut matrix.bands[axis]);
+            // Each inner face couples two cells, and so fills one entry in the row of each.
+            parallel_for!(
+                exec,
+                diagonal.range().with_axis(axis, 1..diagonal.shape()[axis])?,
+                name("jacobian bands"),
+                read(dq_low, dq_high, diagonal),
+                write(lower, upper),
+                |[x, y, z]| {
+                    lower[[x, y, z]] = -scale * dq_low[[x, y, z]] / diagonal[[x - ox, y - oy, z - oz]];
+                    upper[[x - ox, y - oy, z - oz]] = scale * dq_high[[x, y, z]] / diagonal[[x, y, z]];
+                }
+            )?;
+        }
+        Ok(())
+    }
+
+    /// The volume of water that boundaries and sources add in one step.
+    pub fn inflow(&self, exec: &Exec) -> Result<f64> {
+        let boundaries: f64 = self.faces.iter().map(|faces| faces.inflow(exec)).sum::<Result<_>>()?;
+        Ok(self.dt * (boundaries + self.volume * sum(exec, &self.source)?))
+    }
+
+    pub fn transfers(&self) -> Transfers {
+        let state = [&self.pressure, &self.saturation, &self.water, &self.old_water, &self.residual];
+        let work = [&self.kr, &self.dkr, &self.dwater, &self.diagonal];
+        let medium = [&self.permeability, &self.porosity, &self.storage, &self.source];
+        let cells = state.into_iter().chain(work).chain(medium).map(|field| field.transfers());
+        cells.chain(self.faces.iter().map(Faces::transfers)).sum()
+    }
+
+    fn update_soil(&mut self, exec: &Exec) -> Result<()> {
+        let (soil, volume) = (self.soil, self.volume);
+        let Self { pressure, porosity, storage, saturation, kr, dkr, water, dwater, .. } = self;
+        parallel_for!(
+            exec,
+            pressure.range(),
+            name("soil"),
+            read(pressure, porosity, storage),
+            write(saturation, kr, dkr, water, dwater),
+            |c| {
+                let wetness = soil.at(pressure[c]);
+                let pores = porosity[c] + storage[c] * pressure[c];
+                saturation[c] = wetness.s;
+                kr[c] = wetness.kr;
+                dkr[c] = wetness.dkr;
+                water[c] = volume * wetness.s * pores;
+                dwater[c] = volume * (wetness.ds * pores + wetness.s * storage[c]);
+            }
+        )
+    }
+
+    fn update_diagonal(&mut self, exec: &Exec) -> Result<()> {
+        let [ax, ay, az] = self.faces.each_ref().map(|faces| self.dt * faces.area);
+        let Self { dwater, diagonal, faces: [fx, fy, fz], .. } = self;
+        parallel_for!(
+            exec,
+            diagonal.range(),
+            name("jacobian diagonal"),
+            read(dwater, x_low = fx.dq_low, y_low = fy.dq_low, z_low = fz.dq_low),
+            read(x_high = fx.dq_high, y_high = fy.dq_high, z_high = fz.dq_high),
+            write(diagonal),
+            |[x, y, z]| {
+                let slope = dwater[[x, y, z]]
+                    + ax * (x_low[[x + 1, y, z]] - x_high[[x, y, z]])
+                    + ay * (y_low[[x, y + 1, z]] - y_high[[x, y, z]])
+                    + az * (z_low[[x, y, z + 1]] - z_high[[x, y, z]]);
+                // A sealed, saturated, incompressible cell has an empty row. A 1 there keeps its pressure.
+                diagonal[[x, y, z]] = if slope == 0.0 { 1.0 } else { slope };
+            }
+        )
+    }
+
+    fn update_residual(&mut self, exec: &Exec) -> Result<Misfit> {
+        let [ax, ay, az] = self.faces.each_ref().map(|faces| self.dt * faces.area);
+        let (dt_volume, tolerance, rounding) = (self.dt * self.volume, self.tolerance, 8.0 * f64::EPSILON);
+        let Self { pressure, water, old_water, source, diagonal, residual, faces: [fx, fy, fz], .. } = self;
+        let (squares, largest, converged): (f64, f64, bool) = parallel_reduce!(
+            exec,
+            residual.range(),
+            (Sum, Max, All),
+            name("residual"),
+            read(pressure, water, old_water, source, diagonal, qx = fx.q, qy = fy.q, qz = fz.q),
+            write(residual),
+            |[x, y, z]| {
+                let f = water[[x, y, z]] - old_water[[x, y, z]] - dt_volume * source[[x, y, z]]
+                    + ax * (qx[[x + 1, y, z]] - qx[[x, y, z]])
+                    + ay * (qy[[x, y + 1, z]] - qy[[x, y, z]])
+                    + az * (qz[[x, y, z + 1]] - qz[[x, y, z]]);
+                residual[[x, y, z]] = f;
+                // Cells of a kilometre hold so much water that rounding alone exceeds the tolerance.
+                let noise = rounding * (water[[x, y, z]].abs() + (diagonal[[x, y, z]] * pressure[[x, y, z]]).abs());
+                (f * f, f.abs(), f.abs() < tolerance.max(noise))
+            }
+        )?;
+        Ok(Misfit { norm: squares.sqrt(), largest, converged })
+    }
+}
+
+fn load(exec: &Exec, label: &str, shape: [usize; 3], values: &Values) -> Result<Field> {
+    let mut field = zeros(label, shape)?;
+    match values {
+        Values::Uniform(value) => fill(exec, &mut field, *value)?,
+        Values::PerCell(values) => {
+            let mut host = field.host_mut()?;
+            cells_in_order(shape).zip(values).for_each(|(cell, &value)| host[cell] = value);
+        }
+    }
+    Ok(field)
+}
+
+fn hydrostatic(exec: &Exec, shape: [usize; 3], dz: f64, water_table: f64) -> Result<Field> {
+    let mut p = zeros("press", shape)?;
+    parallel_for!(exec, p.range(), name("hydrostatic"), write(p), |[x, y, z]| {
+        p[[x, y, z]] = water_table - (z as f64 + 0.5) * dz;
+    })?;
+    Ok(p)
+}
