@@ -1,0 +1,167 @@
+// The types that generated code uses, and its ways to fault and print. `index_t` is defined before this file.
+
+#define DV_INLINE __device__ __forceinline__
+
+using i8 = signed char;
+using i16 = short;
+using i32 = int;
+using i64 = long long;
+using u8 = unsigned char;
+using u16 = unsigned short;
+using u32 = unsigned;
+using u64 = unsigned long long;
+using f32 = float;
+using f64 = double;
+
+namespace dv {
+
+template <int BYTES> struct UnsignedOfSize;
+template <> struct UnsignedOfSize<1> { using Type = u8; };
+template <> struct UnsignedOfSize<2> { using Type = u16; };
+template <> struct UnsignedOfSize<4> { using Type = u32; };
+template <> struct UnsignedOfSize<8> { using Type = u64; };
+template <class T> using Unsigned = typename UnsignedOfSize<sizeof(T)>::Type;
+
+// The bytes of `from` as another type. Bytes that it lacks are zero.
+template <class To, class From> DV_INLINE To reinterpret(const From& from) {
+    To to{};
+    memcpy(&to, &from, sizeof(To) < sizeof(From) ? sizeof(To) : sizeof(From));
+    return to;
+}
+
+// Rust has checked mutability, so one pointer type serves `&T` and `&mut T`.
+template <class T> DV_INLINE T* address(const T& place) { return const_cast<T*>(&place); }
+
+struct Unit {};
+
+// Unlike a C array, it is copied by value.
+template <class T, u64 N> struct Array {
+    T items[N ? N : 1];
+
+    DV_INLINE T& operator[](u64 at) { return items[at]; }
+    DV_INLINE const T& operator[](u64 at) const { return items[at]; }
+
+    static DV_INLINE Array filled(const T& item) {
+        Array array{};
+        for (u64 at = 0; at != N; ++at) array[at] = item;
+        return array;
+    }
+
+    template <class From> static DV_INLINE Array converted(const From& from) {
+        Array array{};
+        for (u64 at = 0; at != N; ++at) array[at] = T(from[at]);
+        return array;
+    }
+};
+
+template <int N> struct Geometry {
+    Array<index_t, N> shape, strides;
+};
+
+template <class T, int N> struct View {
+    T* first;
+    Array<index_t, N> shape, strides;
+    int number;
+
+    static DV_INLINE View of(const T* first, Geometry<N> geometry, int unit_axis, int number) {
+        if (unit_axis >= 0) geometry.strides[unit_axis] = 1;
+        return {const_cast<T*>(first), geometry.shape, geometry.strides, number};
+    }
+
+    // The index has been checked or proven, so narrowing it loses nothing.
+    template <class... I> DV_INLINE T& operator()(I... index) const {
+        index_t offset = 0;
+        [[maybe_unused]] int axis = 0;
+        ((offset += index_t(index) * strides[axis++]), ...);
+        return first[offset];
+    }
+
+    template <class... I> DV_INLINE Array<u64, 2 * N + 1> bad_index(I... index) const {
+        Array<u64, 2 * N + 1> report{{u64(number), u64(index)...}};
+        for (int axis = 0; axis != N; ++axis) report[1 + N + axis] = u64(shape[axis]);
+        return report;
+    }
+};
+
+template <class T, int N> DV_INLINE Array<u64, N> shape(const View<T, N>& view) {
+    return Array<u64, N>::converted(view.shape);
+}
+
+template <class T, int N> DV_INLINE u64 len(const View<T, N>& view) {
+    u64 cells = 1;
+    for (int axis = 0; axis != N; ++axis) cells *= u64(view.shape[axis]);
+    return cells;
+}
+
+template <class T, int N> DV_INLINE bool is_empty(const View<T, N>& view) { return len(view) == 0; }
+
+// The indices that one access declared on one axis.
+struct Window {
+    u64 start, len;
+
+    template <class I> DV_INLINE bool excludes(I index) const { return u64(index) - start >= len; }
+};
+
+// A range with `rev` and `step_by`. It counts the steps that are left, so it can end at the type's last value.
+template <class T> struct Steps {
+    T value;
+    u64 step, left;
+    bool more;
+
+    DV_INLINE Steps(T start, T end, bool included)
+        : value(start), step(1), left(u64(end) - u64(start) - !included), more(included ? start <= end : start < end) {}
+
+    DV_INLINE void rev() {
+        value = T(u64(value) + left * step);
+        step = -step;
+    }
+
+    DV_INLINE void step_by(u64 count) {
+        left /= count;
+        step *= count;
+    }
+
+    DV_INLINE void advance() {
+        value = T(u64(value) + step);
+        more = left-- != 0;
+    }
+};
+
+struct Context {
+    u64* fault_record;
+    u64* fault_claim;
+    u64 ticket;
+    // The words asked for, the words that fit, the capacity, and then the records.
+    u64* printed;
+    // Whether this iteration has faulted.
+    bool failed;
+};
+
+template <class T> DV_INLINE void append(u64*& words, const T& value) {
+    constexpr u64 COUNT = (sizeof(T) + 7) / 8;
+    const auto padded = reinterpret<Array<u64, COUNT>>(value);
+    for (u64 at = 0; at != COUNT; ++at) *words++ = padded[at];
+}
+
+// The first thread of a launch to fault writes the record. A trap would poison the context instead.
+template <class... A> DV_INLINE void fault(Context& cx, u64 report, const A&... arguments) {
+    cx.failed = true;
+    if (*(volatile u64*)cx.fault_claim == cx.ticket || atomicExch(cx.fault_claim, cx.ticket) == cx.ticket) return;
+    u64* words = cx.fault_record;
+    append(words, cx.ticket);
+    append(words, report);
+    (append(words, arguments), ...);
+}
+
+// The host formats the line afterwards, with Rust's own formatting.
+template <class... A> DV_INLINE void print(Context& cx, u64 report, const A&... arguments) {
+    constexpr u64 COUNT = (((sizeof(A) + 7) / 8) + ... + 1);
+    const u64 start = atomicAdd(&cx.printed[0], COUNT);
+    if (start + COUNT > cx.printed[2]) return;
+    atomicMax(&cx.printed[1], start + COUNT);
+    u64* words = cx.printed + 3 + start;
+    append(words, report);
+    (append(words, arguments), ...);
+}
+
+}  // namespace dv

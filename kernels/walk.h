@@ -1,0 +1,107 @@
+// How the threads of a launch cover its range. `src/launch/grid.rs` chooses the numbers.
+
+namespace dv {
+
+constexpr int BLOCK_THREADS = 256;
+
+// One axis of the range. The axes of a `Space` go from the slowest to the fastest.
+struct Axis {
+    u64 start;
+    index_t extent;
+    // The number of steps along this axis that a linear number is split by: cells if flat, tiles if tiled.
+    index_t steps;
+    // Division by `steps` is a multiplication and a shift, unless indices are wide.
+    u32 multiplier, shift;
+    // The bits of a thread's number that give its place in the tile.
+    u32 thread_shift, thread_bits;
+
+    // Removes this axis from a linear number, and returns its share.
+    DV_INLINE index_t split(index_t& number) const {
+        const index_t all = number;
+        if constexpr (sizeof(index_t) == 4) number = index_t((__umulhi(u32(all), multiplier) + u32(all)) >> shift);
+        else number = index_t(u64(all) / u64(steps));
+        return all - number * steps;
+    }
+};
+
+template <int N> struct Space {
+    Axis axes[N];
+    index_t cells, tiles;
+    // The threads that idle at the start of each row, so that the others are aligned with memory.
+    index_t lead;
+};
+
+template <bool COLUMN_MAJOR, int N, class Loop>
+DV_INLINE void visit(Context& cx, const Space<N>& space, Loop& loop, const Array<index_t, N>& place, index_t linear) {
+    Array<u64, N> index;
+#pragma unroll
+    for (int depth = 0; depth < N; ++depth) {
+        index[COLUMN_MAJOR ? N - 1 - depth : depth] = space.axes[depth].start + u64(place[depth]);
+    }
+    cx.failed = false;
+    loop(cx, index, linear);
+}
+
+// A full tile has no test between its cells, so the compiler can issue all their loads at once.
+struct Flat {
+    template <bool COLUMN_MAJOR, int N, class Loop>
+    static DV_INLINE void cell(Context& cx, const Space<N>& space, Loop& loop, index_t linear) {
+        Array<index_t, N> place;
+        place[0] = linear;
+#pragma unroll
+        for (int depth = N - 1; depth > 0; --depth) place[depth] = space.axes[depth].split(place[0]);
+        visit<COLUMN_MAJOR, N>(cx, space, loop, place, linear);
+    }
+
+    template <int UNROLL, bool COLUMN_MAJOR, int N, class Loop>
+    static DV_INLINE void tile(Context& cx, const Space<N>& space, Loop& loop, index_t tile) {
+        const index_t first = tile * (UNROLL * BLOCK_THREADS) + index_t(threadIdx.x);
+        if (first + (UNROLL - 1) * BLOCK_THREADS < space.cells) {
+#pragma unroll
+            for (int n = 0; n < UNROLL; ++n) cell<COLUMN_MAJOR>(cx, space, loop, first + n * BLOCK_THREADS);
+        } else if (UNROLL > 1) {
+#pragma unroll 1
+            for (index_t at = first; at < space.cells; at += BLOCK_THREADS) cell<COLUMN_MAJOR>(cx, space, loop, at);
+        }
+    }
+};
+
+// Each thread takes neighbouring cells along the slowest axis, and so keeps in registers what they share.
+struct Tiled {
+    template <int UNROLL, bool COLUMN_MAJOR, int N, class Loop>
+    static DV_INLINE void tile(Context& cx, const Space<N>& space, Loop& loop, index_t tile) {
+        Array<index_t, N> place;
+        bool inside = true;
+#pragma unroll
+        for (int depth = N - 1; depth >= 0; --depth) {
+            const Axis& axis = space.axes[depth];
+            const index_t thread = index_t(threadIdx.x >> axis.thread_shift & ((1u << axis.thread_bits) - 1));
+            place[depth] = ((depth > 0 ? axis.split(tile) : tile) << axis.thread_bits) + thread;
+            if (depth == N - 1) place[depth] -= space.lead;
+            if (depth > 0) inside &= Unsigned<index_t>(place[depth]) < Unsigned<index_t>(axis.extent);
+        }
+        if (!inside) return;
+        place[0] *= UNROLL;
+        if (place[0] + UNROLL <= space.axes[0].extent) {
+#pragma unroll
+            for (int n = 0; n < UNROLL; ++n, ++place[0]) visit<COLUMN_MAJOR, N>(cx, space, loop, place, 0);
+        } else if (UNROLL > 1) {
+#pragma unroll 1
+            for (; place[0] < space.axes[0].extent; ++place[0]) visit<COLUMN_MAJOR, N>(cx, space, loop, place, 0);
+        }
+    }
+};
+
+// With `REPEATS` there may be fewer blocks than tiles.
+template <class Walk, int UNROLL, bool COLUMN_MAJOR, bool REPEATS, int N, class Loop>
+DV_INLINE void walk(Context& cx, const Space<N>& space, Loop& loop) {
+    if constexpr (REPEATS) {
+        for (index_t tile = index_t(blockIdx.x); tile < space.tiles; tile += index_t(gridDim.x)) {
+            Walk::template tile<UNROLL, COLUMN_MAJOR>(cx, space, loop, tile);
+        }
+    } else {
+        Walk::template tile<UNROLL, COLUMN_MAJOR>(cx, space, loop, index_t(blockIdx.x));
+    }
+}
+
+}  // namespace dv

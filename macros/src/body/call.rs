@@ -1,0 +1,175 @@
+//! Calls. The twin copy calls the callee's twin instead.
+
+use super::names::is_capitalised;
+use super::place::Use;
+use super::shape::Shape;
+use super::{HEAVY, Lowered, Lowering, outside_subset};
+use crate::loops::Mode;
+use crate::near;
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::{Error, Expr, ExprCall, ExprMethodCall, ExprPath, Ident, Result};
+
+const PRIMITIVES: [&str; 13] =
+    ["bool", "i8", "i16", "i32", "i64", "isize", "u8", "u16", "u32", "u64", "usize", "f32", "f64"];
+const ATOMICS: [&str; 9] = [
+    "fetch_add",
+    "fetch_sub",
+    "fetch_min",
+    "fetch_max",
+    "fetch_and",
+    "fetch_or",
+    "fetch_xor",
+    "swap",
+    "compare_and_swap",
+];
+
+/// The name reads as an explanation where the compiler reports it missing.
+pub fn twin_name(name: &Ident) -> Ident {
+    Ident::new(&format!("kernel_version_of_{}", name.unraw()), name.span())
+}
+
+/// A function of `count` arguments whose result fails `Describe`, to be found when there is no real twin.
+fn fallback(name: &Ident, receiver: Option<TokenStream>, count: usize) -> TokenStream {
+    let types = Vec::from_iter((0..count).map(|at| format_ident!("A{at}")));
+    quote! {
+        fn #name<#(#types,)* R>(#receiver #(_: #types),*) -> ::dualview::__private::Twin<R, ::dualview::__private::HostOnly> {
+            ::dualview::__private::never()
+        }
+    }
+}
+
+impl Lowering<'_> {
+    pub(super) fn call(&mut self, call: &ExprCall) -> Result<Lowered> {
+        let mut function = &*call.func;
+        while let Expr::Group(group) = function {
+            function = &group.expr;
+        }
+        let (Expr::Path(path), None) = (function, self.resolve(function)) else {
+            return outside_subset(function, "a call of a value", "call a `#[kernel]` function by its name");
+        };
+        let mut names = path.path.segments.iter().rev().map(|segment| &segment.ident);
+        let (name, owner) = (names.next().expect("a path has a segment"), names.next());
+        if is_capitalised(name) {
+            return self.tuple(Some(path), &call.args, call.span());
+        }
+        if self.free_function.is_some_and(|own| path.path.is_ident(own)) {
+            return outside_subset(name, "recursion", "write it as a loop");
+        }
+        let is_associated = path.qself.is_some()
+            || owner.is_some_and(|owner| is_capitalised(owner) || PRIMITIVES.contains(&&*owner.to_string()));
+        self.weight += if is_associated { 8 } else { HEAVY };
+        let callee = if is_associated { associated_twin(path) } else { free_twin(path, call.args.len()) };
+        let arguments = Lowered::list(&self.values(&call.args)?);
+        let (host, twin, span) = (&arguments.host, &arguments.twin, call.paren_token.span.join());
+        let call = Lowered::new(
+            quote_spanned!(span=> #path(#host)),
+            quote_spanned!(span=> #callee(#twin)),
+            arguments.ir.clone(),
+        );
+        Ok(self.finish_call(call, name))
+    }
+
+    pub(super) fn method_call(&mut self, call: &ExprMethodCall) -> Result<Lowered> {
+        let ExprMethodCall { method, turbofish, args, .. } = call;
+        let name = method.to_string();
+        match self.declared_view(&call.receiver) {
+            Some((view_name, view, _)) if args.is_empty() && ["shape", "len", "is_empty"].contains(&&*name) => {
+                return Ok(self.view_query(&view_name, view, method));
+            }
+            Some((view_name, view, Mode::Atomic)) if ATOMICS.contains(&&*name) && !args.is_empty() => {
+                let cell = self.cell(view, &args[0], Use::Modify, call)?;
+                let operands = Lowered::list(&self.values(args.iter().skip(1))?);
+                let (cell_ir, operands_ir) = (&cell.ir, &operands.ir);
+                let ir = quote!(E::Atomic(ir::Atomic::Method(#name), &#cell_ir, &[#operands_ir]));
+                let template = |[at, operands]: [&TokenStream; 2]| quote_spanned!(near(call.span())=> #view_name.cell(#at).#method(#operands));
+                return Ok(Lowered::both([&cell, &operands], template, ir));
+            }
+            Some((view_name, ..)) if ATOMICS.contains(&&*name) => {
+                return Err(Error::new(
+                    method.span(),
+                    format!("`{name}(index, value)` needs the view to be declared `atomic({view_name})`"),
+                ));
+            }
+            _ => {}
+        }
+        if ["iter", "iter_mut", "into_iter", "map", "sum", "fold", "for_each"].contains(&&*name)
+            && is_iterator_use(call)
+        {
+            return outside_subset(method, "an iterator chain", "write a `for` loop");
+        }
+        self.weight += 8;
+        self.methods.insert(twin_name(method).to_string(), args.len());
+        let (receiver, arguments) = (self.expr(&call.receiver, Use::Receive)?, self.values(args)?);
+        let shape = match (&*name, &arguments[..]) {
+            ("min", [other]) => receiver.shape.operate("Min", &other.shape),
+            ("max", [other]) => receiver.shape.operate("Max", &other.shape),
+            _ => Shape::Unknown,
+        };
+        let (arguments, twin_method, span) =
+            (Lowered::list(&arguments), twin_name(method), call.paren_token.span.join());
+        let (Lowered { host, twin, ir, .. }, Lowered { host: host_arguments, twin: twin_arguments, ir: more_ir, .. }) =
+            (receiver, arguments);
+        let plain = Ident::new("as_plain_data", near(call.receiver.span()));
+        let call = Lowered::new(
+            quote_spanned!(span=> #host.#method #turbofish(#host_arguments)),
+            quote_spanned!(span=> #twin.#plain().#twin_method #turbofish(#twin_arguments)),
+            quote!(#ir, #more_ir),
+        );
+        Ok(self.finish_call(call, method).shaped(shape))
+    }
+
+    /// The tree of `call` is so far that of its arguments.
+    fn finish_call(&mut self, call: Lowered, name: &Ident) -> Lowered {
+        let (span, callee, text) = (near(name.span()), self.witness(name.span()), name.to_string());
+        let (operation, result) = (self.operation(quote_spanned!(span=> #callee.lookup())), self.next_type());
+        let Lowered { host, twin, ir, .. } = call;
+        let ir = quote!(E::Call(ir::Call { name: #text, operation: #operation, result: #result, arguments: &[#ir] }));
+        self.typed(Lowered::new(host, quote_spanned!(span=> #callee.call(#twin)), ir), name.span())
+    }
+
+    /// Method lookup reaches `&mut self` last, so these are found only if there is no real twin.
+    pub(super) fn method_fallbacks(&self) -> Option<TokenStream> {
+        let methods = self
+            .methods
+            .iter()
+            .map(|(name, count)| fallback(&format_ident!("{name}"), Some(quote!(&mut self,)), *count));
+        (!self.methods.is_empty()).then(|| quote!(trait __HostOnly { #(#methods)* } impl<T> __HostOnly for T {}))
+    }
+}
+
+/// Whether a method with an iterator's name is not just a user's method of that name.
+fn is_iterator_use(call: &ExprMethodCall) -> bool {
+    call.method.to_string().contains("iter")
+        || matches!(&*call.receiver, Expr::MethodCall(inner) if inner.method.to_string().contains("iter"))
+}
+
+fn associated_twin(path: &ExprPath) -> TokenStream {
+    let mut twin = path.clone();
+    let last = twin.path.segments.last_mut().expect("a path has a segment");
+    last.ident = twin_name(&last.ident);
+    if twin.path.segments.len() == 2 && twin.qself.is_none() {
+        // The twins of these traits are in traits of their own.
+        let (owner, name) = (&twin.path.segments[0].ident, &twin.path.segments[1]);
+        if ["Default", "From", "Into"].contains(&&*owner.to_string()) {
+            return quote!(<_>::#name);
+        }
+    }
+    quote!(#twin)
+}
+
+/// `use` imports a name from every namespace that has it, so it hides the fallback only if the function has a twin.
+fn free_twin(path: &ExprPath, count: usize) -> TokenStream {
+    let mut path = path.path.clone();
+    let generics = std::mem::take(&mut path.segments.last_mut().expect("a path has a segment").arguments);
+    let (span, fallback) = (near(path.span()), fallback(&format_ident!("twin"), None, count));
+    quote_spanned! {span=>
+        ({
+            struct __Callee {}
+            impl __Callee { #fallback }
+            { use #path as __Callee; __Callee::twin #generics }
+        })
+    }
+}

@@ -1,0 +1,247 @@
+//! One walk over a body gives three things: the host's copy, the twin copy that only the type checker sees, and the
+//! tree that the emitter prints. Anything that the walk does not know is outside the subset, and an error.
+
+mod accesses;
+mod call;
+mod control;
+mod expr;
+mod format;
+mod names;
+mod pattern;
+mod place;
+mod shape;
+
+pub use call::twin_name;
+
+use crate::loops::Clause;
+use crate::{hidden, near};
+use accesses::Accesses;
+use names::{Binding, Capture};
+use proc_macro2::{Span, TokenStream, TokenTree};
+use quote::{ToTokens, quote, quote_spanned};
+use shape::Shape;
+use std::collections::BTreeMap;
+use syn::{Error, Expr, Ident, Result};
+
+/// What an inner loop or a call adds to a body's weight: enough that each iteration may deserve a thread.
+const HEAVY: usize = 1 << 15;
+
+pub struct Lowering<'a> {
+    /// `None` in a `#[kernel]` function.
+    views: Option<&'a [Clause]>,
+    /// The name of the free function that is being lowered.
+    free_function: Option<&'a Ident>,
+    bindings: Vec<Binding>,
+    /// The bindings in scope, innermost last.
+    scope: Vec<usize>,
+    /// The name of each local, and whether it can change.
+    locals: Vec<(String, bool)>,
+    captures: Vec<Capture>,
+    /// The uses of each free name.
+    free_names: BTreeMap<String, Vec<Span>>,
+    /// The `const` and `use` items of the body, which the captures need in scope.
+    items: Vec<TokenStream>,
+    witnesses: Vec<Ident>,
+    types: Vec<TokenStream>,
+    operations: Vec<TokenStream>,
+    messages: Vec<TokenStream>,
+    /// The methods that are called, and their numbers of arguments.
+    methods: BTreeMap<String, usize>,
+    targets: control::Targets,
+    accesses: Accesses,
+    weight: usize,
+}
+
+/// An expression or a pattern in its three forms.
+#[derive(Clone, Default)]
+pub struct Lowered {
+    pub host: TokenStream,
+    pub twin: TokenStream,
+    pub ir: TokenStream,
+    shape: Shape,
+}
+
+impl Lowered {
+    fn new(host: TokenStream, twin: TokenStream, ir: TokenStream) -> Self {
+        Self { host, twin, ir, shape: Shape::Unknown }
+    }
+
+    /// Builds both copies with one template, from the like copies of `parts`.
+    fn both<const N: usize>(
+        parts: [&Self; N],
+        template: impl Fn([&TokenStream; N]) -> TokenStream,
+        ir: TokenStream,
+    ) -> Self {
+        Self::new(template(parts.map(|part| &part.host)), template(parts.map(|part| &part.twin)), ir)
+    }
+
+    /// Each form of `parts`, with a comma after each part.
+    fn list(parts: &[Self]) -> Self {
+        let join = |form: fn(&Self) -> &TokenStream| parts.iter().map(form).map(|part| quote!(#part,)).collect();
+        let shape = Shape::Items(parts.iter().map(|part| part.shape.clone()).collect());
+        Self { host: join(|part| &part.host), twin: join(|part| &part.twin), ir: join(|part| &part.ir), shape }
+    }
+
+    fn shaped(self, shape: Shape) -> Self {
+        Self { shape, ..self }
+    }
+
+    /// The tree of an optional part.
+    fn optional_ir(part: Option<&Self>) -> TokenStream {
+        part.map(|part| &part.ir)
+            .map_or(quote!(::core::option::Option::None), |ir| quote!(::core::option::Option::Some(&#ir)))
+    }
+}
+
+/// `Some(tokens)` or `None`, as code.
+fn optional(tokens: Option<impl ToTokens>) -> TokenStream {
+    tokens.map_or(quote!(::core::option::Option::None), |tokens| quote!(::core::option::Option::Some(#tokens)))
+}
+
+fn outside_subset<T>(tokens: impl ToTokens, what: &str, advice: &str) -> Result<T> {
+    Err(Error::new_spanned(tokens, format!("{what} cannot run on a device: {advice}")))
+}
+
+impl<'a> Lowering<'a> {
+    fn new(views: Option<&'a [Clause]>, free_function: Option<&'a Ident>) -> Self {
+        Self {
+            views,
+            free_function,
+            bindings: Vec::new(),
+            scope: Vec::new(),
+            locals: Vec::new(),
+            captures: Vec::new(),
+            free_names: BTreeMap::new(),
+            items: Vec::new(),
+            witnesses: Vec::new(),
+            types: Vec::new(),
+            operations: Vec::new(),
+            messages: Vec::new(),
+            methods: BTreeMap::new(),
+            targets: control::Targets::default(),
+            accesses: Accesses::default(),
+            weight: 1,
+        }
+    }
+
+    pub fn for_function(free_name: Option<&'a Ident>) -> Self {
+        Self::new(None, free_name)
+    }
+
+    pub fn for_loop(views: &'a [Clause]) -> Self {
+        let mut lowering = Self::new(Some(views), None);
+        lowering.types.extend(["value", "index"].map(hidden).map(|witness| quote!(#witness.ty())));
+        views.iter().enumerate().for_each(|(number, view)| lowering.bind_view(&view.name, number));
+        lowering
+    }
+
+    pub fn body(&mut self, body: &Expr) -> Result<Lowered> {
+        reject_cfg(body.to_token_stream())?;
+        let lowered = self.value(body)?;
+        self.accesses.exit(&[]);
+        Ok(lowered)
+    }
+
+    /// Adds a type that is written out to the table.
+    pub fn known_type(&mut self, ty: &TokenStream, span: Span) {
+        self.types.push(quote_spanned!(near(span)=> <#ty as ::dualview::__private::Value>::describe));
+    }
+
+    fn witness(&mut self, span: Span) -> Ident {
+        let witness = Ident::new(&format!("__w{}", self.witnesses.len()), near(span));
+        self.witnesses.push(witness.clone());
+        witness
+    }
+
+    /// Passes the twin copy of `value` through a new witness.
+    fn tie(&mut self, value: &mut Lowered, span: Span) -> Ident {
+        let (witness, twin) = (self.witness(span), &value.twin);
+        value.twin = quote_spanned!(near(span)=> #witness.tie(#twin));
+        witness
+    }
+
+    /// The slot of the next type, which [`Self::typed`] then fills.
+    fn next_type(&self) -> usize {
+        self.types.len()
+    }
+
+    /// Adds the type of `value` to the table.
+    fn typed(&mut self, mut value: Lowered, span: Span) -> Lowered {
+        let witness = self.tie(&mut value, span);
+        self.types.push(quote_spanned!(near(span)=> #witness.ty()));
+        value
+    }
+
+    fn operation(&mut self, lookup: TokenStream) -> usize {
+        self.operations.push(lookup);
+        self.operations.len() - 1
+    }
+
+    pub fn items(&self) -> TokenStream {
+        self.items.iter().map(|item| quote!(#[allow(unused)] #item)).collect()
+    }
+
+    /// Statements that end in the body's `Function`. `check` holds the twin copy.
+    pub fn describe(
+        &self,
+        name: &str,
+        span: Span,
+        parameters: &[TokenStream],
+        value: &TokenStream,
+        check: &TokenStream,
+    ) -> TokenStream {
+        let Self { witnesses, types, operations, messages, .. } = self;
+        let (file, line) = (span.unwrap().file(), line_of(span));
+        let locals = self.locals.iter().map(|(name, mutable)| quote!((#name, #mutable)));
+        let (captured, hygiene, fallbacks) = (self.captured(), self.hygiene_checks(), self.method_fallbacks());
+        quote! {
+            use ::dualview::__private::{methods::*, twins::*};
+            #fallbacks
+            #(let #witnesses = ::dualview::__private::Witness(::core::marker::PhantomData);)*
+            #check
+            #hygiene
+            ::dualview::__private::Function::new(
+                {
+                    use ::dualview::__private::ir::{self, Expr as E, Pattern as P};
+                    const BODY: ir::Body = ir::Body {
+                        name: #name,
+                        file: #file,
+                        line: #line,
+                        checks_overflow: ::core::cfg!(debug_assertions),
+                        locals: &[#(#locals),*],
+                        parameters: &[#(#parameters),*],
+                        value: #value,
+                    };
+                    &BODY
+                },
+                &[#(#types),*],
+                &[#(#operations),*],
+                #captured,
+                &[#(#messages),*],
+            )
+        }
+    }
+}
+
+fn line_of(span: Span) -> u32 {
+    span.unwrap().line().max(1) as u32
+}
+
+/// The tree cannot follow a `#[cfg]`, so the copies would differ.
+fn reject_cfg(tokens: TokenStream) -> Result<()> {
+    let mut after_hash = false;
+    for token in tokens {
+        if let TokenTree::Group(group) = &token {
+            if after_hash && group.stream().into_iter().next().is_some_and(|first| first.to_string().starts_with("cfg"))
+            {
+                return Err(Error::new(
+                    group.span(),
+                    "a body cannot hold `#[cfg]`: use `if cfg!(..)`, or put it on a `#[kernel]` function",
+                ));
+            }
+            reject_cfg(group.stream())?;
+        }
+        after_hash = matches!(&token, TokenTree::Punct(punct) if punct.as_char() == '#');
+    }
+    Ok(())
+}

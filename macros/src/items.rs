@@ -1,0 +1,288 @@
+//! `#[kernel]`: gives each function a twin, which has its signature and describes it to the emitter.
+//!
+//! A free function's twin is `name::twin`, on a struct of the same name, so that `use` imports both. A method's is a
+//! method beside it. An operator's is an implementation of `Operator` or `Compare`.
+
+use crate::body::{Lowering, twin_name};
+use crate::near;
+use proc_macro2::{Group, Span, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{
+    Attribute, Block, Error, FnArg, GenericArgument, Ident, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, PathArguments,
+    ReceiverKind, Result, ReturnType, Safety, Signature, TraitItem, Type, parse_quote,
+};
+
+const OPERATORS: [&str; 10] = ["Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr"];
+
+pub fn kernel(item: Item) -> Result<TokenStream> {
+    match item {
+        Item::Fn(function) => free_function(function),
+        Item::Impl(block) => implementation(block),
+        Item::Trait(definition) => trait_definition(definition),
+        other => Err(Error::new(
+            other.span(),
+            "`#[kernel]` goes on a function, an `impl` block or a trait; a struct or enum takes `#[derive(Element)]`",
+        )),
+    }
+}
+
+/// On a trait, replaces each method by its twin; one with no body is a builtin. On an `impl`, all are builtins.
+pub fn std_twins(item: Item) -> Result<TokenStream> {
+    let builtin = |signature: &Signature| {
+        let signature = twin_signature(signature, twin_name(&signature.ident));
+        quote!(#[doc(hidden)] #signature { ::dualview::__private::builtin() })
+    };
+    match item {
+        Item::Trait(mut definition) => {
+            for item in &mut definition.items {
+                let TraitItem::Fn(method) = item else { continue };
+                *item = TraitItem::Verbatim(match &mut method.default {
+                    Some(block) => method_twin(&mut method.attrs, &method.sig, block, quote!())?,
+                    None => builtin(&method.sig),
+                });
+            }
+            Ok(definition.into_token_stream())
+        }
+        Item::Impl(mut block) => {
+            let mut twins = vec![marker(quote!({}))];
+            for item in &mut block.items {
+                let ImplItem::Fn(method) = item else { continue };
+                method.attrs.push(parse_quote!(#[inline(always)]));
+                twins.push(builtin(&method.sig));
+            }
+            block.items.extend(twins.into_iter().map(ImplItem::Verbatim));
+            Ok(block.into_token_stream())
+        }
+        other => Err(Error::new(other.span(), "expected a trait or an `impl` block")),
+    }
+}
+
+/// Without this required method, an unmarked `impl` could override a provided method and keep the provided twin.
+fn marker(ending: TokenStream) -> TokenStream {
+    quote!(#[doc(hidden)] fn this_impl_needs_the_kernel_attribute() where Self: Sized #ending)
+}
+
+fn free_function(mut function: ItemFn) -> Result<TokenStream> {
+    let (visibility, name) = (function.vis.clone(), function.sig.ident.clone());
+    if function.sig.receiver().is_some() {
+        let twin = method_twin(&mut function.attrs, &function.sig, &mut function.block, quote!(#visibility))?;
+        return Ok(quote!(#function #twin));
+    }
+    let describe = lower(&mut function.attrs, &function.sig, &mut function.block, Some(&name))?;
+    let signature = twin_signature(&function.sig, Ident::new("twin", name.span()));
+    Ok(quote! {
+        #function
+
+        #[doc(hidden)]
+        #[allow(non_camel_case_types, dead_code)]
+        #visibility struct #name {}
+
+        #[allow(warnings, clippy::all, clippy::pedantic)]
+        impl #name {
+            #visibility #signature { ::dualview::__private::described(#describe) }
+        }
+    })
+}
+
+fn trait_definition(mut definition: ItemTrait) -> Result<TokenStream> {
+    let mut twins = vec![marker(quote!(;))];
+    for item in &mut definition.items {
+        let TraitItem::Fn(method) = item else { continue };
+        let mut signature = method.sig.clone();
+        signature.generics.make_where_clause().predicates.push(parse_quote!(Self: Sized));
+        twins.push(match &mut method.default {
+            Some(block) => method_twin(&mut method.attrs, &signature, block, quote!())?,
+            None => {
+                let (attributes, signature) =
+                    (twin_attributes(&method.attrs), twin_signature(&signature, twin_name(&signature.ident)));
+                quote!(#attributes #signature;)
+            }
+        });
+    }
+    definition.items.extend(twins.into_iter().map(TraitItem::Verbatim));
+    Ok(definition.into_token_stream())
+}
+
+fn implementation(mut block: ItemImpl) -> Result<TokenStream> {
+    let implemented = block.trait_.as_ref().and_then(|(path, _)| path.segments.last()).cloned();
+    let name = implemented.as_ref().map(|segment| segment.ident.to_string()).unwrap_or_default();
+    let argument = implemented.as_ref().and_then(|segment| match &segment.arguments {
+        PathArguments::AngleBracketed(arguments) => arguments.args.first().cloned(),
+        _ => None,
+    });
+    if OPERATORS.contains(&name.trim_end_matches("Assign"))
+        || ["Neg", "Not", "PartialEq", "PartialOrd"].contains(&&*name)
+    {
+        return operator(block, &name, argument);
+    }
+    let mut twins = Vec::new();
+    for item in &mut block.items {
+        let ImplItem::Fn(method) = item else { continue };
+        twins.push(method_twin(&mut method.attrs, &method.sig, &mut method.block, method.vis.to_token_stream())?);
+    }
+    let twin_trait = match name.as_str() {
+        "From" => quote!(FromTwin<#argument>),
+        "Default" => quote!(DefaultTwin),
+        "Index" | "IndexMut" | "Deref" | "DerefMut" | "Iterator" | "Drop" => {
+            return Err(Error::new(
+                implemented.span(),
+                format!("a device cannot use `{name}`: write a method instead"),
+            ));
+        }
+        _ => {
+            twins.extend(implemented.map(|_| marker(quote!({}))));
+            block.items.extend(twins.into_iter().map(ImplItem::Verbatim));
+            return Ok(block.into_token_stream());
+        }
+    };
+    let (ty, (generics, _, bounds)) = (&block.self_ty, block.generics.split_for_impl());
+    Ok(quote!(#block impl #generics ::dualview::__private::#twin_trait for #ty #bounds { #(#twins)* }))
+}
+
+fn operator(mut block: ItemImpl, name: &str, right: Option<GenericArgument>) -> Result<TokenStream> {
+    let implemented = block.trait_.as_ref().map(|(path, _)| path.to_token_stream()).unwrap_or_default();
+    let mut arms = Vec::new();
+    for item in &mut block.items {
+        let ImplItem::Fn(method) = item else { continue };
+        let describe = qualify_output(lower(&mut method.attrs, &method.sig, &mut method.block, None)?, &implemented);
+        let operation =
+            quote!(::dualview::__private::operation_of(|| ::dualview::__private::described::<(), _>(#describe)));
+        match method.sig.ident.to_string() {
+            optional if ["ne", "lt", "le", "gt", "ge"].contains(&&*optional) => {
+                arms.insert(0, quote!(#optional => #operation))
+            }
+            _ => arms.push(quote!(_ => #operation)),
+        }
+    }
+    let right = right
+        .map_or(if matches!(name, "Neg" | "Not") { quote!(()) } else { quote!(Self) }, ToTokens::into_token_stream);
+    let kind = if name.starts_with("Partial") { quote!(Compare) } else { quote!(Operator) };
+    let (marker, ty, (generics, _, bounds)) =
+        (format_ident!("{name}"), &block.self_ty, block.generics.split_for_impl());
+    Ok(quote! {
+        #block
+
+        #[allow(warnings, clippy::all, clippy::pedantic)]
+        impl #generics ::dualview::__private::#kind<::dualview::__private::op::#marker, #right> for #ty #bounds {
+            fn operation(method: &str) -> ::dualview::__private::Operation {
+                match method { #(#arms,)* }
+            }
+        }
+    })
+}
+
+/// `Self::Output` means nothing outside the operator's own `impl`.
+fn qualify_output(tokens: TokenStream, implemented: &TokenStream) -> TokenStream {
+    let tokens = Vec::from_iter(tokens);
+    let is = |at: usize, name: &str| matches!(tokens.get(at), Some(TokenTree::Ident(ident)) if ident == name);
+    let qualified = tokens.iter().enumerate().map(|(at, token)| match token {
+        TokenTree::Group(group) => {
+            let mut inner = Group::new(group.delimiter(), qualify_output(group.stream(), implemented));
+            inner.set_span(group.span());
+            inner.into_token_stream()
+        }
+        _ if is(at, "Self") && is(at + 3, "Output") => quote!(<Self as #implemented>),
+        _ => token.to_token_stream(),
+    });
+    qualified.collect()
+}
+
+fn method_twin(
+    attributes: &mut Vec<Attribute>,
+    signature: &Signature,
+    block: &mut Block,
+    visibility: TokenStream,
+) -> Result<TokenStream> {
+    let describe = lower(attributes, signature, block, None)?;
+    let (attributes, signature) = (twin_attributes(attributes), twin_signature(signature, twin_name(&signature.ident)));
+    Ok(quote!(#attributes #visibility #signature { ::dualview::__private::described(#describe) }))
+}
+
+fn twin_attributes(attributes: &[Attribute]) -> TokenStream {
+    let conditions = attributes.iter().filter(|attribute| attribute.path().is_ident("cfg"));
+    quote!(#(#conditions)* #[doc(hidden)] #[allow(warnings, clippy::all, clippy::pedantic)])
+}
+
+/// A twin never takes `&mut self`, which leaves that last step of method lookup to the error for a missing twin.
+fn twin_signature(signature: &Signature, name: Ident) -> TokenStream {
+    let parameters = signature.inputs.iter().map(|parameter| match parameter {
+        FnArg::Receiver(receiver) => match (&receiver.kind, receiver.self_token) {
+            (ReceiverKind::Reference(and, lifetime, _), this) => quote!(#and #lifetime #this),
+            (_, this) => quote!(#this),
+        },
+        FnArg::Typed(typed) => {
+            let ty = &typed.ty;
+            quote_spanned!(typed.pat.span()=> _: #ty)
+        }
+    });
+    let (generics, bounds, result) = (&signature.generics, &signature.generics.where_clause, result_type(signature));
+    quote! {
+        fn #name #generics(#(#parameters),*) -> ::dualview::__private::Twin<#result, impl ::dualview::__private::Describe> #bounds
+    }
+}
+
+fn result_type(signature: &Signature) -> TokenStream {
+    match &signature.output {
+        ReturnType::Type(_, ty) => ty.to_token_stream(),
+        ReturnType::Default => quote!(()),
+    }
+}
+
+/// Replaces `block` by the host's copy, and returns the closure that describes the function.
+fn lower(
+    attributes: &mut Vec<Attribute>,
+    signature: &Signature,
+    block: &mut Block,
+    free_name: Option<&Ident>,
+) -> Result<TokenStream> {
+    if signature.asyncness.is_some() || matches!(signature.safety, Safety::Unsafe(_)) {
+        return Err(Error::new(signature.span(), "a `#[kernel]` function cannot be `async` or `unsafe`"));
+    }
+    let mut lowering = Lowering::for_function(free_name);
+    let (result, mut bindings) = (result_type(signature), Vec::new());
+    lowering.known_type(&result, signature.output.span());
+    let mut parameters = Vec::new();
+    for parameter in &signature.inputs {
+        let (pattern, ty) = match parameter {
+            FnArg::Receiver(receiver) => {
+                let ty = match &receiver.kind {
+                    ReceiverKind::Reference(and, _, mutability) => quote!(#and #mutability Self),
+                    ReceiverKind::Value => quote!(Self),
+                    _ => {
+                        return Err(Error::new(receiver.span(), "write the receiver as `self`, `&self` or `&mut self`"));
+                    }
+                };
+                (lowering.receiver(receiver), ty)
+            }
+            FnArg::Typed(typed) if matches!(*typed.ty, Type::ImplTrait(_)) => {
+                return Err(Error::new(
+                    typed.ty.span(),
+                    "in a `#[kernel]` function, name the type: `fn f<T: Trait>(x: T)`",
+                ));
+            }
+            FnArg::Typed(typed) => (lowering.parameter(&typed.pat)?, typed.ty.to_token_stream()),
+        };
+        lowering.known_type(&ty, parameter.span());
+        let twin = pattern.twin;
+        bindings.push(quote!(let #twin: #ty = ::dualview::__private::never();));
+        parameters.push(pattern.ir);
+    }
+    let body =
+        lowering.body(&syn::Expr::Block(syn::ExprBlock { attrs: Vec::new(), label: None, block: block.clone() }))?;
+    let (host, twin) = (&body.host, &body.twin);
+    let statements = match host.clone().into_iter().next() {
+        Some(TokenTree::Group(braces)) => braces.stream(),
+        _ => unreachable!("a block is lowered to a block"),
+    };
+    let methods = quote_spanned!(Span::call_site()=> #[allow(unused_imports)] use ::dualview::__private::methods::*;);
+    block.stmts = vec![syn::Stmt::Expr(syn::Expr::Verbatim(quote!(#methods #statements)), None)];
+    if !attributes.iter().any(|attribute| attribute.path().is_ident("inline")) {
+        attributes.push(parse_quote!(#[inline]));
+    }
+    let (items, captures) = (lowering.items(), lowering.captures());
+    let check = quote_spanned!(near(signature.span())=> let _ = || -> #result { loop {} #(#bindings)* #twin };);
+    let describe =
+        lowering.describe(&signature.ident.to_string(), signature.ident.span(), &parameters, &body.ir, &check);
+    Ok(quote!(|| { #items #captures #describe }))
+}

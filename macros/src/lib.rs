@@ -1,0 +1,58 @@
+//! The procedural macros of `dualview`, which documents and re-exports them. `design/codegen.md` explains their output.
+
+#![allow(missing_docs)]
+
+mod body;
+mod derive;
+mod items;
+mod loops;
+
+use proc_macro::TokenStream;
+use proc_macro2::Span;
+use syn::Ident;
+
+#[proc_macro]
+pub fn parallel_for(input: TokenStream) -> TokenStream {
+    expression(loops::expand(input.into(), false))
+}
+
+#[proc_macro]
+pub fn parallel_reduce(input: TokenStream) -> TokenStream {
+    expression(loops::expand(input.into(), true))
+}
+
+#[proc_macro_attribute]
+pub fn kernel(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    let expansion = syn::parse::<syn::parse::Nothing>(arguments).and_then(|_| items::kernel(syn::parse(item.clone())?));
+    // The item stays even so, which spares its users errors of their own.
+    expansion.map_or_else(
+        |error| item.into_iter().chain(TokenStream::from(error.into_compile_error())).collect(),
+        Into::into,
+    )
+}
+
+/// For the library's own use: twins of methods that the standard library defines.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn std_twins(_arguments: TokenStream, item: TokenStream) -> TokenStream {
+    syn::parse(item).and_then(items::std_twins).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+#[proc_macro_derive(Element)]
+pub fn element(item: TokenStream) -> TokenStream {
+    syn::parse(item).and_then(derive::element).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+fn expression(expansion: syn::Result<proc_macro2::TokenStream>) -> TokenStream {
+    expansion.unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// A span for generated tokens: errors point at the user's `span`, while lints and names treat them as the macro's.
+fn near(span: Span) -> Span {
+    Span::mixed_site().located_at(span)
+}
+
+/// A variable that the user's code cannot name.
+fn hidden(name: &str) -> Ident {
+    Ident::new(&format!("__{name}"), Span::mixed_site())
+}

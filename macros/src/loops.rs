@@ -1,0 +1,110 @@
+//! `parallel_for!` and `parallel_reduce!`.
+
+mod clauses;
+
+use crate::body::Lowering;
+use crate::{hidden, near};
+pub use clauses::{Clause, Mode};
+use clauses::{Clauses, unwrapped};
+use proc_macro2::{Span, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::parse::Parser;
+use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
+use syn::{Error, Expr, Result, Token};
+
+pub fn expand(input: TokenStream, reduces: bool) -> Result<TokenStream> {
+    let arguments = Vec::from_iter(Punctuated::<Expr, Token![,]>::parse_terminated.parse2(input)?);
+    let usage = match reduces {
+        true => "expected `parallel_reduce!(exec, range, reducer, clauses.., |index| value)`",
+        false => "expected `parallel_for!(exec, range, clauses.., |index| body)`",
+    };
+    let [exec, range, middle @ .., last] = &arguments[..] else { return Err(Error::new(Span::call_site(), usage)) };
+    let Expr::Closure(closure) = unwrapped(last) else {
+        return Err(Error::new(last.span(), format!("the body must be a closure written here: {usage}")));
+    };
+    let (reducer, clauses) = match middle {
+        _ if !reduces => (quote!(::dualview::__private::Nothing), middle),
+        [reducer, clauses @ ..] if !Clauses::is_clause(reducer) => (quote!(#reducer), clauses),
+        _ => {
+            return Err(Error::new(
+                middle.first().unwrap_or(last).span(),
+                format!("a reducer such as `Sum` goes here: {usage}"),
+            ));
+        }
+    };
+    let clauses = Clauses::parse(clauses, reduces)?;
+    let (Some(index), 1) = (closure.inputs.first(), closure.inputs.len()) else {
+        return Err(Error::new(
+            closure.inputs.span(),
+            "the body takes one index: write `|i|`, or `|[i, j]|` for several axes",
+        ));
+    };
+
+    let mut lowering = Lowering::for_loop(&clauses.views);
+    let pattern = lowering.loop_index(index)?;
+    let body = lowering.body(&closure.body)?;
+    let ownership = lowering.check_ownership()?;
+    let site = lowering.site(clauses.fast_math);
+
+    let [exec_value, range_value, reducer_value, name, declared, target] =
+        ["exec", "range", "reducer", "name", "declared", "target"].map(hidden);
+    let [value, index_type, cells, checks_type, checks] =
+        ["value", "index", "cells", "checks_type", "checks"].map(hidden);
+    let (declarations, views) = (clauses.declarations(), clauses.pattern());
+    let result = if reduces { closure.output.clone() } else { syn::parse_quote!(-> ()) };
+    let (host, twin, twin_index) = (&body.host, &body.twin, &pattern.twin);
+    let check = quote_spanned! {near(closure.span())=>
+        #value.returned_by(|| #result {
+            loop {}
+            let (#twin_index, #views, #checks) = (#index_type.value(), #cells.value(), #checks_type.value());
+            #ownership
+            #twin
+        });
+    };
+    let (items, captured) = (lowering.items(), lowering.captured());
+    let (early_captures, late_captures) = (lowering.captures(), lowering.view_queries());
+    let describe = lowering.describe("loop", closure.span(), &[pattern.ir], &body.ir, &check);
+    let (given_name, given_target) = (clauses.name(), clauses.target());
+    let finish = match (reduces, &clauses.into) {
+        (true, None) => quote!(.map(|result| result.expect("a reduction without `into` has a result"))),
+        _ => quote!(.map(|_| ())),
+    };
+    let exec = quote_spanned!(near(exec.span())=> ::core::convert::identity::<&::dualview::Exec>(&#exec));
+    let (range_at, reducer_at) = (near(range.span()), near(middle.first().unwrap_or(last).span()));
+    let (range_argument, reducer_argument) = (respan(&range_value, range_at), respan(&reducer_value, reducer_at));
+    let promise = clauses.promise();
+    Ok(quote! {
+        (match (#exec, #range, #reducer, ::core::convert::AsRef::<str>::as_ref(&#given_name)) {
+            (#exec_value, #range_value, #reducer_value, #name) => {
+                #[allow(unused_imports)]
+                use ::dualview::__private::methods::*;
+                #items
+                #promise
+                #early_captures
+                match (#declarations, #given_target) {
+                    (#declared, #target) => {
+                        #late_captures
+                        ::dualview::__private::run(
+                            ::dualview::__private::Launch { exec: #exec_value, site: #site, name: #name, captures: #captured },
+                            #range_argument,
+                            #declared,
+                            #reducer_argument,
+                            #target,
+                            #[inline(always)]
+                            move |#index, #[allow(unused_mut, unused_variables)] #views, #checks| #result { #host },
+                            #[allow(warnings, clippy::all, clippy::pedantic)]
+                            |#value, #index_type, #cells, #checks_type| { #describe },
+                        )
+                        #finish
+                    }
+                }
+            }
+        })
+    })
+}
+
+/// The same variable, with errors about it pointing at `span`.
+fn respan(variable: &syn::Ident, span: Span) -> syn::Ident {
+    syn::Ident::new(&variable.to_string(), span)
+}

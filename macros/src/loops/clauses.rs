@@ -1,0 +1,151 @@
+//! The clauses between a loop's range and its body.
+
+use crate::near;
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Error, Expr, ExprCall, Ident, Result};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode {
+    Read,
+    Write,
+    Atomic,
+    Disjoint,
+}
+
+/// One declared view.
+pub struct Clause {
+    pub name: Ident,
+    pub mode: Mode,
+    view: Expr,
+    keyword: Span,
+}
+
+#[derive(Default)]
+pub struct Clauses {
+    pub views: Vec<Clause>,
+    pub into: Option<Expr>,
+    pub fast_math: bool,
+    name: Option<Expr>,
+}
+
+const MAX_VIEWS: usize = 64;
+
+/// The expression inside what `macro_rules!` wraps it in.
+pub fn unwrapped(expr: &Expr) -> &Expr {
+    if let Expr::Group(group) = expr { unwrapped(&group.expr) } else { expr }
+}
+
+fn ident_of(expr: &Expr) -> Option<&Ident> {
+    if let Expr::Path(path) = unwrapped(expr) { path.path.get_ident() } else { None }
+}
+
+fn keyword_of(expr: &Expr) -> Option<(String, &ExprCall)> {
+    let Expr::Call(call) = unwrapped(expr) else { return None };
+    Some((ident_of(&call.func)?.to_string(), call))
+}
+
+impl Clauses {
+    pub fn is_clause(expr: &Expr) -> bool {
+        let keywords = ["read", "write", "atomic", "disjoint", "name", "into", "fast_math"];
+        keyword_of(expr).is_some_and(|(keyword, _)| keywords.contains(&&*keyword))
+    }
+
+    pub fn parse(exprs: &[Expr], reduces: bool) -> Result<Self> {
+        let mut clauses = Self::default();
+        for expr in exprs {
+            let expected =
+                "expected `read(..)`, `write(..)`, `atomic(..)`, `disjoint(..)`, `name(..)` or `fast_math()`";
+            let (keyword, call) = keyword_of(expr).ok_or_else(|| Error::new_spanned(expr, expected))?;
+            let only = |slot: &Option<Expr>| match (call.args.first(), call.args.len(), slot) {
+                (Some(argument), 1, None) => Ok(Some(argument.clone())),
+                _ => Err(Error::new_spanned(call, format!("give `{keyword}` once, with one argument"))),
+            };
+            match keyword.as_str() {
+                "read" => clauses.declare(call, Mode::Read)?,
+                "write" => clauses.declare(call, Mode::Write)?,
+                "atomic" => clauses.declare(call, Mode::Atomic)?,
+                "disjoint" => clauses.declare(call, Mode::Disjoint)?,
+                "name" => clauses.name = only(&clauses.name)?,
+                "into" if reduces => clauses.into = only(&clauses.into)?,
+                "fast_math" if call.args.is_empty() => clauses.fast_math = true,
+                _ => return Err(Error::new_spanned(&call.func, expected)),
+            }
+        }
+        Ok(clauses)
+    }
+
+    fn declare(&mut self, call: &ExprCall, mode: Mode) -> Result<()> {
+        for argument in &call.args {
+            let (name, view) = match unwrapped(argument) {
+                Expr::Assign(alias) => (&*alias.left, &*alias.right),
+                plain => (plain, plain),
+            };
+            let name = ident_of(name).filter(|name| *name != "self").ok_or_else(|| {
+                Error::new_spanned(
+                    name,
+                    "list a view by its variable, or give it a name for the body, as in `read(u = self.u)`",
+                )
+            })?;
+            let text = |view: &Expr| view.to_token_stream().to_string();
+            for earlier in &self.views {
+                let same_view = text(&earlier.view) == text(view);
+                if same_view && (earlier.mode, mode) != (Mode::Read, Mode::Read) {
+                    let advice = "list it once: `write` can also read its own cells, and a stencil needs a second view";
+                    return Err(Error::new_spanned(
+                        view,
+                        format!("`{}` is written and also listed again; {advice}", text(view)),
+                    ));
+                }
+                if earlier.name == *name {
+                    return Err(Error::new(name.span(), format!("`{name}` is listed twice: remove or rename one")));
+                }
+            }
+            if self.views.len() == MAX_VIEWS {
+                return Err(Error::new(name.span(), format!("a loop can declare at most {MAX_VIEWS} views")));
+            }
+            self.views.push(Clause { name: name.clone(), mode, view: view.clone(), keyword: call.func.span() });
+        }
+        Ok(())
+    }
+
+    /// Borrows the views, as nested pairs.
+    pub fn declarations(&self) -> TokenStream {
+        self.views.iter().rfold(quote!(()), |rest, Clause { mode, view, .. }| {
+            let method = match mode {
+                Mode::Read => "declare_read",
+                Mode::Write | Mode::Disjoint => "declare_write",
+                Mode::Atomic => "declare_atomic",
+            };
+            let call = borrow(view, method);
+            quote!((#call, #rest))
+        })
+    }
+
+    /// Binds what stands for the views in the body.
+    pub fn pattern(&self) -> TokenStream {
+        self.views.iter().rfold(quote!(()), |rest, Clause { name, .. }| quote!((mut #name, #rest)))
+    }
+
+    pub fn target(&self) -> TokenStream {
+        self.into.as_ref().map_or(quote!(::dualview::__private::Target::NONE), |view| borrow(view, "declare_into"))
+    }
+
+    pub fn name(&self) -> TokenStream {
+        self.name
+            .as_ref()
+            .map_or(quote!(::core::concat!(::core::file!(), ":", ::core::line!())), ToTokens::to_token_stream)
+    }
+
+    /// A call that compiles only inside the user's `unsafe` block.
+    pub fn promise(&self) -> Option<TokenStream> {
+        let clause = self.views.iter().find(|clause| clause.mode == Mode::Disjoint)?;
+        Some(quote_spanned!(clause.keyword=> ::dualview::__private::disjoint();))
+    }
+}
+
+fn borrow(view: &Expr, method: &str) -> TokenStream {
+    let method = Ident::new(method, near(view.span()));
+    quote_spanned!(method.span()=> (#view).#method())
+}

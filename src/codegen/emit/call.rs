@@ -1,0 +1,83 @@
+//! Calls of `#[kernel]` functions and of builtins, and the macros that print or fail.
+
+use super::{Emitter, Flow, Kind, Stop, Val, list};
+use crate::codegen::function::Operation;
+use crate::codegen::ir::{Call, Expr, Slot};
+use crate::codegen::module::Signature;
+use crate::codegen::report::Report;
+use crate::device::gpu::FAULT_WORDS;
+use crate::element::{Primitive, Type};
+
+impl Emitter<'_> {
+    pub(super) fn call(&mut self, call: &Call) -> Flow {
+        let callee = match self.function.operations[call.operation](call.name) {
+            Operation::Call(id, describe) => self.module.function(id, describe)?,
+            _ => return self.builtin(call),
+        };
+        // A receiver is borrowed before the other arguments are evaluated.
+        let mut held = Vec::new();
+        for (argument, parameter) in call.arguments.iter().zip(&callee.parameters) {
+            let argument = self.value(argument)?;
+            let argument = self.adjust(argument, parameter)?;
+            held.push(self.hold(argument));
+        }
+        let arguments = held.into_iter().map(|held| self.release(held)).collect();
+        self.invoke(&callee, arguments)
+    }
+
+    pub(super) fn invoke(&mut self, callee: &Signature, arguments: Vec<Val>) -> Flow {
+        let mut code = format!("{}(cx", callee.name);
+        for (argument, parameter) in arguments.into_iter().zip(&callee.parameters) {
+            code += &format!(", {}", self.adjust(argument, parameter)?.bare());
+        }
+        let result = self.declare("t", &Val::new(code + ")", callee.result.clone(), Kind::Computed), Kind::Settled);
+        if callee.can_fault {
+            self.line("if (cx.failed) return {};");
+            self.can_fault = true;
+        }
+        // It may have written through a reference among its arguments.
+        self.effects += usize::from(callee.parameters.iter().any(|parameter| parameter.primitive().is_none()));
+        Ok(result)
+    }
+
+    /// What is not named here is a function of the same name in the C++ prelude.
+    fn builtin(&mut self, call: &Call) -> Flow {
+        let mut arguments: Vec<_> = self.operands(call.arguments)?.into_iter().map(Val::referent).collect();
+        let result = self.ty(call.result);
+        let code = match (call.name, arguments.first().map(|receiver| &receiver.ty)) {
+            ("from" | "into" | "from_f64" | "to_f64" | "clone" | "cast_signed" | "cast_unsigned", _) => {
+                return self.cast(arguments.remove(0), result);
+            }
+            ("default", _) => format!("{}{{}}", self.module.type_name(&result)),
+            ("len", Some(Type::Array(_, len))) => return Ok(Val::literal(Primitive::U64, *len as u64)),
+            (name, _) => format!("dv::{name}({})", list(&arguments)),
+        };
+        Ok(Val::new(code, result, Kind::Computed))
+    }
+
+    /// The report of a message, its arguments as C++, and how many words they take.
+    fn message(&mut self, message: Slot, arguments: &[Expr]) -> Flow<(Report, String, usize)> {
+        let arguments: Vec<_> = self.operands(arguments)?.into_iter().map(Val::referent).collect();
+        let types: Vec<_> = arguments.iter().map(|argument| argument.ty.clone()).collect();
+        let words = types.iter().map(|ty| ty.size().div_ceil(8)).sum();
+        let report = Report::Message(self.function.messages[message].clone(), types);
+        Ok((report, list(arguments.iter().filter(|argument| argument.ty.size() > 0)), words))
+    }
+
+    pub(super) fn print_line(&mut self, message: Slot, arguments: &[Expr]) -> Flow {
+        let (report, arguments, _) = self.message(message, arguments)?;
+        let (place, comma) = (self.module.reports.add(report), if arguments.is_empty() { "" } else { ", " });
+        self.line(format!("dv::print(cx, {place}{comma}{arguments});"));
+        self.module.prints = true;
+        Ok(Val::unit())
+    }
+
+    pub(super) fn fail(&mut self, message: Slot, arguments: &[Expr]) -> Flow {
+        // The record also holds the launch's ticket and the report's number.
+        match self.message(message, arguments)? {
+            (report, arguments, words) if words + 2 <= FAULT_WORDS => self.fault_if("", report, &arguments),
+            _ => self.fault_if("", Report::Text("an assertion failed; its arguments are too large to report"), ""),
+        }
+        Err(Stop::Diverged)
+    }
+}

@@ -1,0 +1,262 @@
+//! Blocks, branches and loops.
+//!
+//! Every `goto` leaves a pair of braces for a label just after it, so none jumps past a declaration.
+
+use super::{Emitter, Flow, Kind, Local, Stop, Val, Variable, reached};
+use crate::codegen::ir::{Expr, Pattern, Sequence, Target};
+use crate::codegen::report::Report;
+use crate::element::{Primitive, Type};
+
+/// Where `break` and `continue` go. A label is made when it is first needed.
+pub(super) struct Exits {
+    result: Variable,
+    end: Option<String>,
+    next: Option<String>,
+}
+
+impl Emitter<'_> {
+    pub(super) fn block(&mut self, statements: &[(u32, Expr)], has_value: bool) -> Flow {
+        let mut last = Val::unit();
+        for (line, statement) in statements {
+            self.source_line = *line;
+            last = self.value(statement)?;
+        }
+        // A block gives a copy, which must not be taken for the place that it came from.
+        let copy = if last.kind == Kind::Settled { last } else { Val { kind: Kind::Computed, ..last } };
+        Ok(if has_value { copy } else { Val::unit() })
+    }
+
+    pub(super) fn let_statement(&mut self, pattern: &Pattern, value: Option<&Expr>, otherwise: Option<&Expr>) -> Flow {
+        match (pattern, value, otherwise) {
+            (Pattern::Bind(local, _), None, _) => {
+                let variable = self.variable(self.function.body.locals[*local].0);
+                self.locals.insert(*local, Local::Deferred(variable));
+            }
+            (_, None, _) => return Err(self.unsupported("a pattern with no value")),
+            (_, Some(value), None) => self.value(value).and_then(|value| self.bind(pattern, value))?,
+            (_, Some(value), Some(otherwise)) => {
+                let subject = self.value(value).map(|value| self.subject(value))?;
+                let matched = self.matched(pattern, &subject)?;
+                if let Some(test) = matched.test() {
+                    self.nested(&format!("if (!({test}))"), |this| this.value(otherwise))?;
+                }
+                self.introduce(matched);
+            }
+        }
+        Ok(Val::unit())
+    }
+
+    /// Prints a condition, which may bind names, so that `otherwise` runs if it fails.
+    fn require(&mut self, condition: &Expr, otherwise: &str) -> Flow<()> {
+        match condition {
+            Expr::And(left, right) => self.require(left, otherwise).and_then(|()| self.require(right, otherwise)),
+            Expr::Test(pattern, value) => {
+                let subject = self.value(value).map(|value| self.subject(value))?;
+                self.require_match(pattern, &subject, otherwise)
+            }
+            _ => self.value(condition).map(|holds| self.line(format!("if (!{}) {otherwise}", holds.code))),
+        }
+    }
+
+    fn require_match(&mut self, pattern: &Pattern, subject: &Val, otherwise: &str) -> Flow<()> {
+        let matched = self.matched(pattern, subject)?;
+        if let Some(test) = matched.test() {
+            self.line(format!("if (!({test})) {otherwise}"));
+        }
+        self.introduce(matched);
+        Ok(())
+    }
+
+    /// Evaluates one branch into `result`. A missing branch gives `()`.
+    fn branch(&mut self, result: &mut Variable, value: Option<&Expr>) -> Flow<()> {
+        let value = value.map_or(Ok(Val::unit()), |value| self.value(value))?;
+        let value = match result.ty.clone() {
+            Some(ty) => self.adjust(value, &ty)?,
+            None => value,
+        };
+        self.assign_variable(result, &value);
+        Ok(())
+    }
+
+    pub(super) fn if_else(&mut self, condition: &Expr, then: &Expr, otherwise: Option<&Expr>) -> Flow {
+        fn binds(condition: &Expr) -> bool {
+            matches!(condition, Expr::Test(..))
+                || matches!(condition, Expr::And(left, right) if binds(left) || binds(right))
+        }
+        let mut result = self.variable("t");
+        if binds(condition) {
+            let end = self.module.fresh_name("end_if");
+            self.attempt(&mut result, &end, then, |this, fail| this.require(condition, fail))?;
+            self.nested("", |this| this.branch(&mut result, otherwise))?;
+            self.line(format!("{end}:;"));
+        } else {
+            let opening = format!("if ({})", self.value(condition)?.bare());
+            self.nested(&opening, |this| this.branch(&mut result, Some(then)))?;
+            match otherwise {
+                Some(_) => _ = self.nested("else", |this| this.branch(&mut result, otherwise))?,
+                None => result.ty = Some(Type::unit()),
+            }
+        }
+        result.value(Kind::Settled)
+    }
+
+    /// One arm: if `enter` succeeds, evaluates `value` and goes to `end`, and otherwise falls through.
+    fn attempt(
+        &mut self,
+        result: &mut Variable,
+        end: &str,
+        value: &Expr,
+        enter: impl FnOnce(&mut Self, &str) -> Flow<()>,
+    ) -> Flow<()> {
+        let next = self.module.fresh_name("next_arm");
+        self.nested("", |this| {
+            enter(this, &format!("goto {next};"))?;
+            this.branch(result, Some(value))?;
+            this.line(format!("goto {end};"));
+            Ok(())
+        })?;
+        self.line(format!("{next}:;"));
+        Ok(())
+    }
+
+    pub(super) fn match_arms(&mut self, subject: &Expr, arms: &[(Pattern, Option<Expr>, Expr)]) -> Flow {
+        let subject = self.value(subject).map(|value| self.subject(value))?;
+        let (mut result, end) = (self.variable("t"), self.module.fresh_name("end_match"));
+        let Some(((last_pattern, _, last_value), others)) = arms.split_last() else { return Err(Stop::Diverged) };
+        for (pattern, guard, value) in others {
+            self.attempt(&mut result, &end, value, |this, fail| {
+                this.require_match(pattern, &subject, fail)?;
+                guard.iter().try_for_each(|guard| this.require(guard, fail))
+            })?;
+        }
+        // The compiler has shown that nothing else is left.
+        self.nested("", |this| {
+            this.bind(last_pattern, subject).and_then(|()| this.branch(&mut result, Some(last_value)))
+        })?;
+        self.line(format!("{end}:;"));
+        result.value(Kind::Settled)
+    }
+
+    /// Prints something that `break` can leave. If it can also end by itself, `inside` gives that value.
+    fn breakable(&mut self, target: Target, inside: impl FnOnce(&mut Self) -> Flow) -> Flow {
+        let result = self.variable("t");
+        self.targets.insert(target, Exits { result, end: None, next: None });
+        self.nested("", |this| inside(this).map(|value| this.set_result(target, &value)))?;
+        let exits = self.targets.remove(&target).expect("inserted above");
+        exits.end.iter().for_each(|end| self.line(format!("{end}:;")));
+        exits.result.value(Kind::Settled)
+    }
+
+    fn set_result(&mut self, target: Target, value: &Val) {
+        let mut exits = self.targets.remove(&target).expect("`break` is inside its target");
+        self.assign_variable(&mut exits.result, value);
+        self.targets.insert(target, exits);
+    }
+
+    fn repeat(&mut self, target: Target, opening: &str, iteration: impl FnOnce(&mut Self) -> Flow) -> Flow {
+        self.nested(opening, |this| {
+            let start = this.keep_line();
+            reached(iteration(this))?;
+            if let Some(next) = this.targets[&target].next.clone() {
+                this.lines[start].text = "{".into();
+                this.line(format!("}} {next}:;"));
+            }
+            Ok(())
+        })?;
+        Ok(Val::unit())
+    }
+
+    pub(super) fn labelled(&mut self, target: Target, block: &Expr) -> Flow {
+        self.breakable(target, |this| this.value(block))
+    }
+
+    pub(super) fn while_loop(&mut self, target: Target, condition: Option<&Expr>, body: &Expr) -> Flow {
+        self.breakable(target, |this| {
+            let ended = this.repeat(target, "for (;;)", |this| {
+                condition.iter().try_for_each(|condition| this.require(condition, "break;"))?;
+                this.value(body)
+            })?;
+            condition.map(|_| ended).ok_or(Stop::Diverged)
+        })
+    }
+
+    pub(super) fn for_loop(&mut self, target: Target, pattern: &Pattern, sequence: &Sequence, body: &Expr) -> Flow {
+        self.breakable(target, |this| {
+            let (opening, item, count) = this.sequence(sequence)?;
+            this.repeat(target, &opening, |this| {
+                match (sequence, pattern, count) {
+                    (Sequence::Array(_, _, true), Pattern::Items(_, [counter, pattern]), Some(count)) => {
+                        this.bind(counter, count).and_then(|()| this.bind(pattern, item))?;
+                    }
+                    _ => this.bind(pattern, item)?,
+                }
+                this.value(body)
+            })
+        })
+    }
+
+    /// The head of a C++ loop, each item, and for an array its position.
+    fn sequence(&mut self, sequence: &Sequence) -> Flow<(String, Val, Option<Val>)> {
+        let at = self.module.fresh_name("at");
+        match sequence {
+            Sequence::Range(start, end, included, adaptors) => {
+                let bounds: Vec<_> =
+                    self.operands([*start, *end])?.into_iter().map(|bound| self.settle(bound)).collect();
+                let (start, end, ty) = (&bounds[0].code, &bounds[1].code, bounds[0].ty.clone());
+                let name = self.module.type_name(&ty);
+                if !included && adaptors.is_empty() {
+                    let opening = format!("for ({name} {at} = {start}; {at} < {end}; ++{at})");
+                    return Ok((opening, Val::new(at, ty, Kind::Settled), None));
+                }
+                self.line(format!("dv::Steps<{name}> {at}({start}, {end}, {included});"));
+                for adaptor in *adaptors {
+                    let Some(step) = adaptor else {
+                        self.line(format!("{at}.rev();"));
+                        continue;
+                    };
+                    let step = self.value(step).map(|step| self.settle(step))?;
+                    self.fault_if(&format!("{} == 0", step.code), Report::Text("assertion failed: step != 0"), "");
+                    self.line(format!("{at}.step_by({});", step.code));
+                }
+                Ok((
+                    format!("for (; {at}.more; {at}.advance())"),
+                    Val::new(format!("{at}.value"), ty, Kind::Settled),
+                    None,
+                ))
+            }
+            Sequence::Array(array, borrows, _) => {
+                let array = self.value(array)?;
+                let array = if *borrows { self.borrow(array) } else { array };
+                let (by_reference, array) = (matches!(array.ty, Type::Reference(_)), self.settle(array).referent());
+                let Type::Array(item, len) = &array.ty else { return Err(self.unsupported("this sequence")) };
+                let item = if by_reference { self.borrow(array.item(&at, item)) } else { array.item(&at, item) };
+                let count = Val::new(&at, Type::Primitive(Primitive::U64), Kind::Settled);
+                Ok((format!("for (u64 {at} = 0; {at} < {len}; ++{at})"), item, Some(count)))
+            }
+        }
+    }
+
+    pub(super) fn break_to(&mut self, target: Target, value: Option<&Expr>) -> Flow {
+        let value = value.map_or(Ok(Val::unit()), |value| self.value(value))?;
+        self.set_result(target, &value);
+        self.jump(target, "end", |exits| &mut exits.end)
+    }
+
+    pub(super) fn continue_to(&mut self, target: Target) -> Flow {
+        self.jump(target, "next", |exits| &mut exits.next)
+    }
+
+    fn jump(&mut self, target: Target, stem: &str, label: fn(&mut Exits) -> &mut Option<String>) -> Flow {
+        let exits = self.targets.get_mut(&target).expect("a jump is inside its target");
+        let label = label(exits).get_or_insert_with(|| self.module.fresh_name(stem)).clone();
+        self.line(format!("goto {label};"));
+        Err(Stop::Diverged)
+    }
+
+    pub(super) fn give_back(&mut self, value: Option<&Expr>) -> Flow {
+        let value = value.map_or(Ok(Val::unit()), |value| self.value(value))?;
+        let value = self.adjust(value, &self.ty(0))?;
+        self.line(format!("return {};", value.bare()));
+        Err(Stop::Diverged)
+    }
+}

@@ -1,0 +1,83 @@
+//! A body together with what only the compiler knew: its types, callees, constants and messages.
+
+use super::ir::Body;
+use crate::element::{Capture, Primitive, Type, Words};
+use std::any::TypeId;
+use std::sync::Arc;
+
+/// One instantiation of a body.
+pub struct Function {
+    pub(super) body: &'static Body,
+    pub(super) types: Vec<Type>,
+    pub(super) operations: Vec<Lookup>,
+    /// The type and encoded value of each free name.
+    pub(super) captures: Vec<(Type, Vec<u64>)>,
+    pub(super) messages: Vec<Message>,
+}
+
+impl Function {
+    /// Fills the tables that the slots of `body` refer to.
+    pub fn new(
+        body: &'static Body,
+        types: &[fn() -> Type],
+        operations: &[Lookup],
+        captures: &[&dyn Captured],
+        messages: &[Message],
+    ) -> Self {
+        Self {
+            body,
+            types: types.iter().map(|describe| describe()).collect(),
+            operations: operations.to_vec(),
+            captures: captures.iter().map(|capture| (capture.ty(), capture.words())).collect(),
+            messages: messages.to_vec(),
+        }
+    }
+}
+
+/// Finds the implementation of a call or an operator, given the name of the method that is wanted.
+pub type Lookup = fn(&str) -> Operation;
+
+/// How a device carries out a call or an operator.
+pub enum Operation {
+    /// The emitter or the C++ prelude knows it.
+    Builtin,
+    /// A `#[kernel]` function: what tells its instantiation from others, and its description.
+    Call(TypeId, fn() -> Function),
+    /// A comparison of an enum without fields: the pairs of variants, by number, for which it holds.
+    Table(Vec<(usize, usize)>),
+}
+
+/// Formats the encoded arguments of an `assert!` on the host, or prints those of a `println!`.
+pub type Message = Arc<dyn Fn(&mut Words<'_>) -> String + Send + Sync>;
+
+/// [`Capture`] with the type erased.
+pub trait Captured {
+    /// The type.
+    fn ty(&self) -> Type;
+    /// See [`Capture::encode`].
+    fn words(&self) -> Vec<u64>;
+    /// See [`Capture::store`].
+    fn store_in(&self, bytes: &mut [u8]) -> bool;
+    /// See [`Capture::integer`].
+    fn as_integer(&self, item: Option<usize>) -> Option<(i128, Primitive)>;
+}
+
+impl<T: Capture> Captured for T {
+    fn ty(&self) -> Type {
+        T::describe()
+    }
+
+    fn words(&self) -> Vec<u64> {
+        let mut words = Vec::new();
+        self.encode(&mut words);
+        words
+    }
+
+    fn store_in(&self, bytes: &mut [u8]) -> bool {
+        self.store(bytes)
+    }
+
+    fn as_integer(&self, item: Option<usize>) -> Option<(i128, Primitive)> {
+        self.integer(item)
+    }
+}

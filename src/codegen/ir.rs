@@ -1,0 +1,159 @@
+//! A body as the macros see it: a constant tree with names resolved, and numbered slots where types are needed.
+
+#![allow(missing_docs)]
+
+/// An index into one of a [`Function`](super::function::Function)'s tables.
+pub type Slot = usize;
+
+/// A loop body or a `#[kernel]` function. Type slot 0 is its result, and its parameters' follow.
+#[derive(Debug)]
+pub struct Body {
+    pub name: &'static str,
+    pub file: &'static str,
+    pub line: u32,
+    /// Whether integer overflow is a fault in the crate that holds the body.
+    pub checks_overflow: bool,
+    /// The name of each variable, and whether it can change.
+    pub locals: &'static [(&'static str, bool)],
+    pub parameters: &'static [Pattern],
+    pub value: Expr,
+}
+
+type Child = &'static Expr;
+type Children = &'static [Expr];
+
+/// A loop or labelled block that `break` and `continue` can name.
+pub type Target = usize;
+
+#[derive(Debug)]
+pub enum Expr {
+    Bool(bool),
+    /// Decimal text, and the slot of its type.
+    Number(&'static str, Slot),
+    /// A literal whose type is decided by the cast around it. The slot is the cast's, and the flag is set for a float.
+    CastNumber(&'static str, Slot, bool),
+    Local(usize),
+    Capture(usize),
+    View(usize),
+
+    /// The slots of operators are operations. Those on a [`Expr::CastNumber`] have none.
+    Unary(Unary, Child, Option<Slot>),
+    Binary(Binary, Child, Child, Slot),
+    And(Child, Child),
+    Or(Child, Child),
+    Cast(Child, Slot),
+    Assign(Child, Child),
+    Compound(Binary, Child, Child, Slot),
+
+    Field(Child, &'static str),
+    /// An item of an array, or a cell of a view that was passed along.
+    Item(Child, Index),
+    /// A cell of a declared view, and the number of the access.
+    Cell(usize, usize, Index),
+    Deref(Child),
+    Borrow(Child),
+    Atomic(Atomic, Child, Children),
+
+    Array(Children, Slot),
+    Repeat(Child, Slot),
+    /// A struct, tuple or variant: its type, the last name of its path, its fields, and what follows `..`.
+    Record(Slot, &'static str, &'static [(&'static str, Expr)], Option<Child>),
+    Call(Call),
+
+    /// Statements with their line numbers, and whether the last one is the value.
+    Block(&'static [(u32, Expr)], bool),
+    /// `let pattern = value else { .. }`.
+    Declare(&'static Pattern, Option<Child>, Option<Child>),
+    /// `let` in a condition.
+    Test(&'static Pattern, Child),
+    If(Child, Child, Option<Child>),
+    /// Each arm is a pattern, a guard and a value.
+    Match(Child, &'static [(Pattern, Option<Expr>, Expr)]),
+    Labelled(Target, Child),
+    /// `while`, or `loop` if there is no condition.
+    Loop(Target, Option<Child>, Child),
+    For(Target, &'static Pattern, Sequence, Child),
+    Break(Target, Option<Child>),
+    Continue(Target),
+    Return(Option<Child>),
+
+    /// The slots are messages.
+    Print(Slot, Children),
+    Fail(Slot, Children),
+}
+
+#[derive(Debug)]
+pub enum Index {
+    /// An array literal.
+    Axes(Children),
+    /// An integer, or an array of them.
+    Whole(Child),
+}
+
+#[derive(Debug)]
+pub struct Call {
+    pub name: &'static str,
+    pub operation: Slot,
+    pub result: Slot,
+    pub arguments: Children,
+}
+
+/// What a `for` runs over.
+#[derive(Debug)]
+pub enum Sequence {
+    /// Start, end, whether the end is included, and the adaptors: `step_by` with its step, or `rev`.
+    Range(Child, Child, bool, &'static [Option<Expr>]),
+    /// An array or a reference to one, whether `iter` borrows it, and whether `enumerate` counts it.
+    Array(Child, bool, bool),
+}
+
+#[derive(Debug)]
+pub enum Pattern {
+    Any,
+    /// `..` among the items of a tuple or an array.
+    Rest,
+    Bind(usize, &'static Pattern),
+    Constant(Expr),
+    /// The bounds, and whether the upper one is included.
+    Range(Option<Expr>, Option<Expr>, bool),
+    Either(&'static [Pattern]),
+    Reference(&'static Pattern),
+    /// An array, a tuple, or a tuple struct or variant with the last name of its path.
+    Items(&'static str, &'static [Pattern]),
+    Fields(&'static str, &'static [(&'static str, Pattern)]),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unary {
+    Neg,
+    Not,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Binary {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+    BitAnd,
+    BitOr,
+    BitXor,
+    Shl,
+    Shr,
+    Eq,
+    Ne,
+    Lt,
+    Le,
+    Gt,
+    Ge,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Atomic {
+    Load,
+    /// A method of the view, such as `fetch_add`. Assignment is `store`.
+    Method(&'static str),
+    /// A compound assignment that needs a compare-and-swap loop.
+    Update(Binary),
+}

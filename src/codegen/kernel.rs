@@ -1,0 +1,222 @@
+//! The kernel around a body: its parameters, and the walk over the range.
+//!
+//! The parameters come in the order in which `launch::arguments` packs them.
+
+use super::emit::{Emitter, Kind, Val};
+use super::function::{Function, Operation};
+use super::module::Module;
+use super::report::Reports;
+use super::types::primitive_name;
+use crate::element::{Primitive, Type};
+use crate::error::Result;
+use crate::range::Layout;
+use smallvec::SmallVec;
+use std::fmt::Write;
+
+const PRELUDE: [&str; 4] = [
+    include_str!("../../kernels/prelude.h"),
+    include_str!("../../kernels/math.h"),
+    include_str!("../../kernels/atomic.h"),
+    include_str!("../../kernels/walk.h"),
+];
+const REDUCE: &str = include_str!("../../kernels/reduce.h");
+
+/// What a launch knows that is compiled into its kernel. A loop has one kernel for each variant that it meets.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Variant {
+    /// Whether offsets need more than 31 bits.
+    pub(crate) wide: bool,
+    pub(crate) layout: Layout,
+    pub(crate) walk: Walk,
+    /// The cells that each thread takes from a tile.
+    pub(crate) unroll: usize,
+    pub(crate) views: SmallVec<[ViewPlan; 16]>,
+    pub(crate) accesses: SmallVec<[AccessPlan; 64]>,
+    /// The captures with a constant's name that are compiled in, and their values.
+    pub(crate) constants: SmallVec<[(usize, i128); 4]>,
+}
+
+/// How threads are laid over the range.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Walk {
+    /// Consecutive threads take consecutive iterations.
+    Flat,
+    /// Each block takes a box, so that a stencil finds its neighbours in cache.
+    Tiled,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct ViewPlan {
+    /// The layout whose fastest axis has a stride of 1.
+    pub(crate) unit_stride: Option<Layout>,
+    /// The first view with the same shape and strides, whose index arithmetic this one shares.
+    pub(crate) geometry: u8,
+}
+
+/// The axes of one access that must be checked, as bit sets.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct AccessPlan {
+    pub(crate) against_shape: u8,
+    /// These are checked against the access's declared box, which also catches an index that wrapped.
+    pub(crate) against_box: u8,
+    /// Whether iteration `n` of a flat walk touches the view's cell `n` in memory.
+    pub(crate) linear: bool,
+}
+
+impl AccessPlan {
+    pub(super) const CHECKED: Self = Self { against_shape: u8::MAX, against_box: 0, linear: false };
+}
+
+/// A loop to print.
+pub(crate) struct Loop<'a> {
+    pub(crate) body: Function,
+    /// The name and type of each view, and whether it is written.
+    pub(crate) views: Vec<(&'a str, Type, bool)>,
+    /// The name of each capture that is an argument of the kernel.
+    pub(crate) captures: Vec<Option<&'a str>>,
+    pub(crate) rank: usize,
+    pub(crate) integer: Primitive,
+    pub(crate) reduction: Option<ReductionSteps>,
+}
+
+/// A reducer's `start`, `lift`, `merge` and `finish`.
+pub struct ReductionSteps(pub(crate) [Operation; 4]);
+
+/// A printed kernel.
+pub(crate) struct Source {
+    pub(crate) text: String,
+    pub(crate) reports: Reports,
+    pub(crate) can_fault: bool,
+    pub(crate) prints: bool,
+    /// The type of each capture that is an argument.
+    pub(crate) captures: Vec<Option<Type>>,
+    /// The types of the reducer, its state and its result.
+    pub(crate) reduction: Option<[Type; 3]>,
+}
+
+/// What a loop's body sees beyond its own variables.
+pub(super) struct Surroundings<'a> {
+    pub(super) views: Vec<Val>,
+    pub(super) captures: Vec<Option<String>>,
+    pub(super) accesses: &'a [AccessPlan],
+}
+
+pub(super) fn window_name(access: usize, axis: usize) -> String {
+    format!("box{access}axis{axis}")
+}
+
+/// The kernel's parameters, and the members of the struct that hands them to the body.
+#[derive(Default)]
+struct Interface {
+    parameters: Vec<String>,
+    members: String,
+    initialisers: Vec<String>,
+}
+
+impl Interface {
+    fn pass(&mut self, ty: &str, name: &str) {
+        self.parameters.push(format!("const {ty} {name}"));
+        self.member(&format!("const {ty}&"), name, name.into());
+    }
+
+    fn member(&mut self, ty: &str, name: &str, initialiser: String) {
+        writeln!(self.members, "{ty} {name};").unwrap();
+        self.initialisers.push(initialiser);
+    }
+}
+
+impl Loop<'_> {
+    pub(crate) fn print(self, variant: &Variant) -> Result<Source> {
+        let (mut module, mut interface) = (Module::default(), Interface::default());
+        let mut surroundings = Surroundings { views: Vec::new(), captures: Vec::new(), accesses: &variant.accesses };
+        self.pass_views(variant, &mut module, &mut interface, &mut surroundings);
+        for (access, plan) in variant.accesses.iter().enumerate() {
+            for axis in (0..8).filter(|axis| plan.against_box >> axis & 1 != 0) {
+                interface.pass("dv::Window", &window_name(access, axis));
+            }
+        }
+        let mut captures = Vec::new();
+        for (name, (ty, _)) in self.captures.iter().zip(&self.body.captures) {
+            let name = name.filter(|_| ty.referent().size() > 0).map(|name| module.fresh_name(name));
+            name.iter().for_each(|name| interface.pass(&module.type_name(ty.referent()), name));
+            captures.push(name.as_ref().map(|_| ty.referent().clone()));
+            surroundings.captures.push(name);
+        }
+
+        let body = Emitter::new(&mut module, &self.body, Some(&surroundings)).print("body", ", index_t linear")?;
+        let (mut can_fault, mut reduction) = (body.can_fault, None);
+        let (index, rank) = (module.type_name(&self.body.types[1]), self.rank.max(1));
+        let index = match self.body.types[1] {
+            Type::Array(..) => format!("{index}::converted(at)"),
+            _ => format!("{}(at[0])", primitive_name(self.integer)),
+        };
+        let signature =
+            format!("DV_INLINE void operator()(dv::Context& cx, dv::Array<u64, {rank}> at, index_t linear)");
+        let (iteration, ending) = match self.reduction {
+            None => (format!("{signature} {{ body(cx, {index}, linear); }}\n"), String::new()),
+            Some(ReductionSteps(steps)) => {
+                let steps = steps.map(|step| match step {
+                    Operation::Call(id, describe) => module.function(id, describe),
+                    _ => unreachable!("reducers are `#[kernel]` code"),
+                });
+                let steps = steps.into_iter().collect::<Result<Vec<_>>>()?;
+                can_fault |= steps.iter().any(|step| step.can_fault);
+                let types = [&steps[0].parameters[0], &steps[0].result, &steps[3].result].map(Type::clone);
+                let [reducer, state, result] = types.each_ref().map(|ty| module.type_name(ty));
+                let [start, lift, merge, finish] = [0, 1, 2, 3].map(|step| &steps[step].name);
+                interface.pass(&reducer, "reducer");
+                interface.member(&state, "state", format!("{start}(cx, reducer)"));
+                interface.parameters.push(format!("u32* partials, u32* finished_blocks, {result}* result"));
+                reduction = Some(types);
+                let iteration = format!(
+                    "using State = {state};\n\
+                     DV_INLINE State start(dv::Context& cx) {{ return {start}(cx, reducer); }}\n\
+                     DV_INLINE State merge(dv::Context& cx, State a, State b) {{ return {merge}(cx, reducer, a, b); }}\n\
+                     DV_INLINE {result} finish(dv::Context& cx, State a) {{ return {finish}(cx, reducer, a); }}\n\
+                     {signature} {{\n    auto value = body(cx, {index}, linear);\n    \
+                     if (!cx.failed) state = merge(cx, state, {lift}(cx, reducer, value, {index}));\n}}\n"
+                );
+                (iteration, "    dv::reduce(cx, loop, partials, finished_blocks, result);\n".to_string())
+            }
+        };
+
+        let Variant { wide, layout, walk, unroll, .. } = variant;
+        let mut text = format!("using index_t = {};\n", if *wide { "long long" } else { "int" });
+        PRELUDE.iter().chain(reduction.as_ref().map(|_| &REDUCE)).for_each(|header| text += header);
+        write!(text, "\n{}struct Loop {{\n{}\n{}", module.definitions, interface.members, body.text).unwrap();
+        write!(text, "#line 1 \"launch\"\n{iteration}}};\n\n").unwrap();
+        let parameters = String::from_iter(interface.parameters.iter().map(|parameter| format!(",\n    {parameter}")));
+        let (repeats, column_major) = (*wide || reduction.is_some(), *layout == Layout::ColumnMajor);
+        write!(
+            text,
+            "extern \"C\" __global__ void __launch_bounds__(dv::BLOCK_THREADS) dualview_kernel(\n    \
+             u64* fault_record, u64* fault_claim, u64 ticket, u64* printed, const dv::Space<{rank}> space{parameters}) {{\n    \
+             dv::Context cx{{fault_record, fault_claim, ticket, printed, false}};\n    \
+             Loop loop{{{}}};\n    \
+             dv::walk<dv::{walk:?}, {unroll}, {column_major}, {repeats}>(cx, space, loop);\n{ending}}}\n",
+            interface.initialisers.join(", ")
+        )
+        .unwrap();
+        Ok(Source { text, reports: module.reports, can_fault, prints: module.prints, captures, reduction })
+    }
+
+    fn pass_views(&self, variant: &Variant, module: &mut Module, interface: &mut Interface, seen: &mut Surroundings) {
+        for (number, ((name, ty, written), plan)) in self.views.iter().zip(&variant.views).enumerate() {
+            let Type::View(cell, rank) = ty else { unreachable!("clauses declare views") };
+            let (name, cell, view) = (module.fresh_name(name), module.type_name(cell), module.type_name(ty));
+            // The borrows of the clauses make `__restrict__` true.
+            interface.parameters.push(format!("{}{cell}* __restrict__ {name}", if *written { "" } else { "const " }));
+            if usize::from(plan.geometry) == number {
+                interface.parameters.push(format!("const dv::Geometry<{rank}> geometry{number}"));
+            }
+            let unit_axis = plan.unit_stride.and_then(|layout| layout.axes(*rank).next_back());
+            let unit_axis = unit_axis.map_or("-1".into(), |axis| axis.to_string());
+            interface.member(
+                &view,
+                &name,
+                format!("{view}::of({name}, geometry{}, {unit_axis}, {number})", plan.geometry),
+            );
+            seen.views.push(Val::new(name, ty.clone(), Kind::Fixed));
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! The C++ file being built: its type and function definitions, and the names in use.
+
+use super::emit::Emitter;
+use super::function::Function;
+use super::report::Reports;
+use crate::element::{Record, Type};
+use crate::error::{Error, ErrorKind, Result};
+use std::any::TypeId;
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+#[derive(Default)]
+pub(super) struct Module {
+    /// Each definition follows those that it uses.
+    pub(super) definitions: String,
+    pub(super) records: HashMap<Arc<Record>, String>,
+    pub(super) reports: Reports,
+    pub(super) prints: bool,
+    /// `None` while the function is being printed.
+    functions: HashMap<TypeId, Option<Rc<Signature>>>,
+    names: HashMap<String, usize>,
+}
+
+/// A function that has been printed.
+pub(super) struct Signature {
+    pub(super) rust_name: &'static str,
+    pub(super) name: String,
+    pub(super) parameters: Vec<Type>,
+    pub(super) result: Type,
+    pub(super) can_fault: bool,
+}
+
+impl Module {
+    /// A new C++ name that recalls `rust_name`. The number keeps it from any keyword, macro or other name.
+    pub(super) fn fresh_name(&mut self, rust_name: &str) -> String {
+        let words = rust_name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+        let mut stem = words.collect::<Vec<_>>().join("_");
+        if !stem.contains(|c: char| c.is_ascii_lowercase()) {
+            stem.make_ascii_lowercase();
+        }
+        if !stem.starts_with(|c: char| c.is_ascii_alphabetic()) {
+            stem.insert(0, 'x');
+        }
+        let uses = self.names.entry(stem.clone()).or_default();
+        *uses += 1;
+        format!("{stem}_{uses}")
+    }
+
+    /// Prints a `#[kernel]` function, unless that has been done.
+    pub(super) fn function(&mut self, id: TypeId, describe: fn() -> Function) -> Result<Rc<Signature>> {
+        match self.functions.get(&id) {
+            Some(Some(signature)) => return Ok(Rc::clone(signature)),
+            Some(None) => {
+                let message = format!("`{}` is recursive, which a device cannot run", describe().body.name);
+                return Err(Error::new(ErrorKind::InvalidArgument, message));
+            }
+            None => self.functions.insert(id, None),
+        };
+        let function = describe();
+        let name = self.fresh_name(function.body.name);
+        let printed = Emitter::new(self, &function, None).print(&name, "")?;
+        self.definitions += &printed.text;
+        let signature = Rc::new(Signature {
+            rust_name: function.body.name,
+            name,
+            parameters: function.types[1..=function.body.parameters.len()].to_vec(),
+            result: function.types[0].clone(),
+            can_fault: printed.can_fault,
+        });
+        self.functions.insert(id, Some(Rc::clone(&signature)));
+        Ok(signature)
+    }
+}
+
+/// `text` as a C++ string literal.
+pub(super) fn string_literal(text: &str) -> String {
+    let escape = |byte: u8| match byte {
+        b'"' | b'\\' | b'?' | ..b' ' | 0x7f.. => format!("\\{byte:03o}"),
+        _ => char::from(byte).to_string(),
+    };
+    format!("\"{}\"", String::from_iter(text.bytes().map(escape)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn users_text_stays_text() {
+        assert_eq!(string_literal("a\"\n\\é"), r#""a\042\012\134\303\251""#);
+        let mut module = Module::default();
+        let names = ["int", "int", "M_PI", "__x", "φ", "_"].map(|name| module.fresh_name(name));
+        assert_eq!(names, ["int_1", "int_2", "m_pi_1", "x_1", "x_2", "x_3"]);
+    }
+}

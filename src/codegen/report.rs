@@ -1,0 +1,68 @@
+//! The places where a kernel can fault or print, and how the host turns what it wrote there into text.
+
+use super::function::Message;
+use crate::device::ViewId;
+use crate::device::gpu::Explain;
+use crate::element::Type;
+use crate::error::Error;
+use crate::view::describe_bad_index;
+
+/// One place. The device writes its number, then each argument padded to whole words.
+pub(super) enum Report {
+    Text(&'static str),
+    /// An index into a local array of this length.
+    ArrayIndex(usize),
+    /// The number of a view of this rank, the index and the shape.
+    ViewIndex(usize),
+    Message(Message, Vec<Type>),
+}
+
+/// All the places of one kernel.
+#[derive(Default)]
+pub(crate) struct Reports {
+    places: Vec<Report>,
+}
+
+impl Reports {
+    pub(super) fn add(&mut self, report: Report) -> usize {
+        self.places.push(report);
+        self.places.len() - 1
+    }
+
+    /// Runs the report at the start of `words`, and returns its text and the words that follow it.
+    fn run<'a>(&self, views: &[ViewId], words: &'a [u64]) -> (String, &'a [u64]) {
+        let (place, arguments) = (&self.places[words[0] as usize], &words[1..]);
+        match place {
+            Report::Text(text) => (text.to_string(), arguments),
+            Report::ArrayIndex(len) => {
+                (format!("index out of bounds: the len is {len} but the index is {}", arguments[0]), &[])
+            }
+            Report::ViewIndex(rank) => {
+                let (index, shape) = arguments[1..=2 * rank].split_at(*rank);
+                (describe_bad_index(&views[arguments[0] as usize], index, shape), &[])
+            }
+            Report::Message(format, types) => {
+                let (mut encoded, mut rest) = (Vec::new(), arguments);
+                for ty in types {
+                    let (value, others) = rest.split_at(ty.size().div_ceil(8));
+                    ty.unpack(&Vec::from_iter(value.iter().flat_map(|word| word.to_le_bytes())), &mut encoded);
+                    rest = others;
+                }
+                (format(&mut encoded.iter()), rest)
+            }
+        }
+    }
+
+    /// Prints the lines that a kernel recorded.
+    pub(crate) fn print(&self, mut words: &[u64]) {
+        while !words.is_empty() {
+            words = self.run(&[], words).1;
+        }
+    }
+}
+
+impl Explain for Reports {
+    fn explain(&self, loop_name: &str, views: &[ViewId], payload: &[u64]) -> Error {
+        Error::fault(loop_name, &self.run(views, payload).0)
+    }
+}

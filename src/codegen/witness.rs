@@ -1,0 +1,184 @@
+//! How types get from the compiler to the emitter.
+//!
+//! The macros write a second copy of each body, which is type-checked and never run. In it, each expression whose type
+//! matters passes through a [`Witness`], and each call goes to the callee's *twin*, which returns a [`Twin`]. Both are
+//! zero-sized, so running code can ask them afterwards what the compiler inferred.
+
+use super::function::{Function, Lookup, Message, Operation};
+use crate::element::{Capture, Element, Type, Value, Words};
+use crate::view::View;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+/// Stands for a type that inference finds.
+pub struct Witness<T>(pub PhantomData<fn(T) -> T>);
+
+impl<T> Clone for Witness<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Witness<T> {}
+
+impl<T> Witness<T> {
+    /// Makes `T` the type of `value`.
+    pub fn tie(self, value: T) -> T {
+        value
+    }
+
+    /// Makes `T` the type of a place.
+    pub fn place(self, place: &mut T) -> &mut T {
+        place
+    }
+
+    /// A `T`, in code that never runs.
+    pub fn value(self) -> T {
+        never()
+    }
+
+    /// Makes `T` the type that `body` returns, without calling it.
+    #[inline(always)]
+    pub fn returned_by(self, _body: impl FnOnce() -> T) {}
+
+    /// The entry for a function's table of types.
+    #[inline(always)]
+    pub fn ty(self) -> fn() -> Type
+    where
+        T: Value,
+    {
+        T::describe
+    }
+
+    /// The next argument of a message.
+    pub fn decode(self, words: &mut Words<'_>) -> T
+    where
+        T: Element,
+    {
+        T::decode(words)
+    }
+}
+
+impl<D: Describe> Witness<D> {
+    /// Makes `D` the description of the function that was called.
+    pub fn call<R>(self, _twin: Twin<R, D>) -> R {
+        never()
+    }
+
+    /// The entry for a function's table of operations.
+    #[inline(always)]
+    pub fn lookup(self) -> Lookup {
+        |_| D::operation()
+    }
+}
+
+/// A value of any type, in code that never runs.
+pub fn never<T>() -> T {
+    unreachable!("this copy of a body is only type-checked")
+}
+
+/// What the twin of a function that returns `R` returns.
+pub struct Twin<R, D>(PhantomData<fn() -> (R, D)>);
+
+/// A type that stands for a function's device implementation.
+#[diagnostic::on_unimplemented(
+    message = "a loop body can call only functions that are marked `#[kernel]`",
+    label = "this has no device version",
+    note = "put `#[kernel]` on the function, or on the `impl` block or trait that holds it",
+    note = "if it belongs to another library, call it before the loop and use the result"
+)]
+pub trait Describe {
+    /// The implementation.
+    fn operation() -> Operation;
+}
+
+/// Stands for what the emitter or the C++ prelude knows.
+pub struct Builtin;
+
+/// Stands for a function without `#[kernel]`, so that the error is [`Describe`]'s.
+pub struct HostOnly;
+
+/// Stands for the function that the closure `F` describes.
+pub struct Described<F>(PhantomData<F>);
+
+impl Describe for Builtin {
+    fn operation() -> Operation {
+        Operation::Builtin
+    }
+}
+
+impl<F: Fn() -> Function + Copy> Describe for Described<F> {
+    fn operation() -> Operation {
+        const { assert!(size_of::<F>() == 0) };
+        // SAFETY: `F` is a closure that captures nothing, so its only value has no bytes.
+        Operation::Call(typeid::of::<F>(), || unsafe { std::mem::zeroed::<F>() }())
+    }
+}
+
+/// The body of a twin.
+pub fn described<R, F: Fn() -> Function + Copy>(_describe: F) -> Twin<R, Described<F>> {
+    Twin(PhantomData)
+}
+
+/// The body of a builtin's twin.
+pub fn builtin<R>() -> Twin<R, Builtin> {
+    Twin(PhantomData)
+}
+
+/// The implementation of the function whose twin `call` calls. `call` itself is not run.
+pub fn operation_of<R, D: Describe>(_call: impl FnOnce() -> Twin<R, D>) -> Operation {
+    D::operation()
+}
+
+/// The entry for a function's table of messages.
+pub fn message(format: impl Fn(&mut Words<'_>) -> String + Send + Sync + 'static) -> Message {
+    Arc::new(format)
+}
+
+/// Copies a free name of a body.
+#[inline(always)]
+pub fn capture<T: Capture>(value: &T) -> T {
+    *value
+}
+
+/// Method lookup on this trait finds the value behind any number of references.
+pub trait Referent: Copy {
+    /// A copy of that value.
+    #[inline(always)]
+    fn as_plain_data(self) -> Self {
+        self
+    }
+}
+
+impl<T: Element> Referent for T {}
+impl<T: Element, const N: usize> Referent for View<'_, T, N> {}
+
+/// What a body can index.
+#[diagnostic::on_unimplemented(message = "a loop body can index only arrays and views, not `{Self}`")]
+pub trait Indexable {}
+
+impl<T, const N: usize> Indexable for [T; N] {}
+impl<T, const N: usize> Indexable for View<'_, T, N> {}
+impl<T: Indexable> Indexable for &T {}
+impl<T: Indexable> Indexable for &mut T {}
+
+/// Checks the base of an index expression.
+pub fn indexable<T: Indexable>(base: T) -> T {
+    base
+}
+
+/// What a `for` can run over, ranges aside.
+#[diagnostic::on_unimplemented(
+    message = "a `for` in a loop body cannot run over `{Self}`",
+    label = "write the range here, as `a..b`, or use an array"
+)]
+pub trait Iterable {}
+
+impl<T, const N: usize> Iterable for [T; N] {}
+impl<T: Iterable> Iterable for &T {}
+impl<T: Iterable> Iterable for &mut T {}
+
+/// Checks the sequence of a `for`.
+pub fn iterable<T: Iterable>(sequence: T) -> T {
+    sequence
+}

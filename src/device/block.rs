@@ -1,0 +1,87 @@
+//! Strided runs of bytes, the unit of every copy.
+
+use crate::range::{MAX_RANK, PerAxis, Region};
+use smallvec::SmallVec;
+use std::ops::Range;
+
+/// Equally long contiguous runs of bytes in a buffer, on a regular grid.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Block {
+    /// Where the first run starts.
+    pub(crate) offset: usize,
+    /// The length of each run.
+    pub(crate) run: usize,
+    /// The count and byte stride of each axis of the grid, fastest first. Empty for a single run.
+    pub(crate) grid: SmallVec<[(usize, usize); MAX_RANK]>,
+}
+
+impl Block {
+    pub(crate) fn contiguous(offset: usize, bytes: usize) -> Self {
+        Self { offset, run: bytes, grid: SmallVec::new() }
+    }
+
+    /// The bytes of `cells` in a dense row-major buffer of `shape`, in as few runs and axes as can be.
+    pub(crate) fn of(cells: &Region, shape: &PerAxis<usize>, cell_bytes: usize) -> Self {
+        let (mut block, mut stride) = (Self::contiguous(0, cell_bytes), cell_bytes);
+        for axis in (0..MAX_RANK).rev() {
+            let count = cells.shape()[axis];
+            block.offset += cells.start[axis] * stride;
+            match block.grid.last_mut() {
+                _ if count == 1 => {}
+                None if block.run == stride => block.run *= count,
+                Some((inner, step)) if *inner * *step == stride => *inner *= count,
+                _ => block.grid.push((count, stride)),
+            }
+            stride *= shape[axis];
+        }
+        block
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.grid.iter().map(|(count, _)| count).product::<usize>() * self.run
+    }
+
+    /// Calls `visit(offset in the buffer, length)` for the pieces that hold the block's `packed` bytes, in order.
+    #[inline]
+    pub(crate) fn for_each_run(&self, packed: Range<usize>, mut visit: impl FnMut(usize, usize)) {
+        if packed.is_empty() {
+            return;
+        }
+        let (mut rest, mut skip, mut left) = (packed.start / self.run, packed.start % self.run, packed.len());
+        let (mut index, mut start) = ([0; MAX_RANK], self.offset);
+        for (index, &(count, stride)) in index.iter_mut().zip(&self.grid) {
+            (*index, rest) = (rest % count, rest / count);
+            start += *index * stride;
+        }
+        while left > 0 {
+            let len = left.min(self.run - skip);
+            visit(start + skip, len);
+            (left, skip) = (left - len, 0);
+            for (index, &(count, stride)) in index.iter_mut().zip(&self.grid) {
+                (*index, start) = (*index + 1, start + stride);
+                if *index < count {
+                    break;
+                }
+                (*index, start) = (0, start - count * stride);
+            }
+        }
+    }
+
+    /// Copies between two host buffers.
+    ///
+    /// # Safety
+    ///
+    /// The blocks hold equally many bytes, lie in their buffers and do not overlap. No other thread writes the
+    /// source bytes or touches the target bytes meanwhile.
+    pub(crate) unsafe fn copy((source, from): (*const u8, &Self), (target, to): (*mut u8, &Self)) {
+        let mut done = 0;
+        from.for_each_run(0..from.bytes(), |mut at, len| {
+            to.for_each_run(done..done + len, |to_at, len| {
+                // SAFETY: both pieces lie in their blocks, for which the caller vouches.
+                unsafe { std::ptr::copy_nonoverlapping(source.add(at), target.add(to_at), len) };
+                at += len;
+            });
+            done += len;
+        });
+    }
+}

@@ -1,0 +1,75 @@
+//! A device made of host memory, so that transfers can be tested on any machine.
+
+use super::{ALIGNMENT, Block, Device, DevicePtr, Ledger, gpu::Gpu};
+use crate::error::{Error, ErrorKind, Result};
+use std::alloc::{self, Layout};
+use std::ffi::c_void;
+use std::fmt;
+
+/// Has memory of its own, and finishes all work before it returns.
+#[derive(Default)]
+pub(crate) struct Emulated {
+    faults: Ledger,
+}
+
+impl DevicePtr {
+    /// The pointer that an emulated device's address stands for.
+    pub(crate) fn on_host(self) -> *mut u8 {
+        std::ptr::with_exposed_provenance_mut(self.0)
+    }
+}
+
+impl Device for Emulated {
+    fn allocate(&self, bytes: usize) -> Result<DevicePtr> {
+        let layout = Layout::from_size_align(bytes.max(1), ALIGNMENT).ok();
+        // SAFETY: the size is not zero.
+        let memory = layout.map(|layout| unsafe { alloc::alloc_zeroed(layout) }).filter(|memory| !memory.is_null());
+        let full = || Error::new(ErrorKind::OutOfMemory, format!("{self} has no room for {bytes} bytes"));
+        memory.map(|memory| DevicePtr(memory.expose_provenance())).ok_or_else(full)
+    }
+
+    unsafe fn free(&self, memory: DevicePtr, bytes: usize) {
+        // SAFETY: `allocate` accepted this layout and returned this pointer.
+        unsafe { alloc::dealloc(memory.on_host(), Layout::from_size_align_unchecked(bytes.max(1), ALIGNMENT)) }
+    }
+
+    unsafe fn upload(&self, host: *const u8, device: DevicePtr, blocks: &[Block]) -> Result<()> {
+        // SAFETY: the caller's promise is `Block::copy`'s.
+        blocks.iter().for_each(|block| unsafe { Block::copy((host, block), (device.on_host(), block)) });
+        Ok(())
+    }
+
+    unsafe fn download(&self, device: DevicePtr, host: *mut u8, blocks: &[Block]) -> Result<()> {
+        // SAFETY: the caller's promise is `Block::copy`'s.
+        blocks.iter().for_each(|block| unsafe { Block::copy((device.on_host(), block), (host, block)) });
+        Ok(())
+    }
+
+    unsafe fn copy(&self, from: (DevicePtr, &Block), to: (DevicePtr, &Block)) -> Result<()> {
+        // SAFETY: the caller's promise is `Block::copy`'s.
+        unsafe { Block::copy((from.0.on_host(), from.1), (to.0.on_host(), to.1)) };
+        Ok(())
+    }
+
+    fn wait(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn faults(&self) -> &Ledger {
+        &self.faults
+    }
+
+    fn stream(&self) -> Result<*mut c_void> {
+        Ok(std::ptr::null_mut())
+    }
+
+    fn gpu(&self) -> Option<&Gpu> {
+        None
+    }
+}
+
+impl fmt::Display for Emulated {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("emulated")
+    }
+}

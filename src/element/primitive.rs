@@ -1,0 +1,148 @@
+//! `bool`, the integers and the floats.
+
+use super::{Bytes, Capture, Element, Type, Value, Words, next_word, store_fields};
+use std::fmt::Debug;
+use std::hash::Hash;
+
+/// A primitive type. `usize` and `isize` are the 64-bit ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub enum Primitive {
+    Bool,
+    I8,
+    I16,
+    I32,
+    I64,
+    U8,
+    U16,
+    U32,
+    U64,
+    F32,
+    F64,
+}
+
+impl Primitive {
+    pub(crate) const fn size(self) -> usize {
+        match self {
+            Self::Bool | Self::I8 | Self::U8 => 1,
+            Self::I16 | Self::U16 => 2,
+            Self::I32 | Self::U32 | Self::F32 => 4,
+            Self::I64 | Self::U64 | Self::F64 => 8,
+        }
+    }
+
+    pub(crate) const fn is_float(self) -> bool {
+        matches!(self, Self::F32 | Self::F64)
+    }
+
+    pub(crate) const fn is_signed(self) -> bool {
+        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
+    }
+
+    pub(crate) const fn is_integer(self) -> bool {
+        !self.is_float() && !matches!(self, Self::Bool)
+    }
+
+    /// The values of an integer type.
+    pub(crate) const fn values(self) -> std::ops::RangeInclusive<i128> {
+        let count = 1_i128 << (8 * self.size());
+        if self.is_signed() { -count / 2..=count / 2 - 1 } else { 0..=count - 1 }
+    }
+
+    /// The integer whose low bytes are `word`.
+    pub(crate) const fn integer_from(self, word: u64) -> i128 {
+        let unused = 64 - 8 * self.size();
+        if self.is_signed() { ((word << unused) as i64 >> unused) as i128 } else { (word << unused >> unused) as i128 }
+    }
+}
+
+/// The primitive integer types of up to 64 bits. Any of them can bound a range or index a view.
+///
+/// The trait is sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a primitive integer",
+    label = "ranges, indices and offsets are integers of up to 64 bits"
+)]
+pub trait Integer: Element + Ord + Hash + Debug + sealed::Sealed {
+    #[doc(hidden)]
+    const PRIMITIVE: Primitive;
+
+    /// The value modulo 2⁶⁴, so that a negative index is a huge one.
+    #[doc(hidden)]
+    fn to_word(self) -> u64;
+
+    #[doc(hidden)]
+    fn from_word(word: u64) -> Self;
+}
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+macro_rules! primitive {
+    ($type:ty, $primitive:ident, $bytes:ident, $encode:expr, $decode:expr) => {
+        impl Value for $type {
+            fn describe() -> Type {
+                Type::Primitive(Primitive::$primitive)
+            }
+        }
+
+        impl Capture for $type {
+            fn encode(&self, words: &mut Vec<u64>) {
+                words.push($encode(*self));
+            }
+
+            #[inline]
+            fn store(&self, bytes: &mut [u8]) -> bool {
+                store_fields(self, bytes)
+            }
+
+            #[inline]
+            fn integer(&self, item: Option<usize>) -> Option<(i128, Primitive)> {
+                const PRIMITIVE: Primitive = Primitive::$primitive;
+                (PRIMITIVE.is_integer() && item.is_none()).then(|| (PRIMITIVE.integer_from($encode(*self)), PRIMITIVE))
+            }
+        }
+
+        // SAFETY: a primitive is its own only field, and zero is a valid one.
+        unsafe impl Element for $type {
+            const BYTES: Bytes = Bytes::$bytes;
+
+            fn decode(words: &mut Words<'_>) -> Self {
+                $decode(next_word(words))
+            }
+
+            #[inline(always)]
+            fn primitives(offset: usize, visit: &mut impl FnMut(usize, Primitive)) {
+                visit(offset, Primitive::$primitive);
+            }
+        }
+    };
+}
+
+macro_rules! integers {
+    ($($type:ty: $primitive:ident),*) => {$(
+        primitive!($type, $primitive, Numbers, Integer::to_word, Integer::from_word);
+
+        impl sealed::Sealed for $type {}
+
+        impl Integer for $type {
+            const PRIMITIVE: Primitive = Primitive::$primitive;
+
+            #[inline(always)]
+            fn to_word(self) -> u64 {
+                self as u64
+            }
+
+            #[inline(always)]
+            fn from_word(word: u64) -> Self {
+                word as Self
+            }
+        }
+    )*};
+}
+
+integers!(i8: I8, i16: I16, i32: I32, i64: I64, isize: I64, u8: U8, u16: U16, u32: U32, u64: U64, usize: U64);
+primitive!(bool, Bool, Fields, u64::from, |word| word != 0);
+primitive!(f32, F32, Numbers, |x: f32| u64::from(x.to_bits()), |word| f32::from_bits(word as u32));
+primitive!(f64, F64, Numbers, f64::to_bits, f64::from_bits);

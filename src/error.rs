@@ -1,0 +1,71 @@
+//! The error type.
+
+use std::fmt;
+
+/// The result of anything in this crate that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong, as a [kind](Error::kind) to match on and a message that names the view or loop.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Error(Box<(ErrorKind, String)>);
+
+/// The classes of [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A shape, range, axis or back-end name that makes no sense.
+    InvalidArgument,
+    /// The back end that was asked for is not on this machine.
+    Unavailable,
+    /// Host or device memory ran out. Nothing changed, and the program can go on.
+    OutOfMemory,
+    /// The request would lose newer data, or needs a second device mirror. Nothing changed.
+    Conflict,
+    /// A loop's body met a bad index, a failed assertion, a division by zero or an overflow.
+    Fault,
+    /// The GPU's driver or compiler reported a failure.
+    Device,
+}
+
+impl Error {
+    #[cold]
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self(Box::new((kind, message.into())))
+    }
+
+    #[cold]
+    pub(crate) fn invalid(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::InvalidArgument, message)
+    }
+
+    #[cold]
+    pub(crate) fn fault(loop_name: &str, cause: &str) -> Self {
+        Self::new(ErrorKind::Fault, format!("loop {loop_name:?}: {cause}"))
+    }
+
+    /// Puts `subject`, such as a view or a loop, in front of the message.
+    #[cold]
+    pub(crate) fn about(self, subject: impl fmt::Display) -> Self {
+        Self::new(self.kind(), format!("{subject}: {self}"))
+    }
+
+    /// The class of this error.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.0
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.1)
+    }
+}
+
+// `fn main() -> Result<()>` prints this form, so it reads as a sentence too.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}: {self}", self.kind())
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,11 @@
+//! The part of the standard library that a body can use, and the traits for generic numerical code.
+
+pub mod float_twins;
+pub mod integer_twins;
+mod number;
+pub mod operators;
+mod real;
+pub mod std_twins;
+
+pub use number::Number;
+pub use real::Real;

@@ -1,0 +1,191 @@
+//! Indexing in a host-compiled body. The macro turns `u[[i, j]]` into `u[checks.at(access, .., (i, j))]`.
+
+use super::clauses::{Cells, ViewCells};
+use crate::codegen::witness::Witness;
+use crate::element::{Element, Integer};
+use crate::range::{Layout, Region};
+use crate::view::{DualSlice, Geometry, View};
+use std::ops::{Index, IndexMut};
+
+/// What can index a view of rank `N`. The macros write a literal array as a tuple, so its integer types may differ.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot index a view of rank {N}",
+    label = "expected one integer for each of the {N} axes"
+)]
+pub trait ViewIndex<const N: usize> {
+    /// The coordinates modulo 2⁶⁴.
+    fn words(self) -> [u64; N];
+}
+
+impl<I: Integer> ViewIndex<1> for I {
+    #[inline(always)]
+    fn words(self) -> [u64; 1] {
+        [self.to_word()]
+    }
+}
+
+impl<I: Integer, const N: usize> ViewIndex<N> for [I; N] {
+    #[inline(always)]
+    fn words(self) -> [u64; N] {
+        let (mut words, mut axis) = ([0; N], 0);
+        while axis < N {
+            words[axis] = self[axis].to_word();
+            axis += 1;
+        }
+        words
+    }
+}
+
+macro_rules! tuple_index {
+    ($($field:tt $type:ident)*) => {
+        impl<$($type: Integer),*> ViewIndex<{ <[usize]>::len(&[$($field),*]) }> for ($($type,)*) {
+            #[inline(always)]
+            fn words(self) -> [u64; <[usize]>::len(&[$($field),*])] {
+                [$(self.$field.to_word()),*]
+            }
+        }
+    };
+}
+
+crate::element::for_each_tuple!(tuple_index);
+
+/// A literal index into a view that was passed along. Every coordinate is checked.
+pub struct Coordinates<I>(pub I);
+
+impl<T: Element, I: ViewIndex<N>, const N: usize> Index<Coordinates<I>> for View<'_, T, N> {
+    type Output = T;
+
+    #[inline(always)]
+    fn index(&self, index: Coordinates<I>) -> &T {
+        &self[index.0.words()]
+    }
+}
+
+/// What a body needs to check its accesses.
+#[derive(Clone, Copy)]
+pub struct Checks<'a> {
+    /// Whether this iteration is one of [`Footprint::safe`](super::footprint::Footprint::safe). It is a constant
+    /// where the body is inlined, so the checks that it rules out disappear.
+    pub(super) is_safe: bool,
+    pub(super) boxes: &'a [Region],
+}
+
+/// An index into a declared view.
+pub struct At<'a, I> {
+    checks: Checks<'a>,
+    access: usize,
+    bounded: u8,
+    provable: u8,
+    index: I,
+}
+
+impl<'a> Checks<'a> {
+    /// `bounded` has a bit for each coordinate that has edges, and `provable` for those that have a proof too.
+    #[inline(always)]
+    pub fn at<I>(self, access: usize, bounded: u8, provable: u8, index: I) -> At<'a, I> {
+        At { checks: self, access, bounded, provable, index }
+    }
+}
+
+impl<I> At<'_, I> {
+    #[inline(always)]
+    pub(super) fn find<T: Element, const N: usize>(self, cells: &Geometry<'_, T, N>) -> *mut T
+    where
+        I: ViewIndex<N>,
+    {
+        let (index, mut axis) = (self.index.words(), 0);
+        while axis < N {
+            let inside = if self.checks.is_safe && self.provable >> axis & 1 != 0 {
+                true
+            } else if self.bounded >> axis & 1 != 0 {
+                let declared = &self.checks.boxes[self.access];
+                declared.start[axis] as u64 <= index[axis] && index[axis] < declared.end[axis] as u64
+            } else {
+                index[axis] < cells.shape[axis] as u64
+            };
+            if !inside {
+                cells.bad_index(index);
+            }
+            axis += 1;
+        }
+        // SAFETY: each coordinate was proven, or checked against the shape or against a box clipped to it.
+        unsafe { cells.cell_unchecked(index) }
+    }
+}
+
+impl<T: Element, I: ViewIndex<N>, const N: usize> Index<At<'_, I>> for View<'_, T, N> {
+    type Output = T;
+
+    #[inline(always)]
+    fn index(&self, at: At<'_, I>) -> &T {
+        // SAFETY: the cell is in the view, which nothing writes.
+        unsafe { &*at.find(&self.cells) }
+    }
+}
+
+/// A view under `write` or `disjoint`. The macro lets a body do nothing with it but index it.
+#[derive(Clone, Copy)]
+pub struct WriteCells<'a, T, const N: usize>(Geometry<'a, T, N>);
+
+/// A view under `atomic`.
+#[derive(Clone, Copy)]
+pub struct AtomicCells<'a, T, const N: usize>(pub(super) Geometry<'a, T, N>);
+
+impl<T: Element, I: ViewIndex<N>, const N: usize> Index<At<'_, I>> for WriteCells<'_, T, N> {
+    type Output = T;
+
+    #[inline(always)]
+    fn index(&self, at: At<'_, I>) -> &T {
+        // SAFETY: no other iteration writes the cell, and within this one the borrow of `self` rules.
+        unsafe { &*at.find(&self.0) }
+    }
+}
+
+impl<T: Element, I: ViewIndex<N>, const N: usize> IndexMut<At<'_, I>> for WriteCells<'_, T, N> {
+    #[inline(always)]
+    fn index_mut(&mut self, at: At<'_, I>) -> &mut T {
+        // SAFETY: no other iteration touches the cell, and within this one the borrow of `self` rules.
+        unsafe { &mut *at.find(&self.0) }
+    }
+}
+
+macro_rules! written {
+    ($($cells:ident)*) => {$(
+        impl<T: Element, const N: usize> Cells for $cells<'_, T, N> {
+            const RANK: usize = N;
+
+            #[inline(always)]
+            fn with_unit_stride(self, layout: Layout) -> Self {
+                Self(self.0.with_unit_stride(layout))
+            }
+        }
+
+        impl<'a, T: Element, const N: usize> ViewCells<'a, T, N> for $cells<'a, T, N> {
+            const WRITTEN: bool = true;
+
+            #[inline]
+            unsafe fn new(view: &'a DualSlice<T, N>, first: *mut u8) -> Self {
+                Self(Geometry::new(view.window(), first))
+            }
+        }
+    )*};
+}
+
+written!(WriteCells AtomicCells);
+
+/// An index whose `K` coordinates are all the loop's variables.
+#[diagnostic::on_unimplemented(
+    message = "under `write`, an index must hold every loop variable, and this one holds {K} of those in `{Self}`",
+    label = "several iterations would write this cell",
+    note = "to let them, declare the view `atomic(..)`"
+)]
+pub trait HasRank<const K: usize> {}
+
+impl<I: Integer> HasRank<1> for I {}
+impl<I: Integer, const K: usize> HasRank<K> for [I; K] {}
+
+/// Checks the number of loop variables, which a macro cannot see in `|cell|`.
+pub fn has_rank<const K: usize, I: HasRank<K>>(_index: Witness<I>) {}
+
+/// Checks an offset under `write`: `+` on another type could send two iterations to one cell.
+pub fn is_integer<T: Integer>(_offset: &T) {}

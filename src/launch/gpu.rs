@@ -1,0 +1,124 @@
+//! Step 2 of a launch on a GPU.
+
+use super::arguments::Arguments;
+use super::grid::Grid;
+use super::{DeviceBody, Plan};
+use crate::codegen::Reports;
+use crate::device::gpu::{Gpu, MAX_ARGUMENT_BYTES, RESULT_BYTES, SCRATCH_BYTES, Watch};
+use crate::device::{Block, Device, DevicePtr};
+use crate::error::{Error, Result};
+use smallvec::SmallVec;
+
+/// A reduction's grid fills the card a few times over. More blocks would only lengthen the final merge.
+const BLOCKS_PER_MULTIPROCESSOR: usize = 16;
+
+impl Plan<'_> {
+    /// Queues the loop and marks its writes, if the back end is a GPU. With `wants_result` it then waits, and returns
+    /// the encoded result.
+    pub(super) fn queue_on_gpu(&self, body: &DeviceBody<'_>, wants_result: bool) -> Result<Option<Vec<u64>>> {
+        let Some(device) = self.launch.exec.device() else { return Ok(None) };
+        if self.iterations == 0 && !body.reduces {
+            return Ok(Some(Vec::new()));
+        }
+        let grid = Grid::new(self);
+        let compiled = self.kernel(device, body, self.variant(&grid))?;
+        let source = &compiled.source;
+        let printed = device.gpu().filter(|_| source.prints).map(PrintBuffer::new).transpose()?;
+        let address = printed.as_ref().map_or(0, |buffer| buffer.words.0);
+        let mut arguments = Arguments::new(self, &grid, &compiled.variant, &source.captures, address);
+        source.reduction.iter().for_each(|[reducer, ..]| arguments.value(body.reducer, reducer));
+        check_sizes(arguments.bytes.len(), source.reduction.as_ref().map_or(0, |[_, state, _]| state.size()))?;
+        let (Some(gpu), Some(kernel)) = (device.gpu(), compiled.kernel) else { return Ok(None) };
+
+        let slot = wants_result.then(|| gpu.result_slot()).transpose()?;
+        let mut blocks = grid.tiles.min(gpu.max_blocks());
+        if let Some([_, state, _]) = &source.reduction {
+            let most = (gpu.multiprocessors() * BLOCKS_PER_MULTIPROCESSOR).min(SCRATCH_BYTES / (state.size() + 4));
+            blocks = blocks.clamp(1, most);
+            let (partials, counter) = gpu.reduction_scratch();
+            let result = slot.as_ref().map(|slot| slot.address().0).or(self.target().map(|cell| cell.addr()));
+            [partials.0, counter.0, result.expect("a result goes to a slot or a view")]
+                .into_iter()
+                .for_each(|word| arguments.word(word));
+        }
+        let views: SmallVec<[_; 16]> = self.views.iter().map(|view| (view.window.id(), view.written)).collect();
+        let watch = source.can_fault.then(|| Watch {
+            explain: &source.reports,
+            name: self.launch.name,
+            launcher: self.launch.exec.launcher(),
+            views: &views,
+        });
+        // SAFETY: the arguments were packed for this kernel's variant, whose assumptions this plan meets. The views
+        // are borrowed as their clauses say until the launch is queued, and later work follows it on the stream.
+        unsafe { gpu.launch(kernel, blocks, &mut arguments.bytes, watch)? };
+        self.record_writes(source.can_fault);
+        printed.map_or(Ok(()), |buffer| buffer.print(&source.reports))?;
+
+        let mut words = Vec::new();
+        if let (Some(slot), Some([.., result])) = (slot, &source.reduction) {
+            gpu.wait()?;
+            // SAFETY: the kernel that writes the slot has finished.
+            result.unpack(unsafe { slot.bytes() }, &mut words);
+        }
+        Ok(Some(words))
+    }
+}
+
+fn check_sizes(argument_bytes: usize, state_bytes: usize) -> Result<()> {
+    // A reduction appends three pointers.
+    if argument_bytes + 32 > MAX_ARGUMENT_BYTES {
+        let advice = "put large arrays in a view or a `const`";
+        let size = format!(
+            "its captures and views take {argument_bytes} bytes, and a device allows {}",
+            MAX_ARGUMENT_BYTES - 32
+        );
+        return Err(Error::invalid(format!("{size}: {advice}")));
+    }
+    if state_bytes > RESULT_BYTES {
+        let size = format!("it reduces {state_bytes} bytes, and a device allows {RESULT_BYTES}");
+        return Err(Error::invalid(format!("{size}: add into an `atomic` view instead")));
+    }
+    Ok(())
+}
+
+/// Where a kernel records its `println!`s: the words asked for, the words that fit, the capacity, and the records.
+struct PrintBuffer<'a> {
+    gpu: &'a Gpu,
+    words: DevicePtr,
+}
+
+impl<'a> PrintBuffer<'a> {
+    const BYTES: usize = 16 << 20;
+
+    fn new(gpu: &'a Gpu) -> Result<Self> {
+        let buffer = Self { gpu, words: gpu.allocate(Self::BYTES)? };
+        let header = [0, 0, Self::BYTES as u64 / 8 - 3];
+        // SAFETY: the block is the header, which lies in both buffers.
+        unsafe { gpu.upload(header.as_ptr().cast(), buffer.words, &[Block::contiguous(0, size_of_val(&header))])? };
+        Ok(buffer)
+    }
+
+    fn read(&self, count: usize) -> Result<Vec<u64>> {
+        let mut words = vec![0_u64; count.min(Self::BYTES / 8)];
+        // SAFETY: the block is all of `words`, and no longer than the device's buffer.
+        unsafe { self.gpu.download(self.words, words.as_mut_ptr().cast(), &[Block::contiguous(0, 8 * words.len())])? };
+        Ok(words)
+    }
+
+    /// Waits for the kernel, so that its lines come before whatever the program prints next.
+    fn print(self, reports: &Reports) -> Result<()> {
+        let header = self.read(3)?;
+        reports.print(&self.read(3 + header[1] as usize)?[3..]);
+        if header[0] > header[1] {
+            eprintln!("dualview: a loop printed more than {} MiB of values, and the rest is lost", Self::BYTES >> 20);
+        }
+        Ok(())
+    }
+}
+
+impl Drop for PrintBuffer<'_> {
+    fn drop(&mut self) {
+        // SAFETY: this is the allocation made in `new`, and its one kernel is already queued.
+        unsafe { self.gpu.free(self.words, Self::BYTES) };
+    }
+}

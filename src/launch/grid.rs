@@ -1,0 +1,122 @@
+//! How a GPU covers a range. `kernels/walk.h` is the other half.
+
+use super::Plan;
+use super::site::CaptureKind;
+use crate::codegen::{AccessPlan, Variant, ViewPlan, Walk};
+use crate::device::gpu::BLOCK_THREADS;
+use crate::range::{MAX_RANK, PerAxis};
+use crate::view::Window;
+
+const BLOCK_BITS: u32 = BLOCK_THREADS.ilog2();
+/// Rows start at a multiple of this many cells: a 128-byte line of `f64`s.
+const ROW_ALIGNMENT: usize = 16;
+/// Below this many iterations a card needs every thread that it can get.
+const FEW_ITERATIONS: usize = 1 << 20;
+
+/// `dv::Space`, with the axes from the slowest to the fastest.
+pub(super) struct Grid {
+    pub(super) walk: Walk,
+    pub(super) unroll: usize,
+    pub(super) axes: PerAxis<Axis>,
+    pub(super) tiles: usize,
+    pub(super) lead: usize,
+}
+
+/// `dv::Axis`.
+#[derive(Clone, Copy)]
+pub(super) struct Axis {
+    pub(super) start: u64,
+    pub(super) extent: usize,
+    pub(super) steps: usize,
+    pub(super) thread_bits: u32,
+}
+
+impl Grid {
+    pub(super) fn new(plan: &Plan<'_>) -> Self {
+        let (bounds, rank) = (plan.bounds, plan.bounds.rank);
+        let mut axes = [Axis { start: 0, extent: 1, steps: 1, thread_bits: 0 }; MAX_RANK];
+        for (depth, axis) in bounds.layout.axes(rank).enumerate() {
+            let extent = bounds.shape[axis];
+            axes[depth] = Axis { start: bounds.start[axis] as u64, extent, steps: extent.max(1), thread_bits: 0 };
+        }
+        // Several cells for each thread keep more loads in flight, until a large body runs out of registers.
+        let most = match plan.launch.site.weight {
+            _ if plan.iterations < FEW_ITERATIONS => 1,
+            ..=48 => 8,
+            49..=160 => 4,
+            161..=1024 => 2,
+            _ => 1,
+        };
+        if rank < 2 || plan.iterations == 0 || !(plan.footprint.has_neighbours || bounds.tiles.is_some()) {
+            let unroll = most.min(4);
+            return Self {
+                walk: Walk::Flat,
+                unroll,
+                axes,
+                tiles: plan.iterations.div_ceil(unroll * BLOCK_THREADS),
+                lead: 0,
+            };
+        }
+
+        let last = rank - 1;
+        let lead = if axes[last].extent >= 4 * ROW_ALIGNMENT { axes[last].start as usize % ROW_ALIGNMENT } else { 0 };
+        let unroll = if bounds.tiles.is_some() { 1 } else { 1 << most.min(axes[0].extent).ilog2() };
+        let mut lanes = axes.map(|axis| axis.extent);
+        (lanes[0], lanes[last]) = (lanes[0].div_ceil(unroll), lanes[last] + lead);
+        let mut spare = BLOCK_BITS;
+        for (depth, axis) in bounds.layout.axes(rank).enumerate().rev() {
+            // A block that spans a few rows finds a stencil's neighbouring rows in its own cache.
+            let preferred = if depth == last && rank > 2 && lanes[last - 1] >= 4 { 64 } else { BLOCK_THREADS };
+            let wanted = bounds.tiles.map_or(preferred, |tiles| tiles[axis]).min(lanes[depth]);
+            axes[depth].thread_bits = if depth == 0 { spare } else { wanted.next_power_of_two().ilog2().min(spare) };
+            axes[depth].steps = lanes[depth].div_ceil(1 << axes[depth].thread_bits);
+            spare -= axes[depth].thread_bits;
+        }
+        Self { walk: Walk::Tiled, unroll, axes, tiles: axes.iter().map(|axis| axis.steps).product(), lead }
+    }
+}
+
+impl Plan<'_> {
+    /// What the kernel for this launch may assume.
+    pub(super) fn variant(&self, grid: &Grid) -> Variant {
+        // Half of what an `int` holds leaves room for idle threads and a grid's stride.
+        const NARROW: usize = 1 << 30;
+        let views = self.declared();
+        let fits =
+            |view: &Window| view.place.span() <= NARROW && view.place.shape().iter().all(|&extent| extent <= NARROW);
+        let wide = self.bounds.shape.iter().chain([&self.iterations]).any(|&count| count > NARROW)
+            || !views.iter().all(|view| fits(view.window));
+        let view_plan = |view: &Window| {
+            let place = &view.place;
+            let same = |other: &Window| (other.place.shape(), &other.place.strides) == (place.shape(), &place.strides);
+            ViewPlan {
+                unit_stride: place.has_unit_stride(place.layout).then_some(place.layout),
+                geometry: views.iter().position(|other| same(other.window)).expect("a view is like itself") as u8,
+            }
+        };
+        let is_linear = |view: &Window| {
+            grid.walk == Walk::Flat
+                && view.place.shape() == &self.bounds.shape[..self.bounds.rank]
+                && (view.place.layout == self.bounds.layout || self.bounds.rank <= 1)
+                && view.place.is_contiguous()
+        };
+        let accesses = self.launch.site.accesses.iter().zip(&self.footprint.facts).map(|(access, facts)| AccessPlan {
+            against_shape: facts.free,
+            against_box: facts.unproven,
+            linear: facts.own && facts.unproven == 0 && is_linear(views[access.view].window),
+        });
+        let captures = self.launch.site.captures.iter().zip(self.launch.captures).enumerate();
+        let capitalised = captures.filter(|(_, ((_, kind), _))| *kind == CaptureKind::Unknown);
+        Variant {
+            wide,
+            layout: self.bounds.layout,
+            walk: grid.walk,
+            unroll: grid.unroll,
+            views: views.iter().map(|view| view_plan(view.window)).collect(),
+            accesses: accesses.collect(),
+            constants: capitalised
+                .filter_map(|(number, (_, value))| Some((number, value.as_integer(None)?.0)))
+                .collect(),
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! The kernels that this process has printed, by instantiation, device and variant.
+
+use super::site::CaptureKind;
+use super::{DeviceBody, Plan};
+use crate::codegen::{Loop, Source, Variant};
+use crate::device::Device;
+use crate::device::gpu::Kernel;
+use crate::error::{Error, Result};
+use parking_lot::RwLock;
+use std::any::TypeId;
+use std::collections::BTreeMap;
+use std::path::Path;
+
+/// Names a folder that receives the C++ of each loop that runs on a device, the emulated one included.
+const DUMP_VARIABLE: &str = "DUALVIEW_DUMP";
+
+pub(super) struct Compiled {
+    pub(super) variant: Variant,
+    pub(super) source: Source,
+    /// The emulated device prints the source, so that it fails where a GPU would, and runs the host's copy.
+    pub(super) kernel: Option<Kernel>,
+}
+
+static KERNELS: RwLock<BTreeMap<(TypeId, usize), Vec<&'static Compiled>>> = RwLock::new(BTreeMap::new());
+
+impl Plan<'_> {
+    pub(super) fn kernel(
+        &self,
+        device: &dyn Device,
+        body: &DeviceBody<'_>,
+        mut variant: Variant,
+    ) -> Result<&'static Compiled> {
+        let key = (body.id, std::ptr::from_ref(device).addr());
+        if let Some(known) = KERNELS.read().get(&key) {
+            // A name in capitals whose value has changed is a variable after all.
+            if known[0].variant.constants != variant.constants {
+                variant.constants.clear();
+            }
+            if let Some(compiled) = known.iter().find(|compiled| compiled.variant == variant) {
+                return Ok(compiled);
+            }
+        }
+        // No lock is held here. Two threads may compile the same kernel, and either result serves.
+        let mut source = self.print(body, &variant)?;
+        let text = std::mem::take(&mut source.text);
+        if let Some(folder) = std::env::var_os(DUMP_VARIABLE).filter(|folder| !folder.is_empty()) {
+            self.dump(Path::new(&folder), &text)
+                .map_err(|error| Error::invalid(format!("{DUMP_VARIABLE}: {error}")))?;
+        }
+        let kernel = device.gpu().map(|gpu| gpu.compile(&text, self.launch.site.fast_math)).transpose()?;
+        let compiled = Box::leak(Box::new(Compiled { variant, source, kernel }));
+        KERNELS.write().entry(key).or_default().push(compiled);
+        Ok(compiled)
+    }
+
+    fn print(&self, body: &DeviceBody<'_>, variant: &Variant) -> Result<Source> {
+        let site = self.launch.site;
+        let is_argument = |number: usize, kind| {
+            kind != CaptureKind::Constant && !variant.constants.iter().any(|(constant, _)| *constant == number)
+        };
+        let captures =
+            site.captures.iter().enumerate().map(|(number, &(name, kind))| is_argument(number, kind).then_some(name));
+        Loop {
+            body: (body.describe)(),
+            views: site.views.iter().zip(self.views).map(|(name, view)| (*name, (view.ty)(), view.written)).collect(),
+            captures: captures.collect(),
+            rank: self.bounds.rank,
+            integer: self.bounds.integer,
+            reduction: (body.steps)(),
+        }
+        .print(variant)
+    }
+
+    fn dump(&self, folder: &Path, text: &str) -> std::io::Result<()> {
+        let name = self.launch.name.chars().rev().take(80).collect::<Vec<_>>();
+        let stem = String::from_iter(name.iter().rev().map(|&c| if c.is_ascii_alphanumeric() { c } else { '_' }));
+        std::fs::create_dir_all(folder)?;
+        std::fs::write(
+            folder.join(format!("{stem}-{:08x}.cpp", xxhash_rust::xxh3::xxh3_64(text.as_bytes()) as u32)),
+            text,
+        )
+    }
+}

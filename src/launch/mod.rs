@@ -1,0 +1,198 @@
+//! A launch: bring over the stale cells that the loop needs, run or queue it, and mark what it wrote.
+
+mod arguments;
+mod atomic;
+pub mod cells;
+pub mod clauses;
+mod footprint;
+mod gpu;
+mod grid;
+mod host;
+mod kernels;
+mod planes;
+pub mod reducers;
+pub mod reduction;
+pub mod site;
+
+use crate::codegen::ReductionSteps;
+use crate::codegen::function::{Captured, Function};
+use crate::codegen::witness::Witness;
+use crate::coherence::Side;
+use crate::element::Element;
+use crate::error::{Error, ErrorKind, Result};
+use crate::exec::Exec;
+use crate::range::{Bounds, LoopRange, MAX_RANK, Region};
+use crate::view::Regions;
+use cells::Checks;
+use clauses::{Clauses, Declared, Target};
+use footprint::Footprint;
+use reduction::Reduction;
+use site::Site;
+use smallvec::SmallVec;
+use std::any::TypeId;
+use std::marker::PhantomData;
+
+/// What a macro knows of a launch, whatever its types.
+pub struct Launch<'a> {
+    /// Where it runs.
+    pub exec: &'a Exec,
+    /// What the macro found in the body.
+    pub site: &'static Site,
+    /// What errors call it.
+    pub name: &'a str,
+    /// The body's free names.
+    pub captures: &'a [&'a dyn Captured],
+}
+
+/// A launch whose cells have been brought to where it runs.
+struct Plan<'a> {
+    launch: &'a Launch<'a>,
+    bounds: &'a Bounds,
+    iterations: usize,
+    /// The declared views, and last the target of `into`, if there is one.
+    views: &'a [Declared<'a>],
+    firsts: SmallVec<[*mut u8; 16]>,
+    footprint: Footprint,
+}
+
+/// A body as a device needs it.
+struct DeviceBody<'a> {
+    /// Tells this instantiation of the body from all others.
+    id: TypeId,
+    describe: &'a dyn Fn() -> Function,
+    reducer: &'a dyn Captured,
+    steps: fn() -> Option<ReductionSteps>,
+    reduces: bool,
+}
+
+/// Runs a loop. The result is `None` if it went to `target`.
+///
+/// `body` is the host's copy. `describe` ties the other copy's types to the same witnesses.
+#[inline]
+pub fn run<'a, Range: LoopRange, Views: Clauses<'a>, V: Element, R: Reduction<V, Range::Index>, Body, Describe>(
+    launch: Launch<'_>,
+    range: Range,
+    clauses: Views,
+    reducer: R,
+    target: Target<'a, R::Output>,
+    body: Body,
+    describe: Describe,
+) -> Result<Option<R::Output>>
+where
+    Body: Fn(Range::Index, Views::Cells, Checks<'_>) -> V + Sync,
+    Describe: Fn(Witness<V>, Witness<Range::Index>, Witness<Views::Cells>, Witness<Checks<'static>>) -> Function,
+{
+    let mut views = SmallVec::new();
+    clauses.declare(&mut views);
+    let describe = || describe(Witness(PhantomData), Witness(PhantomData), Witness(PhantomData), Witness(PhantomData));
+    let device_body = DeviceBody {
+        id: typeid::of::<Describe>(),
+        describe: &describe,
+        reducer: &reducer,
+        steps: reduction::steps::<R, V, Range::Index>,
+        reduces: R::REDUCES,
+    };
+    // SAFETY: the plan has brought the cells that the body touches, and the macro has held the body to its clauses.
+    let on_host = |plan: &Plan<'_>| planes::run(plan, &body, unsafe { clauses.cells(&plan.firsts) }, reducer);
+    execute(&launch, &range.bounds(), &mut views, target, &device_body, &on_host)
+}
+
+/// The part of [`run`] that loops with one type of result share.
+fn execute<'a, Output: Element>(
+    launch: &Launch<'_>,
+    bounds: &Bounds,
+    views: &mut SmallVec<[Declared<'a>; 16]>,
+    target: Target<'a, Output>,
+    device_body: &DeviceBody<'_>,
+    on_host: &dyn Fn(&Plan<'_>) -> Result<Output, String>,
+) -> Result<Option<Output>> {
+    views.extend(target.0.map(|window| Declared { window, written: true, ty: Output::describe }));
+    let plan = Plan::new(launch, bounds, views).map_err(|error| launch.blame(error))?;
+    let wants_result = device_body.reduces && target.0.is_none();
+    let output = match plan.queue_on_gpu(device_body, wants_result).map_err(|error| launch.blame(error))? {
+        Some(words) => wants_result.then(|| Output::decode(&mut words.iter())),
+        None => {
+            let outcome = on_host(&plan);
+            if let (Ok(output), Some(first)) = (&outcome, plan.target()) {
+                // SAFETY: this is the one cell of a view of `Output`s, borrowed exclusively and in host memory.
+                unsafe { first.cast::<Output>().write(*output) };
+            }
+            plan.finish_on_host(outcome.as_ref().err())?;
+            outcome.ok().filter(|_| wants_result)
+        }
+    };
+    match launch.exec.device().filter(|_| wants_result) {
+        Some(device) => device.faults().report(None, None).map(|()| output),
+        None => Ok(output),
+    }
+}
+
+impl Launch<'_> {
+    #[cold]
+    fn blame(&self, error: Error) -> Error {
+        if error.kind() == ErrorKind::Fault { error } else { error.about(format_args!("loop {:?}", self.name)) }
+    }
+}
+
+impl<'a> Plan<'a> {
+    /// Step 1.
+    fn new(launch: &'a Launch<'a>, bounds: &'a Bounds, views: &'a [Declared<'a>]) -> Result<Self> {
+        let iterations = bounds.len()?;
+        let footprint = Footprint::new(launch, bounds, views);
+        let mut plan = Self { launch, bounds, iterations, views, firsts: SmallVec::new(), footprint };
+        for (number, view) in views.iter().enumerate() {
+            let first = view.window.bring(launch.exec.device(), |wanted| {
+                for (access, cells, exact) in plan.accesses_of(number) {
+                    let before = wanted.len();
+                    if view.window.locate(cells, wanted) && exact && access.overwrites {
+                        wanted.truncate(before);
+                    }
+                }
+            })?;
+            plan.firsts.push(first);
+        }
+        Ok(plan)
+    }
+
+    /// Each access to a view, its box, and whether the box is exact. An empty range touches nothing.
+    fn accesses_of(&self, view: usize) -> impl Iterator<Item = (&site::Access, &Region, bool)> {
+        let all = self.launch.site.accesses.iter().zip(&self.footprint.boxes).zip(&self.footprint.facts);
+        all.filter(move |((access, _), _)| access.view == view && self.iterations > 0)
+            .map(|((access, cells), facts)| (access, cells, facts.exact))
+    }
+
+    fn declared(&self) -> &'a [Declared<'a>] {
+        &self.views[..self.launch.site.views.len()]
+    }
+
+    /// The cell that `into` names.
+    fn target(&self) -> Option<*mut u8> {
+        self.firsts.get(self.launch.site.views.len()).copied()
+    }
+
+    /// Step 3.
+    fn record_writes(&self, may_fault: bool) {
+        let side = if self.launch.exec.is_device() { Side::Device } else { Side::Host };
+        for (number, view) in self.views.iter().enumerate().filter(|(_, view)| view.written) {
+            let mut written = Regions::new();
+            if number == self.declared().len() {
+                view.window.locate(&Region::whole([1; MAX_RANK]), &mut written);
+            }
+            for (_, cells, _) in self.accesses_of(number).filter(|(access, ..)| access.writes) {
+                view.window.locate(cells, &mut written);
+            }
+            view.window.record_write(side, &written, may_fault);
+        }
+    }
+
+    /// Step 3 after a host-compiled body. The emulated device keeps a fault for later, as a GPU does.
+    fn finish_on_host(&self, fault: Option<&String>) -> Result<()> {
+        let exec = self.launch.exec;
+        self.record_writes(fault.is_some() && exec.is_device());
+        let Some(error) = fault.map(|cause| Error::fault(self.launch.name, cause)) else { return Ok(()) };
+        let Some(device) = exec.device() else { return Err(error) };
+        let written = self.views.iter().filter(|view| view.written).map(|view| view.window.id().clone());
+        device.faults().record(error, exec.launcher(), &Vec::from_iter(written));
+        Ok(())
+    }
+}

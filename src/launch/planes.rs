@@ -1,0 +1,233 @@
+//! The loops around a host-compiled body: the only code that is compiled anew for each user's loop.
+//!
+//! A release build holds one plain copy, which checks every index and takes any strides, and a vectorised one for
+//! each layout and instruction set. Those run where the launch has proven the indices and the strides are 1.
+
+use super::Plan;
+use super::cells::Checks;
+use super::clauses::Cells;
+use super::host::{Cover, Plane};
+use super::reduction::Reduction;
+use crate::element::Element;
+use crate::exec::{Team, unwind};
+use crate::range::{Layout, LoopIndex, Region};
+use parking_lot::Mutex;
+use smallvec::SmallVec;
+use std::marker::PhantomData;
+use std::mem::MaybeUninit;
+use std::sync::OnceLock;
+
+/// A float sum cannot be reordered by the compiler, so the order here is one that vectorises: iteration `n` of a row
+/// goes to lane `n % LANES`. It is the same for every instruction set.
+const LANES: usize = 16;
+/// Values wait in a buffer of this length, so that the body's loop has no dependence between iterations.
+const BATCH: usize = 256;
+/// Larger states gain nothing from lanes.
+const LARGEST_LANE_BYTES: usize = 32;
+
+type Lanes<S> = [S; LANES];
+type Room = MaybeUninit<[LargestLane; BATCH]>;
+
+#[repr(align(32))]
+struct LargestLane {
+    _bytes: [u8; LARGEST_LANE_BYTES],
+}
+
+struct Job<'a, Body, C, R, I, V> {
+    body: &'a Body,
+    cells: C,
+    reducer: R,
+    boxes: &'a [Region],
+    layout: Layout,
+    types: PhantomData<fn(I) -> V>,
+}
+
+/// Runs a body over the plan's range, and returns the result or the cause of a fault.
+#[inline]
+pub(super) fn run<Body, C, R, I, V>(plan: &Plan<'_>, body: &Body, cells: C, reducer: R) -> Result<R::Output, String>
+where
+    Body: Fn(I, C, Checks<'_>) -> V + Sync,
+    C: Cells,
+    R: Reduction<V, I>,
+    I: LoopIndex,
+    V: Element,
+{
+    let job =
+        Job { body, cells, reducer, boxes: &plan.footprint.boxes, layout: plan.bounds.layout, types: PhantomData };
+    run_chunks(plan, reducer, &|plane, lanes| job.dispatch(plane, lanes))
+}
+
+fn run_chunks<R: Reduction<V, I>, V: Element, I: Element>(
+    plan: &Plan<'_>,
+    reducer: R,
+    run_plane: &(dyn Fn(&Plane, &mut Lanes<R::State>) + Sync),
+) -> Result<R::Output, String> {
+    let team = plan.launch.exec.team();
+    let cover = Cover::new(plan, team.map_or(1, Team::size));
+    let slots = if R::REDUCES { cover.chunks() } else { 0 };
+    let states: SmallVec<[OnceLock<R::State>; 64]> = (0..slots).map(|_| OnceLock::new()).collect();
+    let fault = Mutex::new(None::<(usize, String)>);
+    let run_chunk = |chunk: usize| {
+        let outcome = unwind::catch(|| {
+            let mut lanes = [reducer.start(); LANES];
+            cover.walk(chunk, &mut |plane| run_plane(plane, &mut lanes));
+            if let Some(state) = states.get(chunk) {
+                state.get_or_init(|| lanes[1..].iter().fold(lanes[0], |a, b| reducer.merge(a, *b)));
+            }
+        });
+        if let Err(cause) = outcome {
+            let mut first = fault.lock();
+            *first = first.take().filter(|(earlier, _)| *earlier < chunk).or(Some((chunk, cause)));
+        }
+    };
+    match team {
+        // SAFETY: all of the user's code runs inside `catch`.
+        Some(team) => unsafe { team.run(cover.chunks(), &run_chunk) },
+        None => (0..cover.chunks()).for_each(run_chunk),
+    }
+    if let Some((_, cause)) = fault.into_inner() {
+        return Err(cause);
+    }
+    let in_order = states.iter().filter_map(OnceLock::get);
+    unwind::catch(|| reducer.finish(in_order.fold(reducer.start(), |a, b| reducer.merge(a, *b))))
+}
+
+impl<Body, C, R, I, V> Job<'_, Body, C, R, I, V>
+where
+    Body: Fn(I, C, Checks<'_>) -> V,
+    C: Cells,
+    R: Reduction<V, I>,
+    I: LoopIndex,
+    V: Element,
+{
+    #[inline(always)]
+    fn dispatch(&self, plane: &Plane, lanes: &mut Lanes<R::State>) {
+        let done = match plane.fast {
+            Some(Layout::RowMajor) => self.vectorised::<false>(plane, lanes),
+            Some(Layout::ColumnMajor) if const { I::RANK > 1 || C::RANK > 1 } => self.vectorised::<true>(plane, lanes),
+            _ => false,
+        };
+        if !done {
+            self.rows(self.body, None, plane, lanes);
+        }
+    }
+
+    #[cfg(all(target_arch = "x86_64", not(debug_assertions)))]
+    #[inline(always)]
+    fn vectorised<const COLUMN_MAJOR: bool>(&self, plane: &Plane, lanes: &mut Lanes<R::State>) -> bool {
+        use std::is_x86_feature_detected as has;
+        if !(has!("avx2") && has!("fma")) {
+            return false;
+        }
+        // SAFETY: the processor has these features.
+        unsafe {
+            if has!("avx512f") && has!("avx512vl") && has!("avx512dq") && has!("avx512bw") {
+                self.with_avx512::<COLUMN_MAJOR>(self.body, plane, lanes);
+            } else {
+                self.with_avx2::<COLUMN_MAJOR>(self.body, plane, lanes);
+            }
+        }
+        true
+    }
+
+    // The body is a parameter of its own, so that the optimiser knows that no store changes its captures.
+    #[cfg(all(target_arch = "x86_64", not(debug_assertions)))]
+    #[target_feature(enable = "avx2,fma,avx512f,avx512vl,avx512dq,avx512bw")]
+    fn with_avx512<const COLUMN_MAJOR: bool>(&self, body: &Body, plane: &Plane, lanes: &mut Lanes<R::State>) {
+        self.rows(body, Some(layout(COLUMN_MAJOR)), plane, lanes);
+    }
+
+    #[cfg(all(target_arch = "x86_64", not(debug_assertions)))]
+    #[target_feature(enable = "avx2,fma")]
+    fn with_avx2<const COLUMN_MAJOR: bool>(&self, body: &Body, plane: &Plane, lanes: &mut Lanes<R::State>) {
+        self.rows(body, Some(layout(COLUMN_MAJOR)), plane, lanes);
+    }
+
+    #[cfg(all(not(target_arch = "x86_64"), not(debug_assertions)))]
+    fn vectorised<const COLUMN_MAJOR: bool>(&self, plane: &Plane, lanes: &mut Lanes<R::State>) -> bool {
+        self.rows(self.body, Some(layout(COLUMN_MAJOR)), plane, lanes);
+        true
+    }
+
+    #[cfg(debug_assertions)]
+    fn vectorised<const COLUMN_MAJOR: bool>(&self, _plane: &Plane, _lanes: &mut Lanes<R::State>) -> bool {
+        false
+    }
+
+    /// `fast` is [`Plane::fast`] as a constant.
+    #[inline(always)]
+    fn rows(&self, body: &Body, fast: Option<Layout>, plane: &Plane, lanes: &mut Lanes<R::State>) {
+        let (reducer, checks) = (self.reducer, Checks { is_safe: fast.is_some(), boxes: self.boxes });
+        let (cells, layout) = match fast {
+            Some(layout) => (self.cells.with_unit_stride(layout), layout),
+            None => (self.cells, self.layout),
+        };
+        let mut room = Room::uninit();
+        let batch = room.as_mut_ptr().cast::<R::State>();
+        let batch_len = if const { size_of::<R::State>() == 0 } { usize::MAX } else { BATCH };
+        let mut row = 0;
+        while row < plane.rows {
+            let mut done = 0;
+            while done < plane.columns {
+                let (len, mut column) = (batch_len.min(plane.columns - done), 0);
+                while column < len {
+                    let index = index_at::<I>(plane, layout, row, done + column);
+                    let state = reducer.lift(body(index, cells, checks), index);
+                    if const { size_of::<R::State>() > LARGEST_LANE_BYTES } {
+                        lanes[0] = reducer.merge(lanes[0], state);
+                    } else if const { size_of::<R::State>() > 0 } {
+                        // SAFETY: there is room for `BATCH` states of this size, and so of this alignment.
+                        unsafe { batch.add(column).write(state) };
+                    }
+                    column += 1;
+                }
+                if const { size_of::<R::State>() > 0 && size_of::<R::State>() <= LARGEST_LANE_BYTES } {
+                    // SAFETY: the loop above wrote these.
+                    merge_into_lanes(reducer, lanes, unsafe { std::slice::from_raw_parts(batch, len) });
+                }
+                done += len;
+            }
+            row += 1;
+        }
+    }
+}
+
+#[cfg(not(debug_assertions))]
+const fn layout(column_major: bool) -> Layout {
+    if column_major { Layout::ColumnMajor } else { Layout::RowMajor }
+}
+
+#[inline(always)]
+fn index_at<I: LoopIndex>(plane: &Plane, layout: Layout, row: usize, column: usize) -> I {
+    let (mut words, mut axis) = (plane.start, 0);
+    while axis < I::RANK {
+        let faster_axes = I::RANK - 1 - layout.axis(axis, I::RANK);
+        let step = if faster_axes == 0 {
+            column
+        } else if faster_axes == 1 {
+            row
+        } else {
+            0
+        };
+        words[axis] = words[axis].wrapping_add(step as u64);
+        axis += 1;
+    }
+    I::from_words(&words)
+}
+
+#[inline(always)]
+fn merge_into_lanes<R: Reduction<V, I>, V: Element, I: Element>(
+    reducer: R,
+    lanes: &mut Lanes<R::State>,
+    states: &[R::State],
+) {
+    let (groups, rest) = states.as_chunks::<LANES>();
+    for group in groups {
+        for lane in 0..LANES {
+            lanes[lane] = reducer.merge(lanes[lane], group[lane]);
+        }
+    }
+    for (lane, state) in lanes.iter_mut().zip(rest) {
+        *lane = reducer.merge(*lane, *state);
+    }
+}

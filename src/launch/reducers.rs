@@ -1,0 +1,206 @@
+//! The reducers that users name.
+
+use super::reduction::{Logical, Numeric, Position, Reduction};
+use crate::element::Element;
+use crate::lang::Number;
+use dualview_macros::{Element, kernel};
+
+/// A reducer of your own, for [`parallel_reduce!`](crate::parallel_reduce). Put `#[kernel]` on the `impl`.
+///
+/// Values are combined in an order that depends on the back end, so `combine` should be associative and commutative.
+///
+/// ```
+/// use dualview::prelude::*;
+///
+/// #[derive(Clone, Copy, Element)]
+/// struct Gcd;
+///
+/// #[kernel]
+/// impl Reducer for Gcd {
+///     type Value = u64;
+///
+///     fn identity(&self) -> u64 {
+///         0
+///     }
+///
+///     fn combine(&self, mut a: u64, mut b: u64) -> u64 {
+///         while b != 0 {
+///             (a, b) = (b, a % b);
+///         }
+///         a
+///     }
+/// }
+///
+/// assert_eq!(parallel_reduce!(&Exec::from_env()?, 2..9_u64, Gcd, |i| 6 * i)?, 6);
+/// # dualview::Result::Ok(())
+/// ```
+#[kernel]
+pub trait Reducer: Element {
+    /// What the body gives and the reduction returns.
+    type Value: Element;
+
+    /// The value that changes nothing when combined with another. An empty range gives it.
+    fn identity(&self) -> Self::Value;
+
+    /// Two values as one.
+    fn combine(&self, a: Self::Value, b: Self::Value) -> Self::Value;
+}
+
+/// Implements [`Reduction`] for a reducer whose state is its value.
+macro_rules! plain {
+    ([$($generics:tt)*] $reducer:ty, $value:ty, |$this:ident, $a:ident, $b:ident| $identity:expr, $combine:expr) => {
+        #[kernel]
+        impl<I: Element, $($generics)*> Reduction<$value, I> for $reducer {
+            type State = $value;
+            type Output = $value;
+
+            fn start($this) -> $value {
+                $identity
+            }
+
+            fn lift(self, value: $value, _index: I) -> $value {
+                value
+            }
+
+            fn merge($this, $a: $value, $b: $value) -> $value {
+                $combine
+            }
+
+            fn finish(self, state: $value) -> $value {
+                state
+            }
+        }
+    };
+}
+
+plain!([R: Reducer] R, R::Value, |self, a, b| self.identity(), self.combine(a, b));
+
+/// Adds numbers, or arrays of them item by item. Integers wrap.
+#[derive(Clone, Copy, Debug, Element)]
+pub struct Sum;
+plain!([V: Numeric] Sum, V, |self, a, b| V::zeros(), V::sums(a, b));
+
+/// Multiplies numbers, or arrays of them item by item. Integers wrap.
+#[derive(Clone, Copy, Debug, Element)]
+pub struct Product;
+plain!([V: Numeric] Product, V, |self, a, b| V::ones(), V::products(a, b));
+
+/// Finds the least number, or that of each item of arrays. NaN wins, −0 is below +0, and an empty range gives +∞ or
+/// the type's maximum.
+#[derive(Clone, Copy, Debug, Element)]
+pub struct Min;
+plain!([V: Numeric] Min, V, |self, a, b| V::ceilings(), V::minima(a, b));
+
+/// Finds the greatest number, or that of each item of arrays. NaN wins, −0 is below +0, and an empty range gives −∞
+/// or the type's minimum.
+#[derive(Clone, Copy, Debug, Element)]
+pub struct Max;
+plain!([V: Numeric] Max, V, |self, a, b| V::floors(), V::maxima(a, b));
+
+/// Whether every `bool` is true, or every one of each item of arrays. Every iteration runs.
+#[derive(Clone, Copy, Debug, Element)]
+pub struct All;
+plain!([V: Logical] All, V, |self, a, b| V::truths(), V::both(a, b));
+
+/// Whether some `bool` is true, or some one of each item of arrays. Every iteration runs.
+#[derive(Clone, Copy, Debug, Element)]
+pub struct Any;
+plain!([V: Logical] Any, V, |self, a, b| V::falsehoods(), V::either(a, b));
+
+/// Finds `Some((least, index))` by the rules of [`Min`], or `None` for an empty range. Of equal values it gives the
+/// first in row-major order. For arrays it gives an array of those.
+#[derive(Clone, Copy, Debug, Element)]
+pub struct MinLoc;
+
+/// As [`MinLoc`], for the greatest.
+#[derive(Clone, Copy, Debug, Element)]
+pub struct MaxLoc;
+
+/// What [`MinLoc`] and [`MaxLoc`] apply to.
+#[kernel]
+#[diagnostic::on_unimplemented(message = "`MinLoc` and `MaxLoc` need numbers or arrays of them, not `{Self}`")]
+pub trait Locatable<I: Position>: Element {
+    /// The best value so far, and where it was.
+    type Best: Element;
+
+    /// Before any value.
+    fn nowhere() -> Self::Best;
+    /// After one value.
+    fn found_at(self, index: I) -> Self::Best;
+    /// The better of two.
+    fn better(a: Self::Best, b: Self::Best, greatest: bool) -> Self::Best;
+}
+
+#[kernel]
+impl<T: Number, I: Position> Locatable<I> for T {
+    type Best = Option<(T, I)>;
+
+    fn nowhere() -> Self::Best {
+        None
+    }
+
+    fn found_at(self, index: I) -> Self::Best {
+        Some((self, index))
+    }
+
+    fn better(a: Self::Best, b: Self::Best, greatest: bool) -> Self::Best {
+        let (Some((x, at_x)), Some((y, at_y))) = (a, b) else { return if a.is_some() { a } else { b } };
+        let (x_wins, y_wins) =
+            if greatest { (T::wins_max(x, y), T::wins_max(y, x)) } else { (T::wins_min(x, y), T::wins_min(y, x)) };
+        if y_wins || (!x_wins && at_y.precedes(at_x)) { b } else { a }
+    }
+}
+
+#[kernel]
+#[allow(clippy::needless_range_loop)]
+impl<T: Locatable<I>, I: Position, const N: usize> Locatable<I> for [T; N] {
+    type Best = [T::Best; N];
+
+    fn nowhere() -> Self::Best {
+        [T::nowhere(); N]
+    }
+
+    fn found_at(self, index: I) -> Self::Best {
+        let mut best = [T::nowhere(); N];
+        for item in 0..N {
+            best[item] = self[item].found_at(index);
+        }
+        best
+    }
+
+    fn better(mut a: Self::Best, b: Self::Best, greatest: bool) -> Self::Best {
+        for item in 0..N {
+            a[item] = T::better(a[item], b[item], greatest);
+        }
+        a
+    }
+}
+
+macro_rules! located {
+    ($reducer:ty, $greatest:literal) => {
+        #[kernel]
+        impl<V: Locatable<I>, I: Position> Reduction<V, I> for $reducer {
+            type State = V::Best;
+            type Output = V::Best;
+
+            fn start(self) -> V::Best {
+                V::nowhere()
+            }
+
+            fn lift(self, value: V, index: I) -> V::Best {
+                value.found_at(index)
+            }
+
+            fn merge(self, a: V::Best, b: V::Best) -> V::Best {
+                V::better(a, b, $greatest)
+            }
+
+            fn finish(self, state: V::Best) -> V::Best {
+                state
+            }
+        }
+    };
+}
+
+located!(MinLoc, false);
+located!(MaxLoc, true);

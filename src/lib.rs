@@ -1,0 +1,43 @@
+#![doc = include_str!("../README.md")]
+
+// The upper layers are written with the macros, whose output names this crate.
+extern crate self as dualview;
+
+mod codegen;
+mod coherence;
+mod device;
+mod element;
+mod error;
+mod exec;
+mod lang;
+mod launch;
+mod macros;
+mod range;
+mod view;
+
+#[doc(hidden)]
+#[path = "plumbing.rs"]
+pub mod __private;
+
+pub use element::{Element, Integer};
+pub use error::{Error, ErrorKind, Result};
+pub use exec::Exec;
+pub use lang::{Number, Real};
+pub use launch::reducers::{All, Any, Max, MaxLoc, Min, MinLoc, Product, Reducer, Sum};
+pub use macros::{Element, kernel, parallel_for, parallel_reduce};
+pub use range::{IndexRange, IntoShape, Layout};
+pub use view::{DualSlice, DualView, Raw, Slice, SliceMut, Transfers, View, ViewMut};
+
+/// What most programs need: `use dualview::prelude::*;`.
+pub mod prelude {
+    pub use crate::{All, Any, Max, MaxLoc, Min, MinLoc, Product, Reducer, Sum};
+    pub use crate::{DualSlice, DualView, Exec, IndexRange, Layout, Transfers, View, ViewMut};
+    pub use crate::{Element, Number, Real, kernel, parallel_for, parallel_reduce};
+}
+
+/// Property tests run the same cases every time.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(0x5eed);
+    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
+}

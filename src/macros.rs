@@ -1,0 +1,84 @@
+//! The macros, documented here so that their examples can use the crate.
+
+/// Runs a body once for each index of a range, in parallel, where `exec` says.
+///
+/// `parallel_for!(exec, range, clauses.., |index| body)` returns [`Result<()>`](crate::Result). It first moves the
+/// cells that the body needs and that are stale there. On a GPU it returns once the loop is queued.
+///
+/// The range is `a..b`, whose index is an integer, or `[a..b, c..d]` or an [`IndexRange`](crate::IndexRange), whose
+/// index is an array. Iterations run in no particular order.
+///
+/// | clause | the body may |
+/// |---|---|
+/// | `read(a, b = self.field)` | read any cell |
+/// | `write(c)` | read and write its own cells: each access has every loop variable, ± the same constant, on the same axis |
+/// | `atomic(d)` | touch any cell, with relaxed atomics |
+/// | `disjoint(e)` | touch any cell with plain accesses; needs an `unsafe` block, since no two iterations may conflict |
+/// | `name("flux")` | be known by this name in errors; the default is file and line |
+/// | `fast_math()` | be compiled for a GPU with fused and approximate float operations |
+///
+/// Other names in the body are captured by copy. `docs/body-language.md` lists what a body may contain.
+///
+/// ```
+/// use dualview::prelude::*;
+///
+/// let exec = Exec::from_env()?;
+/// let u = DualView::<f64, 1>::from_fn("u", [5], |[i]| (i * i) as f64)?;
+/// let mut slope = DualView::zeros("slope", [5])?;
+/// let dx = 1.0;
+/// parallel_for!(&exec, 1..4, read(u), write(slope), |i| slope[i] = (u[i + 1] - u[i - 1]) / (2.0 * dx))?;
+/// assert_eq!(slope.to_vec()?, [0.0, 2.0, 4.0, 6.0, 0.0]);
+/// # dualview::Result::Ok(())
+/// ```
+///
+/// # Errors
+///
+/// If memory runs out, or the body faults: a bad index, a failed `assert!`, a division by zero, or an integer overflow
+/// in a debug build. A device reports a fault at the next fence, reduction, or host access to what the loop wrote.
+pub use dualview_macros::parallel_for;
+
+/// Combines the values that a body gives for each index of a range.
+///
+/// `parallel_reduce!(exec, range, reducer, clauses.., |index| value)` waits for the result and returns it. The range
+/// and the clauses are those of [`parallel_for!`]. The reducer is [`Sum`](crate::Sum) or one of its kin, a
+/// [`Reducer`](crate::Reducer) of your own, or a tuple of them. The result repeats bit for bit on the same back end
+/// and thread count.
+///
+/// With the clause `into(total)`, the result goes to the rank-0 view `total` instead, and nothing waits.
+///
+/// ```
+/// use dualview::prelude::*;
+///
+/// let exec = Exec::from_env()?;
+/// let x = DualView::from_vec("x", [4], vec![3, -7, 5, 5])?;
+/// let (sum, largest) = parallel_reduce!(&exec, 0..4, (Sum, MaxLoc), read(x), |i| (x[i], x[i]))?;
+/// assert_eq!((sum, largest), (6, Some((5, 2))));
+/// # dualview::Result::Ok(())
+/// ```
+///
+/// # Errors
+///
+/// As [`parallel_for!`], and for an earlier fault on this thread.
+pub use dualview_macros::parallel_reduce;
+
+/// Lets loop bodies call a function, or the methods of an `impl` block or a trait, from any crate.
+///
+/// The code stays ordinary Rust that the host can call. It must keep to what `docs/body-language.md` lists.
+///
+/// ```
+/// use dualview::prelude::*;
+///
+/// #[kernel]
+/// fn harmonic_mean<T: Real>(a: T, b: T) -> T {
+///     T::from_f64(2.0) * a * b / (a + b)
+/// }
+///
+/// let exec = Exec::from_env()?;
+/// let mean = parallel_reduce!(&exec, 0..1, Sum, |_| harmonic_mean(2.0_f32, 6.0))?;
+/// assert_eq!(mean, harmonic_mean(2.0, 6.0));
+/// # dualview::Result::Ok(())
+/// ```
+pub use dualview_macros::kernel;
+
+/// Implements [`Element`](trait@crate::Element) for a `Copy` struct or enum whose fields are elements.
+pub use dualview_macros::Element;

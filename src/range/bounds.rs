@@ -1,0 +1,136 @@
+//! What a loop can run over, and the one form that the launch code sees.
+
+use super::{IndexRange, Layout, MAX_RANK, PerAxis, pad};
+use crate::element::{Element, Integer, Primitive};
+use crate::error::{Error, Result};
+use std::ops::{Range, RangeInclusive};
+
+/// A loop's range with its types erased. Axes past the rank have one index.
+#[derive(Clone, Copy, Debug)]
+pub struct Bounds {
+    pub(crate) rank: usize,
+    pub(crate) integer: Primitive,
+    pub(crate) start: PerAxis<i128>,
+    /// Saturates, which [`Bounds::len`] then refuses.
+    pub(crate) shape: PerAxis<usize>,
+    pub(crate) layout: Layout,
+    pub(crate) tiles: Option<PerAxis<usize>>,
+}
+
+impl Bounds {
+    #[inline]
+    fn new<I: Integer, const N: usize>(axes: [(I, I); N], included: bool) -> Self {
+        let exact = |value: I| I::PRIMITIVE.integer_from(value.to_word());
+        let count = |(start, end)| (exact(end) + i128::from(included) - exact(start)).clamp(0, usize::MAX as i128);
+        Self {
+            rank: N,
+            integer: I::PRIMITIVE,
+            start: pad(axes.map(|(start, _)| exact(start)), 0),
+            shape: pad(axes.map(|axis| count(axis) as usize), 1),
+            layout: Layout::RowMajor,
+            tiles: None,
+        }
+    }
+
+    /// The number of iterations.
+    pub(crate) fn len(&self) -> Result<usize> {
+        const LIMIT: usize = 1 << 56;
+        if self.shape.contains(&0) {
+            return Ok(0);
+        }
+        let len = self.shape.iter().try_fold(1_usize, |len, &extent| len.checked_mul(extent));
+        len.filter(|&len| len <= LIMIT).ok_or_else(|| Error::invalid("the range has more than 2^56 indices"))
+    }
+}
+
+/// What a loop can run over.
+#[diagnostic::on_unimplemented(
+    message = "a loop cannot run over `{Self}`",
+    label = "expected `a..b`, `[a..b, c..d]`, or a view's `range()`"
+)]
+pub trait LoopRange {
+    /// What the body receives.
+    type Index: LoopIndex;
+
+    /// Erases the types.
+    fn bounds(&self) -> Bounds;
+}
+
+impl<I: Integer> LoopRange for Range<I> {
+    type Index = I;
+
+    #[inline]
+    fn bounds(&self) -> Bounds {
+        Bounds::new([(self.start, self.end)], false)
+    }
+}
+
+impl<I: Integer> LoopRange for RangeInclusive<I> {
+    type Index = I;
+
+    #[inline]
+    fn bounds(&self) -> Bounds {
+        Bounds::new([(*self.start(), *self.end())], !self.is_empty())
+    }
+}
+
+impl<I: Integer, const N: usize> LoopRange for [Range<I>; N] {
+    type Index = [I; N];
+
+    #[inline]
+    fn bounds(&self) -> Bounds {
+        Bounds::new(self.each_ref().map(|axis| (axis.start, axis.end)), false)
+    }
+}
+
+impl<I: Integer, const N: usize> LoopRange for [RangeInclusive<I>; N] {
+    type Index = [I; N];
+
+    #[inline]
+    fn bounds(&self) -> Bounds {
+        Bounds::new(self.each_ref().map(|axis| (*axis.start(), *axis.end())), !self.iter().any(|axis| axis.is_empty()))
+    }
+}
+
+impl<I: Integer, const N: usize> LoopRange for IndexRange<N, I> {
+    type Index = [I; N];
+
+    #[inline]
+    fn bounds(&self) -> Bounds {
+        let tiles = self.tiles.map(|tiles| pad(tiles.map(|size| size.max(1)), 1));
+        Bounds { layout: self.layout, tiles, ..self.axes().bounds() }
+    }
+}
+
+/// The argument of a body: an integer, or an array of them.
+pub trait LoopIndex: Element {
+    /// The number of axes.
+    const RANK: usize;
+
+    /// The index whose coordinates are these, modulo 2⁶⁴.
+    fn from_words(words: &[u64; MAX_RANK]) -> Self;
+}
+
+impl<I: Integer> LoopIndex for I {
+    const RANK: usize = 1;
+
+    #[inline(always)]
+    fn from_words(words: &PerAxis<u64>) -> Self {
+        I::from_word(words[0])
+    }
+}
+
+impl<I: Integer, const N: usize> LoopIndex for [I; N] {
+    const RANK: usize = N;
+
+    #[inline(always)]
+    fn from_words(words: &PerAxis<u64>) -> Self {
+        let mut index = [I::from_word(0); N];
+        let mut axis = 0;
+        while axis < N {
+            index[axis] = I::from_word(words[axis]);
+            axis += 1;
+        }
+        index
+    }
+}

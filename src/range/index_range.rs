@@ -1,0 +1,68 @@
+//! The named range type.
+
+use super::Layout;
+use crate::element::Integer;
+use crate::error::{Error, Result};
+use std::ops::Range;
+
+/// A box of indices to loop over, with the order in which to visit them. Host only.
+///
+/// A view's [`range`](crate::DualSlice::range) and [`interior`](crate::DualSlice::interior) give one that follows
+/// the view's layout. Order and tiles affect speed and the rounding of a reduction, nothing else.
+///
+/// ```
+/// # use dualview::prelude::*;
+/// let u = DualView::<f64, 3>::zeros("u", [8, 8, 8])?;
+/// let top_face = u.range().with_axis(0, 7..8)?;
+/// assert_eq!(top_face, IndexRange::new([7..8, 0..8, 0..8]));
+/// # dualview::Result::Ok(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct IndexRange<const N: usize, I = usize> {
+    pub(super) start: [I; N],
+    pub(super) end: [I; N],
+    pub(super) layout: Layout,
+    pub(super) tiles: Option<[usize; N]>,
+}
+
+impl<const N: usize, I: Integer> IndexRange<N, I> {
+    /// The indices in these ranges, in row-major order.
+    pub fn new(axes: [Range<I>; N]) -> Self {
+        let (start, end) = (axes.each_ref().map(|axis| axis.start), axes.map(|axis| axis.end));
+        Self { start, end, layout: Layout::RowMajor, tiles: None }
+    }
+
+    /// The range of each axis.
+    pub fn axes(&self) -> [Range<I>; N] {
+        std::array::from_fn(|axis| self.start[axis]..self.end[axis])
+    }
+
+    /// Which index runs fastest.
+    pub fn layout(&self) -> Layout {
+        self.layout
+    }
+
+    /// Replaces the range of one axis.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such axis.
+    pub fn with_axis(mut self, axis: usize, range: Range<I>) -> Result<Self> {
+        if axis >= N {
+            return Err(Error::invalid(format!("a range of rank {N} has no axis {axis}")));
+        }
+        (self.start[axis], self.end[axis]) = (range.start, range.end);
+        Ok(self)
+    }
+
+    /// Sets which index runs fastest. It should be the layout of the views that the loop touches most.
+    pub fn with_layout(self, layout: Layout) -> Self {
+        Self { layout, ..self }
+    }
+
+    /// Asks for tiles of this shape instead of the library's choice: cache blocks on the host, thread blocks on a
+    /// GPU. It is a hint. A GPU rounds each size to a power of two and shrinks a tile that is too large for a block.
+    pub fn with_tiles(self, tiles: [usize; N]) -> Self {
+        Self { tiles: Some(tiles), ..self }
+    }
+}

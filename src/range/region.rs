@@ -1,0 +1,104 @@
+//! Boxes of cells.
+
+use super::{MAX_RANK, PerAxis};
+
+/// A box of cells, `start..end` on each axis. Axes past the rank are `0..1`, so most operations need not know it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Region {
+    pub(crate) start: PerAxis<usize>,
+    pub(crate) end: PerAxis<usize>,
+}
+
+impl Region {
+    /// All cells of a shape that is padded with ones.
+    #[inline]
+    pub(crate) fn whole(shape: PerAxis<usize>) -> Self {
+        Self { start: [0; MAX_RANK], end: shape }
+    }
+
+    #[inline]
+    pub(crate) fn shape(&self) -> PerAxis<usize> {
+        std::array::from_fn(|axis| self.end[axis].saturating_sub(self.start[axis]))
+    }
+
+    #[inline]
+    pub(crate) fn is_empty(&self) -> bool {
+        (0..MAX_RANK).any(|axis| self.end[axis] <= self.start[axis])
+    }
+
+    /// The number of cells. Every region lies in a view or range whose size was checked.
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        if self.is_empty() { 0 } else { self.shape().iter().product() }
+    }
+
+    #[inline]
+    pub(crate) fn intersection(&self, other: &Self) -> Self {
+        Self {
+            start: std::array::from_fn(|axis| self.start[axis].max(other.start[axis])),
+            end: std::array::from_fn(|axis| self.end[axis].min(other.end[axis])),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
+        (0..MAX_RANK).all(|axis| self.start[axis].max(other.start[axis]) < self.end[axis].min(other.end[axis]))
+    }
+
+    #[inline]
+    pub(crate) fn contains(&self, other: &Self) -> bool {
+        (0..MAX_RANK).all(|axis| self.start[axis] <= other.start[axis] && other.end[axis] <= self.end[axis])
+    }
+
+    /// Gives `piece` disjoint boxes that make up `self` without `hole`. Early axes are cut first, so that in memory
+    /// order the large pieces are contiguous.
+    pub(crate) fn subtract(&self, hole: &Self, mut piece: impl FnMut(Self)) {
+        if !self.overlaps(hole) {
+            return piece(*self);
+        }
+        let mut rest = *self;
+        for axis in 0..MAX_RANK {
+            if rest.start[axis] < hole.start[axis] {
+                let mut below = rest;
+                (below.end[axis], rest.start[axis]) = (hole.start[axis], hole.start[axis]);
+                piece(below);
+            }
+            if hole.end[axis] < rest.end[axis] {
+                let mut above = rest;
+                (above.start[axis], rest.end[axis]) = (hole.end[axis], hole.end[axis]);
+                piece(above);
+            }
+        }
+    }
+
+    /// The box that holds exactly the cells of both, if there is one.
+    pub(crate) fn exact_union(&self, other: &Self) -> Option<Self> {
+        let mut differing =
+            (0..MAX_RANK).filter(|&axis| (self.start[axis], self.end[axis]) != (other.start[axis], other.end[axis]));
+        let (Some(axis), None) = (differing.next(), differing.next()) else {
+            return (self == other).then_some(*self);
+        };
+        let mut union = *self;
+        union.start[axis] = self.start[axis].min(other.start[axis]);
+        union.end[axis] = self.end[axis].max(other.end[axis]);
+        (self.start[axis] <= other.end[axis] && other.start[axis] <= self.end[axis]).then_some(union)
+    }
+
+    /// Gives `piece` the boxes that make up the cells `run`, counted in row-major order through `shape`.
+    pub(crate) fn cover_run(shape: &PerAxis<usize>, run: std::ops::Range<usize>, mut piece: impl FnMut(Self)) {
+        let mut at = run.start;
+        while at < run.end {
+            // The largest box that starts here: whole fast axes, then as far as the run goes along the next one.
+            let (mut next, mut rest, mut stride, mut whole_axes) = (Self::whole(*shape), at, 1, true);
+            for axis in (0..MAX_RANK).rev() {
+                let index = rest % shape[axis];
+                let count = if whole_axes { (shape[axis] - index).min((run.end - at) / stride).max(1) } else { 1 };
+                (next.start[axis], next.end[axis]) = (index, index + count);
+                whole_axes &= count == shape[axis];
+                (rest, stride) = (rest / shape[axis], stride * shape[axis]);
+            }
+            at += next.len();
+            piece(next);
+        }
+    }
+}

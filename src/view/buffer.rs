@@ -1,0 +1,69 @@
+//! The memory of the two mirrors.
+
+use crate::device::{ALIGNMENT, Device, DevicePtr};
+use crate::element::Element;
+use crate::error::{Error, ErrorKind, Result};
+use std::alloc::{self, Layout};
+use std::mem::ManuallyDrop;
+
+/// Initialised host memory.
+pub(super) struct HostBuffer {
+    pub(super) cells: *mut u8,
+    allocation: (*mut u8, Layout),
+}
+
+// SAFETY: the buffer owns its memory, which holds `Element`s, and those are `Send`.
+unsafe impl Send for HostBuffer {}
+
+impl HostBuffer {
+    pub(super) fn zeroed(bytes: usize) -> Result<Self> {
+        // Aligning by hand lets the allocator hand out untouched pages, which each thread then touches first.
+        let layout = bytes.checked_add(ALIGNMENT).and_then(|bytes| Layout::from_size_align(bytes, 1).ok());
+        // SAFETY: the size is not zero.
+        let allocation = layout.map(|layout| (unsafe { alloc::alloc_zeroed(layout) }, layout));
+        let allocation = allocation.filter(|(start, _)| !start.is_null()).ok_or_else(|| host_is_full(bytes))?;
+        Ok(Self { cells: allocation.0.map_addr(|address| address.next_multiple_of(ALIGNMENT)), allocation })
+    }
+
+    pub(super) fn from_vec<T: Element>(cells: Vec<T>) -> Self {
+        let mut cells = ManuallyDrop::new(cells);
+        let layout = Layout::array::<T>(cells.capacity()).expect("a `Vec` holds a valid allocation");
+        let start = cells.as_mut_ptr().cast();
+        Self { cells: start, allocation: (start, layout) }
+    }
+}
+
+impl Drop for HostBuffer {
+    fn drop(&mut self) {
+        let (start, layout) = self.allocation;
+        if layout.size() > 0 {
+            // SAFETY: the global allocator gave this pointer for this layout, to `zeroed` or to a `Vec`.
+            unsafe { alloc::dealloc(start, layout) };
+        }
+    }
+}
+
+pub(super) fn host_is_full(bytes: usize) -> Error {
+    Error::new(ErrorKind::OutOfMemory, format!("the host has no room for {bytes} bytes"))
+}
+
+/// Initialised device memory.
+pub(super) struct DeviceBuffer {
+    pub(super) device: &'static dyn Device,
+    pub(super) cells: DevicePtr,
+    bytes: usize,
+}
+
+impl DeviceBuffer {
+    pub(super) fn zeroed(device: &'static dyn Device, bytes: usize) -> Result<Self> {
+        let bytes = bytes.max(1);
+        Ok(Self { device, cells: device.allocate(bytes)?, bytes })
+    }
+}
+
+impl Drop for DeviceBuffer {
+    fn drop(&mut self) {
+        // SAFETY: this is the allocation made in `zeroed`, and work is queued on it only while its view is borrowed.
+        unsafe { self.device.free(self.cells, self.bytes) };
+    }
+}

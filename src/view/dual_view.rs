@@ -1,0 +1,136 @@
+//! The owner.
+
+use super::buffer::HostBuffer;
+use super::dual_slice::deref_to_dual_slice;
+use super::host_view::for_each_index;
+use super::placement::Placement;
+use super::storage::Storage;
+use super::{DualSlice, Window};
+use crate::device::{ALIGNMENT, ViewId};
+use crate::element::{Bytes, Element};
+use crate::error::{Error, Result};
+use crate::range::{IntoShape, Layout, MAX_RANK};
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+/// An array of rank `N`, from 0 to 8, with a mirror on the host and one on a device. Host only.
+///
+/// It knows which cells are newest on which side, and loops and host access move just the stale cells that they
+/// need. A mirror is allocated when it is first used. Most methods are those of [`DualSlice`].
+///
+/// ```
+/// use dualview::prelude::*;
+///
+/// let exec = Exec::from_env()?;
+/// let mut x = DualView::from_vec("x", [2, 2], vec![1, 2, 3, 4])?;
+/// parallel_for!(&exec, x.range(), write(x), |cell| x[cell] *= 10)?;
+/// assert_eq!(x.host()?[[1, 0]], 30);
+/// # dualview::Result::Ok(())
+/// ```
+pub struct DualView<T, const N: usize> {
+    window: Window,
+    cells: PhantomData<T>,
+}
+
+deref_to_dual_slice!(DualView<T, N>, mut);
+
+impl<T: Element, const N: usize> DualView<T, N> {
+    fn new(id: ViewId, (shape, layout): ([usize; N], Layout), contents: Option<HostBuffer>) -> Result<Self> {
+        const {
+            assert!(N <= MAX_RANK, "a view has at most 8 axes");
+            assert!(
+                T::BYTES.allows(Bytes::Storable),
+                "this type cannot be stored in a view: it must not hold an `Option`, and each enum in it needs a \
+                 variant numbered 0 and, if it has fields, an attribute such as `#[repr(u8)]`"
+            );
+            assert!(size_of::<T>() > 0, "a view's cells cannot be zero-sized");
+            assert!(align_of::<T>() <= ALIGNMENT, "a view's cells can be aligned to at most 256 bytes");
+        }
+        let place = Placement::dense(&shape, layout, size_of::<T>());
+        let place = place.map_err(|error| error.about(format_args!("view {id:?}")))?;
+        let storage = Arc::new(Storage::new(id, place.memory_shape(), size_of::<T>(), contents));
+        Ok(Self { window: Window { storage, place }, cells: PhantomData })
+    }
+
+    /// A view of zeros. It allocates nothing yet, and its zeros never cross the bus.
+    ///
+    /// # Errors
+    ///
+    /// If the shape is too large to address.
+    pub fn zeros(label: impl AsRef<str>, shape: impl IntoShape<N>) -> Result<Self> {
+        Self::new(label.as_ref().into(), shape.into_shape(), None)
+    }
+
+    /// A row-major view whose host mirror is `cells`, without a copy.
+    ///
+    /// # Errors
+    ///
+    /// If the shape has another number of cells.
+    pub fn from_vec(label: impl AsRef<str>, shape: [usize; N], cells: Vec<T>) -> Result<Self> {
+        let given = cells.len();
+        let view = Self::new(label.as_ref().into(), shape.into_shape(), Some(HostBuffer::from_vec(cells)))?;
+        if given != view.len() {
+            let message = format!("the shape {shape:?} has {} cells, but {given} were given", view.len());
+            return Err(view.window.blame(Error::invalid(message)));
+        }
+        Ok(view)
+    }
+
+    /// A view filled on the host. `cell` is called in row-major order, whatever the layout.
+    ///
+    /// # Errors
+    ///
+    /// If the shape is too large to address, or for the host's memory.
+    pub fn from_fn(
+        label: impl AsRef<str>,
+        shape: impl IntoShape<N>,
+        mut cell: impl FnMut([usize; N]) -> T,
+    ) -> Result<Self> {
+        let mut view = Self::zeros(label, shape)?;
+        let mut host = view.host_mut()?;
+        for_each_index(host.shape(), |index| host[index] = cell(index));
+        Ok(view)
+    }
+
+    /// A copy with the same label and layout. Each cell is copied where it is current, so nothing crosses the bus.
+    /// The copy's transfer counts start at zero.
+    ///
+    /// # Errors
+    ///
+    /// If memory runs out.
+    pub fn try_clone(&self) -> Result<Self> {
+        self.copy_as(self.label().into(), self.shape())
+    }
+
+    /// Changes the shape. Cells at indices that both shapes have keep their values, wherever they are newest, and the
+    /// rest are zero. Nothing crosses the bus.
+    ///
+    /// # Errors
+    ///
+    /// If the shape is too large to address, or memory runs out. The view is then unchanged.
+    pub fn resize(&mut self, shape: [usize; N]) -> Result<()> {
+        if shape != self.shape() {
+            let resized = self.copy_as(self.window.id().clone(), shape)?;
+            resized.window.storage.lock().state.transfers = self.transfers();
+            *self = resized;
+        }
+        Ok(())
+    }
+
+    fn copy_as(&self, id: ViewId, shape: [usize; N]) -> Result<Self> {
+        let copy = Self::new(id, (shape, self.layout()), None)?;
+        self.window.storage.lock().copy_overlap_to(&copy.window.storage).map_err(|error| self.window.blame(error))?;
+        Ok(copy)
+    }
+
+    /// Brings the cells that are newer on the device home, and frees the device mirror. The view can then be used on
+    /// another device.
+    ///
+    /// # Errors
+    ///
+    /// As [`host`](DualSlice::host). The mirror is then kept.
+    pub fn release_device(&mut self) -> Result<()> {
+        let mut mirrors = self.window.storage.lock();
+        mirrors.check_faults().and_then(|()| mirrors.release_device()).map_err(|error| self.window.blame(error))
+    }
+}

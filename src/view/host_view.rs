@@ -1,0 +1,219 @@
+//! Cells that can be indexed: on the host, or inside a body.
+
+use super::Window;
+use crate::device::ViewId;
+use crate::element::{Element, Integer, Type, Value};
+use crate::exec::unwind::fault;
+use crate::range::{Layout, trim};
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{Index, IndexMut};
+use std::sync::Arc;
+
+/// A window's cells in one mirror. Making one is safe; dereferencing what it finds is not.
+#[derive(Clone, Copy)]
+pub(crate) struct Geometry<'a, T, const N: usize> {
+    first: *mut T,
+    pub(crate) shape: [usize; N],
+    strides: [usize; N],
+    label: &'a ViewId,
+}
+
+// SAFETY: it is only an address; the wrappers that dereference it argue for each access.
+unsafe impl<T: Element, const N: usize> Send for Geometry<'_, T, N> {}
+// SAFETY: as for `Send`.
+unsafe impl<T: Element, const N: usize> Sync for Geometry<'_, T, N> {}
+
+// Plain `while` loops keep debug builds quick, and unroll early enough for the vectoriser.
+impl<'a, T: Element, const N: usize> Geometry<'a, T, N> {
+    #[inline]
+    pub(crate) fn new(window: &'a Window, first: *mut u8) -> Self {
+        let place = &window.place;
+        Self { first: first.cast(), shape: trim(&place.shape), strides: trim(&place.strides), label: window.id() }
+    }
+
+    /// Tells the optimiser what [`Placement::has_unit_stride`](super::placement::Placement::has_unit_stride) found.
+    #[inline(always)]
+    pub(crate) fn with_unit_stride(mut self, layout: Layout) -> Self {
+        if N > 0 {
+            self.strides[layout.axis(N - 1, N)] = 1;
+        }
+        self
+    }
+
+    /// # Safety
+    ///
+    /// `index` is within the shape.
+    #[inline(always)]
+    pub(crate) unsafe fn cell_unchecked(&self, index: [u64; N]) -> *mut T {
+        let (mut offset, mut axis) = (0_usize, 0);
+        while axis < N {
+            offset = offset.wrapping_add((index[axis] as usize).wrapping_mul(self.strides[axis]));
+            axis += 1;
+        }
+        // SAFETY: a cell within the shape is within the mirror.
+        unsafe { self.first.add(offset) }
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn cell(&self, index: [u64; N]) -> *mut T {
+        let mut axis = 0;
+        while axis < N {
+            if index[axis] >= self.shape[axis] as u64 {
+                self.bad_index(index);
+            }
+            axis += 1;
+        }
+        // SAFETY: checked above.
+        unsafe { self.cell_unchecked(index) }
+    }
+
+    /// Copies the arrays here, on the cold path. Passing the originals would pin them in memory in the hot loop.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn bad_index(&self, index: [u64; N]) -> ! {
+        let (mut copies, mut axis) = ([[0; N]; 2], 0);
+        while axis < N {
+            (copies[0][axis], copies[1][axis]) = (index[axis], self.shape[axis] as u64);
+            axis += 1;
+        }
+        fault(describe_bad_index(self.label, &copies[0], &copies[1]))
+    }
+}
+
+/// The message for a bad index, on any back end.
+#[cold]
+#[inline(never)]
+pub(crate) fn describe_bad_index(label: &str, index: &[u64], shape: &[u64]) -> String {
+    let wrapped = index.iter().zip(shape).all(|(index, extent)| index < extent);
+    let problem = if wrapped { "wrapped around its type in" } else { "is out of bounds for" };
+    let index: Vec<i64> = index.iter().map(|&coordinate| coordinate as i64).collect();
+    format!("index {index:?} {problem} view {label:?} of shape {shape:?}")
+}
+
+/// Visits every index of a shape in row-major order.
+pub(super) fn for_each_index<const N: usize>(shape: [usize; N], mut visit: impl FnMut([usize; N])) {
+    let mut index = [0; N];
+    for _ in 0..shape.iter().product() {
+        visit(index);
+        for axis in (0..N).rev() {
+            index[axis] += 1;
+            if index[axis] < shape[axis] {
+                break;
+            }
+            index[axis] = 0;
+        }
+    }
+}
+
+/// Cells that can be read: what [`host`](crate::DualSlice::host) gives, and what a `read` view is in a body.
+///
+/// It is indexed by an array of integers, and at rank 1 by one integer. A `#[kernel]` function can take one, and then
+/// serves loops and host code alike. Indexing, `shape`, `len` and `is_empty` work in a body.
+///
+/// # Panics
+///
+/// On the host, a bad index panics with the view's label and shape. In a loop it is a fault.
+#[derive(Clone, Copy)]
+pub struct View<'a, T, const N: usize> {
+    pub(crate) cells: Geometry<'a, T, N>,
+    borrow: PhantomData<&'a T>,
+}
+
+/// Cells that can be read and written, from [`host_mut`](crate::DualSlice::host_mut). Host only.
+///
+/// It is indexed as a [`View`] is, and panics as one does.
+pub struct ViewMut<'a, T, const N: usize> {
+    cells: Geometry<'a, T, N>,
+    borrow: PhantomData<&'a mut T>,
+}
+
+macro_rules! readable {
+    ($view:ident, $($promise:literal)+) => {
+        impl<'a, T: Element, const N: usize> $view<'a, T, N> {
+            /// # Safety
+            ///
+            $(#[doc = $promise])+
+            #[inline(always)]
+            pub(crate) unsafe fn new(cells: Geometry<'a, T, N>) -> Self {
+                Self { cells, borrow: PhantomData }
+            }
+
+            /// The number of cells along each axis.
+            #[inline]
+            pub fn shape(&self) -> [usize; N] {
+                self.cells.shape
+            }
+
+            /// The number of cells.
+            #[inline]
+            pub fn len(&self) -> usize {
+                self.cells.shape.iter().product()
+            }
+
+            /// Whether there are no cells.
+            #[inline]
+            pub fn is_empty(&self) -> bool {
+                self.len() == 0
+            }
+        }
+
+        impl<T: Element, I: Integer, const N: usize> Index<[I; N]> for $view<'_, T, N> {
+            type Output = T;
+
+            #[inline(always)]
+            fn index(&self, index: [I; N]) -> &T {
+                // SAFETY: the index is checked, and `new`'s caller vouched for the cells.
+                unsafe { &*self.cells.cell(index.map(I::to_word)) }
+            }
+        }
+
+        impl<T: Element, I: Integer> Index<I> for $view<'_, T, 1> {
+            type Output = T;
+
+            #[inline(always)]
+            fn index(&self, index: I) -> &T {
+                &self[[index]]
+            }
+        }
+
+        impl<T: Element, const N: usize> fmt::Debug for $view<'_, T, N> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.debug_struct(stringify!($view)).field("label", self.cells.label).field("shape", &self.shape()).finish()
+            }
+        }
+    };
+}
+
+readable!(View, "The cells that will be indexed are in host memory, and nothing writes them during `'a`.");
+readable!(ViewMut, "The cells are in host memory, and nothing else touches them during `'a`.");
+
+impl<T: Element, const N: usize> ViewMut<'_, T, N> {
+    /// The same cells for reading, as a `#[kernel]` function takes them.
+    pub fn view(&self) -> View<'_, T, N> {
+        // SAFETY: nothing writes the cells while `self` is borrowed.
+        unsafe { View::new(self.cells) }
+    }
+}
+
+impl<T: Element, I: Integer, const N: usize> IndexMut<[I; N]> for ViewMut<'_, T, N> {
+    #[inline(always)]
+    fn index_mut(&mut self, index: [I; N]) -> &mut T {
+        // SAFETY: the index is checked, and `self` has the cells to itself.
+        unsafe { &mut *self.cells.cell(index.map(I::to_word)) }
+    }
+}
+
+impl<T: Element, I: Integer> IndexMut<I> for ViewMut<'_, T, 1> {
+    #[inline(always)]
+    fn index_mut(&mut self, index: I) -> &mut T {
+        &mut self[[index]]
+    }
+}
+
+impl<T: Element, const N: usize> Value for View<'_, T, N> {
+    fn describe() -> Type {
+        Type::View(Arc::new(T::describe()), N)
+    }
+}

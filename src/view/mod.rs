@@ -1,0 +1,28 @@
+//! Arrays with a host and a device mirror, their slices, and host access to them.
+//!
+//! The typed layer here is thin. `Window` (a part of a view) and `Storage` (its mirrors and state) know neither the
+//! element type nor the rank, so they are compiled once.
+
+mod buffer;
+mod dual_slice;
+mod dual_view;
+mod host_view;
+mod parts;
+mod placement;
+mod raw;
+mod storage;
+mod transfers;
+mod window;
+
+pub use dual_slice::DualSlice;
+pub use dual_view::DualView;
+pub(crate) use host_view::{Geometry, describe_bad_index};
+pub use host_view::{View, ViewMut};
+pub use parts::{Slice, SliceMut};
+pub(crate) use placement::Regions;
+pub use raw::Raw;
+pub use transfers::Transfers;
+pub use window::Window;
+
+#[cfg(test)]
+mod model_test;

@@ -1,0 +1,160 @@
+//! Where a slice's cells lie in its view's storage.
+
+use crate::error::{Error, Result};
+use crate::range::{Layout, MAX_RANK, PerAxis, Region};
+use smallvec::SmallVec;
+use std::ops::Range;
+
+/// A few boxes, without allocating.
+pub(crate) type Regions = SmallVec<[Region; 8]>;
+
+/// A strided part of a dense storage. Axes past the rank have extent 1.
+#[derive(Clone, Debug)]
+pub(crate) struct Placement {
+    pub(crate) rank: usize,
+    pub(crate) shape: PerAxis<usize>,
+    /// In cells.
+    pub(crate) strides: PerAxis<usize>,
+    /// In cells, from the start of the storage.
+    pub(crate) offset: usize,
+    pub(crate) layout: Layout,
+    /// `None` after a reshape, when a box of the slice need not be a box of the storage.
+    frame: Option<Frame>,
+}
+
+#[derive(Clone, Debug)]
+struct Frame {
+    /// The storage's index of the slice's first cell.
+    origin: PerAxis<usize>,
+    /// The storage's axis for each of the slice's.
+    axes: PerAxis<u8>,
+}
+
+impl Placement {
+    /// All of a storage. Fails if the cells, or the bytes at `cell_bytes` each, would not fit in an `isize`.
+    pub(super) fn dense(shape: &[usize], layout: Layout, cell_bytes: usize) -> Result<Self> {
+        let rank = shape.len();
+        let mut frame = Frame { origin: [0; MAX_RANK], axes: [0; MAX_RANK] };
+        let mut dense = Self { rank, shape: [1; MAX_RANK], strides: [0; MAX_RANK], offset: 0, layout, frame: None };
+        let mut stride = 1_usize;
+        for axis in layout.axes(rank).rev() {
+            (dense.shape[axis], dense.strides[axis]) = (shape[axis], stride);
+            frame.axes[axis] = layout.axis(axis, rank) as u8;
+            let next = stride.checked_mul(shape[axis].max(1));
+            let next = next.filter(|&cells| cells <= isize::MAX as usize / cell_bytes.max(1));
+            stride = next.ok_or_else(|| Error::invalid(format!("the shape {shape:?} is too large to address")))?;
+        }
+        Ok(Self { frame: Some(frame), ..dense })
+    }
+
+    /// The shape with its axes in memory order.
+    pub(super) fn memory_shape(&self) -> PerAxis<usize> {
+        std::array::from_fn(|depth| if depth < self.rank { self.shape[self.layout.axis(depth, self.rank)] } else { 1 })
+    }
+
+    #[inline]
+    pub(crate) fn shape(&self) -> &[usize] {
+        &self.shape[..self.rank]
+    }
+
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.shape().iter().product()
+    }
+
+    /// The number of cells from the first to the last, gaps included.
+    #[inline]
+    pub(crate) fn span(&self) -> usize {
+        self.run_around(&Region::whole(self.shape)).len()
+    }
+
+    pub(crate) fn is_contiguous(&self) -> bool {
+        self.span() == self.len()
+    }
+
+    /// Whether neighbours along the axis that is fastest in `layout` are neighbours in memory.
+    #[inline]
+    pub(crate) fn has_unit_stride(&self, layout: Layout) -> bool {
+        layout.axes(self.rank).next_back().is_none_or(|axis| self.strides[axis] == 1 || self.shape[axis] <= 1)
+    }
+
+    fn check_axis(&self, axis: usize) -> Result<()> {
+        let missing = || Error::invalid(format!("the shape {:?} has no axis {axis}", self.shape()));
+        (axis < self.rank).then_some(()).ok_or_else(missing)
+    }
+
+    pub(super) fn narrowed(mut self, axis: usize, range: Range<usize>) -> Result<Self> {
+        self.check_axis(axis)?;
+        if range.start > range.end || range.end > self.shape[axis] {
+            return Err(Error::invalid(format!("{range:?} is not within axis {axis} of the shape {:?}", self.shape())));
+        }
+        self.shape[axis] = range.len();
+        // An empty slice stays where it is, so that its offset never leaves the storage.
+        if self.len() > 0 {
+            self.offset += range.start * self.strides[axis];
+        }
+        if let Some(frame) = &mut self.frame {
+            frame.origin[usize::from(frame.axes[axis])] += range.start;
+        }
+        Ok(self)
+    }
+
+    pub(super) fn without_axis(self, axis: usize, index: usize) -> Result<Self> {
+        self.check_axis(axis)?;
+        if index >= self.shape[axis] {
+            return Err(Error::invalid(format!("{index} is not within axis {axis} of the shape {:?}", self.shape())));
+        }
+        let mut part = self.narrowed(axis, index..index + 1)?;
+        part.shape[axis..].rotate_left(1);
+        part.strides[axis..].rotate_left(1);
+        part.frame.iter_mut().for_each(|frame| frame.axes[axis..].rotate_left(1));
+        part.rank -= 1;
+        Ok(part)
+    }
+
+    pub(super) fn reshaped(&self, shape: &[usize]) -> Result<Self> {
+        let reshaped = Self { offset: self.offset, frame: None, ..Self::dense(shape, self.layout, 1)? };
+        let reason = match (reshaped.len() == self.len(), self.is_contiguous()) {
+            (true, true) => return Ok(reshaped),
+            (false, _) => "the numbers of cells differ",
+            (_, false) => "the cells are not contiguous",
+        };
+        Err(Error::invalid(format!("cannot reshape {:?} to {shape:?}: {reason}", self.shape())))
+    }
+
+    /// Whether [`Self::locate`] finds no cell outside this slice.
+    pub(super) fn is_located_exactly(&self) -> bool {
+        self.frame.is_some() || self.is_contiguous()
+    }
+
+    /// Appends boxes of the storage that hold `cells` of this slice, and says whether they hold no other cell.
+    #[inline]
+    pub(super) fn locate(&self, cells: &Region, storage: &PerAxis<usize>, found: &mut Regions) -> bool {
+        if cells.is_empty() {
+            return true;
+        }
+        let Some(frame) = &self.frame else {
+            let run = self.run_around(cells);
+            Region::cover_run(storage, run.clone(), |piece| found.push(piece));
+            return run.len() == cells.len();
+        };
+        let mut region = Region { start: frame.origin, end: frame.origin.map(|start| start + 1) };
+        for (axis, &target) in frame.axes[..self.rank].iter().enumerate() {
+            let target = usize::from(target);
+            region.start[target] = frame.origin[target] + cells.start[axis];
+            region.end[target] = frame.origin[target] + cells.end[axis];
+        }
+        found.push(region);
+        true
+    }
+
+    #[inline]
+    fn run_around(&self, cells: &Region) -> Range<usize> {
+        if cells.is_empty() {
+            return 0..0;
+        }
+        let offset =
+            |index: &PerAxis<usize>, back| (0..self.rank).map(|a| (index[a] - back) * self.strides[a]).sum::<usize>();
+        self.offset + offset(&cells.start, 0)..self.offset + offset(&cells.end, 1) + 1
+    }
+}

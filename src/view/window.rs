@@ -1,0 +1,118 @@
+//! A part of a view, with its type and rank erased: what host access and launches act on.
+
+use super::Transfers;
+use super::placement::{Placement, Regions};
+use super::storage::{Mirrors, Storage};
+use crate::coherence::Side;
+use crate::device::{Device, ViewId};
+use crate::error::{Error, ErrorKind, Result};
+use crate::range::Region;
+use std::sync::Arc;
+
+/// Some cells of a storage. Whoever holds one has borrowed those cells.
+pub struct Window {
+    pub(super) storage: Arc<Storage>,
+    pub(crate) place: Placement,
+}
+
+impl Window {
+    #[inline]
+    pub(crate) fn id(&self) -> &ViewId {
+        &self.storage.id
+    }
+
+    #[cold]
+    pub(super) fn blame(&self, error: Error) -> Error {
+        // A fault names its own loop and view.
+        if error.kind() == ErrorKind::Fault { error } else { error.about(format_args!("view {:?}", self.id())) }
+    }
+
+    /// A window on some of these cells.
+    pub(super) fn part(&self, narrow: impl FnOnce(Placement) -> Result<Placement>) -> Result<Self> {
+        let place = narrow(self.place.clone()).map_err(|error| self.blame(error))?;
+        // The part may tidy only its own cells, so the boxes that earlier parts left behind are tidied here.
+        self.storage.lock().tidy(|| self.own()).map_err(|error| self.blame(error))?;
+        Ok(Self { storage: Arc::clone(&self.storage), place })
+    }
+
+    /// Appends boxes of the storage that hold `cells` of this window, and says whether they hold no other cell.
+    #[inline]
+    pub(crate) fn locate(&self, cells: &Region, found: &mut Regions) -> bool {
+        self.place.locate(cells, &self.storage.shape, found)
+    }
+
+    fn own(&self) -> Regions {
+        let mut own = Regions::new();
+        self.locate(&Region::whole(self.place.shape), &mut own);
+        own
+    }
+
+    /// Makes cells current on `device`, or on the host, and returns this window's first cell there.
+    ///
+    /// `wanted` lists the cells by [`Self::locate`]. It is not called if nothing is stale.
+    #[inline]
+    pub(crate) fn bring(&self, device: Option<&'static dyn Device>, wanted: impl Fn(&mut Regions)) -> Result<*mut u8> {
+        let first = self.bring_locked(&mut self.storage.lock(), device, &wanted).map_err(|error| self.blame(error))?;
+        Ok(first.wrapping_add(self.place.offset * self.storage.cell_bytes))
+    }
+
+    fn bring_locked(
+        &self,
+        mirrors: &mut Mirrors<'_>,
+        device: Option<&'static dyn Device>,
+        wanted: &dyn Fn(&mut Regions),
+    ) -> Result<*mut u8> {
+        let (side, first) = match device {
+            Some(device) => (Side::Device, mirrors.on_device(device)?),
+            None => (Side::Host, mirrors.check_faults().and_then(|()| mirrors.on_host())?),
+        };
+        mirrors.tidy(|| self.own())?;
+        if !mirrors.coherence().newest_on(side.other()).is_empty() {
+            let mut cells = Regions::new();
+            wanted(&mut cells);
+            mirrors.sync(side, &cells, &self.own())?;
+        }
+        Ok(first)
+    }
+
+    /// [`Self::bring`] for all of this window.
+    pub(super) fn bring_all(&self, device: Option<&'static dyn Device>) -> Result<*mut u8> {
+        self.bring(device, |cells| _ = self.locate(&Region::whole(self.place.shape), cells))
+    }
+
+    /// Records a write to located cells that were brought to `side` or overwritten whole.
+    #[inline]
+    pub(crate) fn record_write(&self, side: Side, cells: &[Region], may_fault: bool) {
+        let mut mirrors = self.storage.lock();
+        mirrors.write(side, cells);
+        mirrors.state.may_be_spoiled |= may_fault;
+    }
+
+    /// [`Self::bring_all`], for a caller that may then write any cell.
+    pub(super) fn lend_all(&self, device: Option<&'static dyn Device>) -> Result<*mut u8> {
+        let first = self.bring_all(device)?;
+        self.record_write(if device.is_some() { Side::Device } else { Side::Host }, &self.own(), false);
+        Ok(first)
+    }
+
+    /// Whether any cell is stale on `side`. The host buffer stands for a device mirror that does not exist.
+    pub(super) fn is_stale_on(&self, side: Side) -> bool {
+        let mirrors = self.storage.lock();
+        mirrors.device().is_some() && mirrors.coherence().newest_on(side.other()).overlaps(&self.own())
+    }
+
+    /// Marks all cells as newest on `side`, unless that would lose data.
+    pub(super) fn modify(&self, side: Side) -> Result<()> {
+        if self.is_stale_on(side) {
+            let (this, other) = if side == Side::Host { ("host", "device") } else { ("device", "host") };
+            let message = format!("the {other} holds newer data: call `sync_{this}` before `modify_{this}`");
+            return Err(self.blame(Error::new(ErrorKind::Conflict, message)));
+        }
+        let device = self.storage.lock().device();
+        self.lend_all(device.filter(|_| side == Side::Device)).map(drop)
+    }
+
+    pub(super) fn transfers(&self) -> Transfers {
+        self.storage.lock().state.transfers
+    }
+}
