@@ -1,1 +1,357 @@
+//! Random programs on a device that can fail, against plain `Vec`s.
+//!
+//! The model knows each cell's value and where it is current. The device checks every copied cell against that, so a
+//! cell that moves while it is current fails the test, as does one that is read while stale.
 
+use crate::device::{Block, Device, DevicePtr, Emulated, Ledger, gpu::Gpu};
+use crate::prelude::*;
+use crate::{Error, ErrorKind, Result};
+use parking_lot::Mutex;
+use proptest::prelude::{Just, Strategy, any, prop, prop_oneof, proptest};
+use std::ops::Range;
+
+/// An emulated device that logs the cells that it copies, and fails one request when told to.
+#[derive(Default)]
+struct Flaky {
+    inner: Emulated,
+    /// The number of requests to let through before failing one.
+    fuse: Mutex<Option<usize>>,
+    /// The destination, and the position in memory, of each `i64` copied.
+    copied: Mutex<Vec<(usize, usize)>>,
+}
+
+const HOST: usize = 0;
+const DEVICE: usize = 1;
+
+impl Flaky {
+    fn leaked() -> &'static Self {
+        Box::leak(Box::default())
+    }
+
+    fn request(&self) -> Result<()> {
+        let mut fuse = self.fuse.lock();
+        let blown = *fuse == Some(0);
+        *fuse = fuse.and_then(|left| left.checked_sub(1));
+        if blown { Err(Error::new(ErrorKind::Device, "injected")) } else { Ok(()) }
+    }
+
+    /// A failing transfer is carried out for half of its blocks, as a real one may be.
+    fn transfer(&self, to: usize, blocks: &[Block], copy: impl Fn(&[Block]) -> Result<()>) -> Result<()> {
+        self.request().or_else(|error| copy(&blocks[..blocks.len() / 2]).and(Err(error)))?;
+        for block in blocks {
+            block.for_each_run(0..block.bytes(), |at, len| {
+                self.copied.lock().extend((at / 8..(at + len) / 8).map(|cell| (to, cell)))
+            });
+        }
+        copy(blocks)
+    }
+}
+
+impl std::fmt::Display for Flaky {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("flaky")
+    }
+}
+
+impl Device for Flaky {
+    fn allocate(&self, bytes: usize) -> Result<DevicePtr> {
+        self.request().and_then(|()| self.inner.allocate(bytes))
+    }
+
+    unsafe fn free(&self, memory: DevicePtr, bytes: usize) {
+        // SAFETY: the caller's promise.
+        unsafe { self.inner.free(memory, bytes) }
+    }
+
+    unsafe fn upload(&self, host: *const u8, device: DevicePtr, blocks: &[Block]) -> Result<()> {
+        // SAFETY: the caller's promise.
+        self.transfer(DEVICE, blocks, |blocks| unsafe { self.inner.upload(host, device, blocks) })
+    }
+
+    unsafe fn download(&self, device: DevicePtr, host: *mut u8, blocks: &[Block]) -> Result<()> {
+        // SAFETY: the caller's promise.
+        self.transfer(HOST, blocks, |blocks| unsafe { self.inner.download(device, host, blocks) })
+    }
+
+    unsafe fn copy(&self, from: (DevicePtr, &Block), to: (DevicePtr, &Block)) -> Result<()> {
+        // SAFETY: the caller's promise.
+        self.request().and_then(|()| unsafe { self.inner.copy(from, to) })
+    }
+
+    fn wait(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn faults(&self) -> &Ledger {
+        self.inner.faults()
+    }
+
+    fn stream(&self) -> Result<*mut std::ffi::c_void> {
+        self.inner.stream()
+    }
+
+    fn gpu(&self) -> Option<&Gpu> {
+        None
+    }
+}
+
+#[derive(Clone, Debug)]
+enum Action {
+    HostWrite,
+    HostRead,
+    Overwrite(usize),
+    Add(usize),
+    WriteSome(usize),
+    AtomicAdd(usize),
+    Sum(usize),
+    /// Sums each cell and its neighbour along axis 1.
+    Stencil(usize),
+    Prefetch,
+    Resize([usize; 3]),
+    Clone,
+    Release,
+}
+
+#[derive(Clone, Debug)]
+struct Step {
+    action: Action,
+    /// Two corners of the box to act on, as fractions of 6.
+    corners: [[usize; 3]; 2],
+    through_slice: bool,
+    fuse: Option<usize>,
+}
+
+fn step() -> impl Strategy<Value = Step> {
+    let side = || prop_oneof![1 => Just(HOST), 3 => Just(DEVICE)];
+    let action = prop_oneof![
+        4 => Just(Action::HostWrite),
+        2 => Just(Action::HostRead),
+        3 => side().prop_map(Action::Overwrite),
+        3 => side().prop_map(Action::Add),
+        2 => side().prop_map(Action::WriteSome),
+        1 => side().prop_map(Action::AtomicAdd),
+        2 => side().prop_map(Action::Sum),
+        2 => side().prop_map(Action::Stencil),
+        1 => Just(Action::Prefetch),
+        1 => [0..7_usize, 1..7, 1..7].prop_map(Action::Resize),
+        1 => Just(Action::Clone),
+        1 => Just(Action::Release),
+    ];
+    let corner = || [0..=6_usize, 0..=6, 0..=6];
+    (action, [corner(), corner()], any::<bool>(), prop::option::weighted(0.2, 0..3_usize))
+        .prop_map(|(action, corners, through_slice, fuse)| Step { action, corners, through_slice, fuse })
+}
+
+#[derive(Clone, Copy)]
+struct Cell {
+    value: i64,
+    current: [bool; 2],
+}
+
+const ZERO: Cell = Cell { value: 0, current: [true; 2] };
+
+struct Model {
+    shape: [usize; 3],
+    layout: Layout,
+    /// In memory order.
+    cells: Vec<Cell>,
+}
+
+fn indices([a, b, c]: [Range<usize>; 3]) -> Vec<[usize; 3]> {
+    a.flat_map(|i| b.clone().map(move |j| (i, j))).flat_map(|(i, j)| c.clone().map(move |k| [i, j, k])).collect()
+}
+
+impl Model {
+    fn at(&mut self, index: [usize; 3]) -> &mut Cell {
+        let position = self.layout.axes(3).fold(0, |position, axis| position * self.shape[axis] + index[axis]);
+        &mut self.cells[position]
+    }
+
+    fn read(&mut self, side: usize, index: [usize; 3]) -> i64 {
+        assert!(self.at(index).current[side], "{index:?} was read while stale");
+        self.at(index).value
+    }
+
+    fn write(&mut self, side: usize, index: [usize; 3], value: i64) {
+        *self.at(index) = Cell { value, current: [side == HOST, side == DEVICE] };
+    }
+
+    fn take_copies(&mut self, device: &Flaky) {
+        for (to, position) in device.copied.lock().drain(..) {
+            assert!(
+                !std::mem::replace(&mut self.cells[position].current[to], true),
+                "cell {position} was copied while current"
+            );
+        }
+    }
+}
+
+/// Runs one step on the view, and returns the sum that it read, if any.
+fn act(
+    view: &mut DualView<i64, 3>,
+    execs: &[Exec; 2],
+    step: &Step,
+    cells: [Range<usize>; 3],
+    x: i64,
+) -> Result<Option<i64>> {
+    let whole = view.shape().map(|extent| 0..extent);
+    let sliced = step.through_slice || matches!(step.action, Action::HostWrite | Action::HostRead | Action::Prefetch);
+    match step.action {
+        Action::Resize(shape) => return view.resize(shape).map(|()| None),
+        Action::Clone => return view.try_clone().map(|copy| *view = copy).map(|()| None),
+        Action::Release => return view.release_device().map(|()| None),
+        _ => {}
+    }
+    let [i0, ..] = if sliced { cells.clone().map(|axis| axis.start) } else { [0; 3] };
+    let mut v = view.slice_mut(if sliced { cells.clone() } else { whole })?;
+    let range = if sliced { v.range() } else { IndexRange::new(cells) };
+    match step.action {
+        Action::HostWrite => {
+            let mut host = v.host_mut()?;
+            indices(range.axes()).into_iter().for_each(|index| host[index] += x);
+        }
+        Action::HostRead => return Ok(Some(v.to_vec()?.iter().sum())),
+        Action::Overwrite(side) => parallel_for!(&execs[side], range, write(v), |cell| v[cell] = x)?,
+        Action::Add(side) => parallel_for!(&execs[side], range, write(v), |cell| v[cell] += x)?,
+        Action::AtomicAdd(side) => parallel_for!(&execs[side], range, atomic(v), |cell| v[cell] += x)?,
+        Action::WriteSome(side) => parallel_for!(&execs[side], range, write(v), |[i, j, k]| {
+            if (i + i0) & 1 == 0 {
+                v[[i, j, k]] = x;
+            }
+        })?,
+        Action::Sum(side) => return parallel_reduce!(&execs[side], range, Sum, read(v), |cell| v[cell]).map(Some),
+        Action::Stencil(side) => {
+            let end = range.axes()[1].end;
+            let sum = parallel_reduce!(&execs[side], range, Sum, read(v), |[i, j, k]| {
+                v[[i, j, k]] + if j + 1 < end { 3 * v[[i, j + 1, k]] } else { 0 }
+            });
+            return sum.map(Some);
+        }
+        _ => v.sync_device(&execs[DEVICE])?,
+    }
+    Ok(None)
+}
+
+fn predict(model: &mut Model, action: &Action, cells: [Range<usize>; 3], x: i64) -> Option<i64> {
+    let (end, cells) = (cells[1].end, indices(cells).into_iter());
+    let mut update = |side, next: &dyn Fn([usize; 3], i64) -> i64| {
+        for index in cells.clone() {
+            let value = next(index, model.read(side, index));
+            model.write(side, index, value);
+        }
+    };
+    match *action {
+        Action::HostWrite => update(HOST, &|_, old| old + x),
+        Action::Add(side) | Action::AtomicAdd(side) => update(side, &|_, old| old + x),
+        Action::WriteSome(side) => update(side, &|[i, ..], old| if i & 1 == 0 { x } else { old }),
+        Action::Overwrite(side) => cells.for_each(|index| model.write(side, index, x)),
+        Action::HostRead => return Some(cells.map(|index| model.read(HOST, index)).sum()),
+        Action::Sum(side) => return Some(cells.map(|index| model.read(side, index)).sum()),
+        Action::Stencil(side) => {
+            let term = |[i, j, k]: [usize; 3]| {
+                model.read(side, [i, j, k]) + if j + 1 < end { 3 * model.read(side, [i, j + 1, k]) } else { 0 }
+            };
+            return Some(cells.map(term).sum());
+        }
+        Action::Prefetch => cells.for_each(|index| _ = model.read(DEVICE, index)),
+        Action::Resize(shape) => {
+            let mut resized = Model { shape, layout: model.layout, cells: vec![ZERO; shape.iter().product()] };
+            for index in indices([0, 1, 2].map(|axis| 0..shape[axis].min(model.shape[axis]))) {
+                *resized.at(index) = *model.at(index);
+            }
+            *model = resized;
+        }
+        Action::Clone => {}
+        Action::Release => {
+            assert!(model.cells.iter().all(|cell| cell.current[HOST]), "a cell was lost with the mirror");
+            model.cells.iter_mut().for_each(|cell| cell.current[DEVICE] = false);
+        }
+    }
+    None
+}
+
+fn play(layout: Layout, steps: &[Step]) -> Result<()> {
+    let (device, shape) = (Flaky::leaked(), [5, 6, 4]);
+    let (execs, mut view) = ([Exec::serial(), Exec::on(device)], DualView::zeros("v", (shape, layout))?);
+    let mut model = Model { shape, layout, cells: vec![ZERO; 120] };
+    for (x, step) in (1..).zip(steps) {
+        let [a, b] = step.corners.map(|corner| [0, 1, 2].map(|axis| corner[axis] * model.shape[axis] / 6));
+        let cells = [0, 1, 2].map(|axis| a[axis].min(b[axis])..a[axis].max(b[axis]));
+        let (before, had_mirror) = (view.transfers(), view.window().storage.lock().device().is_some());
+        *device.fuse.lock() = step.fuse;
+        let outcome = act(&mut view, &execs, step, cells.clone(), x);
+        let copies = device.copied.lock().len() as u64;
+        model.take_copies(device);
+        if !matches!(step.action, Action::Clone) {
+            let moved = view.transfers() - before;
+            assert_eq!(moved.bytes_uploaded + moved.bytes_downloaded, 8 * copies);
+        }
+        match outcome {
+            Ok(_) if matches!(step.action, Action::Release) && !had_mirror => {}
+            Ok(sum) => assert_eq!(sum, predict(&mut model, &step.action, cells, x)),
+            Err(error) => assert!(error.to_string().contains("injected"), "{error}"),
+        }
+        // A view that was never written is zeros on both sides again.
+        if matches!(step.action, Action::Release) && !view.window().storage.lock().has_host_mirror() {
+            model.cells.fill(ZERO);
+        }
+    }
+    *device.fuse.lock() = None;
+    let values = view.to_vec()?;
+    model.take_copies(device);
+    let all = indices(model.shape.map(|extent| 0..extent));
+    assert_eq!(values, Vec::from_iter(all.into_iter().map(|index| model.read(HOST, index))));
+    Ok(())
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(400))]
+
+    #[test]
+    fn values_agree_with_a_vec_and_no_current_cell_is_copied(column_major in any::<bool>(), steps in prop::collection::vec(step(), 1..40)) {
+        play(if column_major { Layout::ColumnMajor } else { Layout::RowMajor }, &steps).unwrap();
+    }
+}
+
+#[test]
+fn a_failed_copy_or_allocation_leaves_the_state_as_it_was() -> Result<()> {
+    let device = Flaky::leaked();
+    let (exec, mut v) = (Exec::on(device), DualView::from_vec("v", [3], vec![1_i64, 2, 3])?);
+    for request in [0, 1] {
+        *device.fuse.lock() = Some(request);
+        assert!(parallel_for!(&exec, 0..3, write(v), |i| v[i] *= 2).is_err());
+        assert_eq!((v.to_vec()?, v.transfers()), (vec![1, 2, 3], Transfers::default()));
+    }
+    parallel_for!(&exec, 0..3, write(v), |i| v[i] *= 2)?;
+    *device.fuse.lock() = Some(0);
+    assert!(v.host().is_err() && v.need_sync_host());
+    assert_eq!(v.to_vec()?, [2, 4, 6]);
+    Ok(())
+}
+
+#[test]
+fn a_second_device_is_refused_until_the_first_is_released() -> Result<()> {
+    let (first, second) = (Exec::on(Flaky::leaked()), Exec::on(Flaky::leaked()));
+    let mut v = DualView::<i64, 1>::zeros("v", [3])?;
+    parallel_for!(&first, 0..3_i64, write(v), |i| v[i] = i)?;
+    let refused = v.sync_device(&second).unwrap_err();
+    assert!(refused.kind() == ErrorKind::Conflict && refused.to_string().contains("release_device"), "{refused}");
+    v.release_device()?;
+    assert_eq!(parallel_reduce!(&second, 0..3, Sum, read(v), |i| v[i])?, 3);
+    Ok(())
+}
+
+#[test]
+fn a_mirror_is_allocated_only_when_it_is_used() -> Result<()> {
+    let mirrors = |v: &DualView<i64, 1>| {
+        let mirrors = v.window().storage.lock();
+        (mirrors.has_host_mirror(), mirrors.device().is_some())
+    };
+    for (exec, expected) in [(Exec::serial(), (true, false)), (Exec::emulated(), (false, true))] {
+        let mut v = DualView::zeros("v", [3])?;
+        assert_eq!(mirrors(&v), (false, false));
+        parallel_for!(&exec, 0..3_i64, write(v), |i| v[i] += i)?;
+        assert_eq!((mirrors(&v), mirrors(&v.try_clone()?)), (expected, expected));
+    }
+    Ok(())
+}

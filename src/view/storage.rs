@@ -65,6 +65,11 @@ impl Mirrors<'_> {
         self.state.device.as_ref().map(|mirror| mirror.device)
     }
 
+    #[cfg(test)]
+    pub(super) fn has_host_mirror(&self) -> bool {
+        self.state.host.is_some()
+    }
+
     #[inline]
     pub(super) fn coherence(&self) -> &Coherence {
         &self.state.coherence

@@ -1,0 +1,77 @@
+//! What a fault says, and who is told.
+
+use crate::fault_of;
+use dualview::Result;
+use dualview::prelude::*;
+
+#[test]
+fn a_bad_index_names_the_loop_the_view_the_index_and_the_shape() -> Result<()> {
+    let exec = Exec::from_env()?;
+    let (u, mut v) = (DualView::<i32, 2>::zeros("u \"old\"", [3, 4])?, DualView::zeros("v", [3, 4])?);
+    let name = format!("step {}", 7);
+    let launched =
+        parallel_for!(&exec, [0..1, 2..3], name(name), read(u), write(v), |[i, j]| v[[i, j]] = u[[i - 1, j]]);
+    let expected = r#"loop "step 7": index [-1, 2] is out of bounds for view "u \"old\"" of shape [3, 4]"#;
+    assert_eq!(fault_of(&exec, launched), expected);
+    assert_eq!(v.to_vec()?.len(), 12);
+    Ok(())
+}
+
+#[kernel]
+fn checked(x: i32) -> i32 {
+    assert!(x != 700, "{x} is not allowed");
+    x
+}
+
+#[test]
+fn a_fault_in_a_helper_ends_its_iteration_and_the_reduction_still_finishes() -> Result<()> {
+    let (exec, mut reached) = (Exec::from_env()?, DualView::<u8, 1>::zeros("reached", [2000])?);
+    let failed = parallel_reduce!(&exec, 0..2000, Sum, write(reached), |i| {
+        let value = checked(i);
+        reached[i] += 1;
+        value
+    });
+    let message = failed.unwrap_err().to_string();
+    assert!(message.contains("faults.rs:") && message.ends_with("700 is not allowed"), "{message}");
+    assert_eq!(reached.host()?[700], 0);
+    assert_eq!(parallel_reduce!(&exec, 0..700, Sum, |i| checked(i))?, 244_650);
+    Ok(())
+}
+
+fn spoil(exec: &Exec, v: &mut DualSlice<i32, 1>) -> Result<()> {
+    parallel_for!(exec, 700..701, write(v), |i| v[i - 700] = checked(i))
+}
+
+#[test]
+fn another_threads_fence_cannot_swallow_a_fault() -> Result<()> {
+    let (exec, mut v) = (Exec::from_env()?, DualView::zeros("v", [1])?);
+    let launched = spoil(&exec, &mut v);
+    let fenced = std::thread::scope(|scope| scope.spawn(|| exec.fence()).join().unwrap());
+    assert_eq!((launched.is_ok(), fenced.is_err()), (exec.is_device(), exec.is_device()));
+    assert!(launched.and_then(|()| v.to_vec()).is_err());
+    assert!(exec.fence().is_ok() && v.to_vec().is_ok());
+    Ok(())
+}
+
+#[test]
+fn a_fault_follows_its_view_to_another_thread_and_spares_other_handles() -> Result<()> {
+    let (exec, mut v) = (Exec::from_env()?, DualView::zeros("v", [1])?);
+    let launched = std::thread::scope(|scope| scope.spawn(|| spoil(&Exec::from_env()?, &mut v)).join().unwrap());
+    exec.fence()?;
+    assert_eq!(parallel_reduce!(&exec, 0..2, Sum, |i| i)?, 1);
+    assert!(launched.and_then(|()| v.to_vec()).is_err());
+    Ok(())
+}
+
+#[test]
+fn a_result_computed_from_a_faulty_loop_is_not_handed_out() -> Result<()> {
+    let (exec, mut v, mut w) = (Exec::from_env()?, DualView::zeros("v", [1])?, DualView::zeros("w", [1])?);
+    let mut program = || {
+        (0..100).try_for_each(|_| spoil(&exec, &mut v))?;
+        parallel_for!(&exec, 0..1, read(v), write(w), |i| w[i] = v[i])?;
+        w.to_vec()
+    };
+    assert!(program().is_err());
+    assert!(exec.fence().is_ok() && v.to_vec().is_ok());
+    Ok(())
+}
