@@ -90,7 +90,10 @@ fn trait_definition(mut definition: ItemTrait) -> Result<TokenStream> {
     for item in &mut definition.items {
         let TraitItem::Fn(method) = item else { continue };
         let mut signature = method.sig.clone();
-        signature.generics.make_where_clause().predicates.push(parse_quote!(Self: Sized));
+        // A provided method describes its receiver, without the trait having to require that of every `impl`.
+        let describes_self = method.default.is_some() && signature.receiver().is_some();
+        let bound = if describes_self { quote!(::dualview::Element) } else { quote!(Sized) };
+        signature.generics.make_where_clause().predicates.push(parse_quote!(Self: #bound));
         twins.push(match &mut method.default {
             Some(block) => method_twin(&mut method.attrs, &signature, block, quote!())?,
             None => {
@@ -250,7 +253,10 @@ fn lower(
                     ReceiverKind::Reference(and, _, mutability) => quote!(#and #mutability Self),
                     ReceiverKind::Value => quote!(Self),
                     _ => {
-                        return Err(Error::new(receiver.span(), "write the receiver as `self`, `&self` or `&mut self`"));
+                        return Err(Error::new(
+                            receiver.span(),
+                            "write the receiver as `self`, `&self` or `&mut self`",
+                        ));
                     }
                 };
                 (lowering.receiver(receiver), ty)

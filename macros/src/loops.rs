@@ -4,8 +4,8 @@ mod clauses;
 
 use crate::body::Lowering;
 use crate::{hidden, near};
-pub use clauses::{Clause, Mode};
-use clauses::{Clauses, unwrapped};
+use clauses::Clauses;
+pub use clauses::{Clause, Mode, unwrapped};
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::parse::Parser;

@@ -59,17 +59,17 @@ impl<T> Witness<T> {
     }
 }
 
-impl<D: Describe> Witness<D> {
+impl<D> Witness<D> {
     /// Makes `D` the description of the function that was called.
     pub fn call<R>(self, _twin: Twin<R, D>) -> R {
         never()
     }
+}
 
-    /// The entry for a function's table of operations.
-    #[inline(always)]
-    pub fn lookup(self) -> Lookup {
-        |_| D::operation()
-    }
+/// The entry for a function's table of operations. Only this needs `Describe`, so a missing twin is one error.
+#[inline(always)]
+pub fn lookup<D: Describe>(_callee: Witness<D>) -> Lookup {
+    |_| D::operation()
 }
 
 /// A value of any type, in code that never runs.
@@ -157,9 +157,13 @@ impl<T: Element, const N: usize> Referent for View<'_, T, N> {}
 #[diagnostic::on_unimplemented(message = "a loop body can index only arrays and views, not `{Self}`")]
 pub trait Indexable {}
 
+#[diagnostic::do_not_recommend]
 impl<T, const N: usize> Indexable for [T; N] {}
+#[diagnostic::do_not_recommend]
 impl<T, const N: usize> Indexable for View<'_, T, N> {}
+#[diagnostic::do_not_recommend]
 impl<T: Indexable> Indexable for &T {}
+#[diagnostic::do_not_recommend]
 impl<T: Indexable> Indexable for &mut T {}
 
 /// Checks the base of an index expression.
@@ -174,8 +178,11 @@ pub fn indexable<T: Indexable>(base: T) -> T {
 )]
 pub trait Iterable {}
 
+#[diagnostic::do_not_recommend]
 impl<T, const N: usize> Iterable for [T; N] {}
+#[diagnostic::do_not_recommend]
 impl<T: Iterable> Iterable for &T {}
+#[diagnostic::do_not_recommend]
 impl<T: Iterable> Iterable for &mut T {}
 
 /// Checks the sequence of a `for`.

@@ -70,6 +70,7 @@ macro_rules! builtin {
         builtin!(@impl [O] Compare<O, $type>, $type);
     )*};
     (@impl [$($generics:tt)*] $trait:ty, $type:ty) => {
+        #[diagnostic::do_not_recommend]
         impl<$($generics)*> $trait for $type {
             fn operation(_method: &str) -> Operation {
                 Operation::Builtin

@@ -85,7 +85,7 @@ fn to_word<P: Scalar + Element>(value: P) -> u64 {
 
 #[inline(always)]
 fn retry(place: *mut u8, primitive: Primitive, next: impl Fn(u64) -> u64) -> u64 {
-    with_atomic!(primitive, place, |atomic: Word| atomic.update(Relaxed, Relaxed, |old| next(old.into()) as Word))
+    with_atomic!(primitive, place, |atomic: Word| atomic.update(Relaxed, Relaxed, |old| next(old.to_word()) as Word))
 }
 
 impl<'a, T: Element> Shared<'a, T> {

@@ -17,6 +17,7 @@ pub trait ViewIndex<const N: usize> {
     fn words(self) -> [u64; N];
 }
 
+#[diagnostic::do_not_recommend]
 impl<I: Integer> ViewIndex<1> for I {
     #[inline(always)]
     fn words(self) -> [u64; 1] {
@@ -24,6 +25,7 @@ impl<I: Integer> ViewIndex<1> for I {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<I: Integer, const N: usize> ViewIndex<N> for [I; N] {
     #[inline(always)]
     fn words(self) -> [u64; N] {
@@ -38,6 +40,7 @@ impl<I: Integer, const N: usize> ViewIndex<N> for [I; N] {
 
 macro_rules! tuple_index {
     ($($field:tt $type:ident)*) => {
+        #[diagnostic::do_not_recommend]
         impl<$($type: Integer),*> ViewIndex<{ <[usize]>::len(&[$($field),*]) }> for ($($type,)*) {
             #[inline(always)]
             fn words(self) -> [u64; <[usize]>::len(&[$($field),*])] {
@@ -181,7 +184,9 @@ written!(WriteCells AtomicCells);
 )]
 pub trait HasRank<const K: usize> {}
 
+#[diagnostic::do_not_recommend]
 impl<I: Integer> HasRank<1> for I {}
+#[diagnostic::do_not_recommend]
 impl<I: Integer, const K: usize> HasRank<K> for [I; K] {}
 
 /// Checks the number of loop variables, which a macro cannot see in `|cell|`.

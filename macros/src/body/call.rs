@@ -124,7 +124,8 @@ impl Lowering<'_> {
     /// The tree of `call` is so far that of its arguments.
     fn finish_call(&mut self, call: Lowered, name: &Ident) -> Lowered {
         let (span, callee, text) = (near(name.span()), self.witness(name.span()), name.to_string());
-        let (operation, result) = (self.operation(quote_spanned!(span=> #callee.lookup())), self.next_type());
+        let operation = self.operation(quote_spanned!(span=> ::dualview::__private::lookup(#callee)));
+        let result = self.next_type();
         let Lowered { host, twin, ir, .. } = call;
         let ir = quote!(E::Call(ir::Call { name: #text, operation: #operation, result: #result, arguments: &[#ir] }));
         self.typed(Lowered::new(host, quote_spanned!(span=> #callee.call(#twin)), ir), name.span())

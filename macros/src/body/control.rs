@@ -27,6 +27,7 @@ struct Target {
 
 impl Lowering<'_> {
     fn block(&mut self, block: &Block) -> Result<Lowered> {
+        let is_whole_body = std::mem::take(&mut self.at_body_block);
         self.scoped(|this| {
             let (mut host, mut twin, mut irs, mut has_value) =
                 (TokenStream::new(), TokenStream::new(), Vec::new(), false);
@@ -35,6 +36,10 @@ impl Lowering<'_> {
                     Stmt::Local(local) => (this.let_statement(local)?, Some(local.semi_token)),
                     Stmt::Expr(expr, semicolon) => (this.value(expr)?, *semicolon),
                     Stmt::Macro(call) => (this.macro_call(&call.mac)?, call.semi_token),
+                    // Items are hoisted above the captures, which would widen the scope of one in an inner block.
+                    Stmt::Item(item @ (Item::Const(_) | Item::Use(_))) if !is_whole_body => {
+                        return Err(Error::new_spanned(item, "move this to the outermost block of the body"));
+                    }
                     Stmt::Item(item @ (Item::Const(_) | Item::Use(_))) => {
                         this.items.push(item.to_token_stream());
                         host.extend(quote!(#item));
@@ -240,11 +245,11 @@ impl Lowering<'_> {
         if enumerates && !matches!(&*it.pat, Pat::Tuple(pair) if pair.elems.len() == 2) {
             return outside_subset(&it.pat, "this pattern for `enumerate`", "write it as `(position, item)`");
         }
-        let (ExprForLoop { label, for_token, in_token, .. }, pattern_ir, sequence_ir, body_ir) =
+        let (ExprForLoop { attrs, label, for_token, in_token, .. }, pattern_ir, sequence_ir, body_ir) =
             (it, &pattern.ir, &sequence.ir, &body.ir);
         Ok(Lowered::both(
             [&pattern, &sequence, &body],
-            |[pattern, sequence, body]| quote!(#label #for_token #pattern #in_token #sequence #body),
+            |[pattern, sequence, body]| quote!(#(#attrs)* #label #for_token #pattern #in_token #sequence #body),
             quote!(E::For(#number, &#pattern_ir, #sequence_ir, &#body_ir)),
         ))
     }
@@ -258,7 +263,11 @@ impl Lowering<'_> {
                 (if first == "iter" { Use::Read } else { Use::Modify }, true, !rest.is_empty())
             }
             _ => {
-                return outside_subset(&calls[calls.len() - 1].method, "this adaptor", "loop over a range of positions");
+                return outside_subset(
+                    &calls[calls.len() - 1].method,
+                    "this adaptor",
+                    "loop over a range of positions",
+                );
             }
         };
         let (mut lowered, methods) = (self.expr(array, usage)?, Vec::from_iter(calls.iter().map(|call| &call.method)));

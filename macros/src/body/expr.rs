@@ -94,6 +94,12 @@ impl Lowering<'_> {
     }
 
     pub(super) fn expr(&mut self, expr: &Expr, usage: Use) -> Result<Lowered> {
+        // The compiler ignores the invisible brackets around a `macro_rules!` fragment once a macro has rebuilt them.
+        if let Expr::Group(group) = expr
+            && matches!(*group.expr, Expr::Binary(_) | Expr::Cast(_) | Expr::Unary(_) | Expr::Reference(_))
+        {
+            return self.parenthesised(&group.expr, usage, near(group.span()));
+        }
         if let Some(text) = number_text(expr) {
             let (slot, integer) =
                 (self.next_type(), text.parse().ok().filter(|value: &i128| value.unsigned_abs() >> 64 == 0));
@@ -109,11 +115,6 @@ impl Lowering<'_> {
                 outside_subset(expr, "text", "use it only in `println!` or `assert!`, and a `u8` for a character")
             }
             Expr::Paren(inner) => self.parenthesised(&inner.expr, usage, inner.paren_token.span.join()),
-            Expr::Group(inner)
-                if matches!(*inner.expr, Expr::Binary(_) | Expr::Cast(_) | Expr::Unary(_) | Expr::Reference(_)) =>
-            {
-                self.parenthesised(&inner.expr, usage, near(inner.span()))
-            }
             Expr::Group(inner) => self.expr(&inner.expr, usage),
             Expr::Path(path) if self.is_variant(expr, path) => Ok(self.unit_variant(path)),
             Expr::Path(_) | Expr::Field(_) | Expr::Index(_) => self.place(expr, usage),

@@ -13,7 +13,7 @@ mod shape;
 
 pub use call::twin_name;
 
-use crate::loops::Clause;
+use crate::loops::{Clause, unwrapped};
 use crate::{hidden, near};
 use accesses::Accesses;
 use names::{Binding, Capture};
@@ -41,6 +41,8 @@ pub struct Lowering<'a> {
     free_names: BTreeMap<String, Vec<Span>>,
     /// The `const` and `use` items of the body, which the captures need in scope.
     items: Vec<TokenStream>,
+    /// Whether the next block is the body itself.
+    at_body_block: bool,
     witnesses: Vec<Ident>,
     types: Vec<TokenStream>,
     operations: Vec<TokenStream>,
@@ -113,6 +115,7 @@ impl<'a> Lowering<'a> {
             captures: Vec::new(),
             free_names: BTreeMap::new(),
             items: Vec::new(),
+            at_body_block: false,
             witnesses: Vec::new(),
             types: Vec::new(),
             operations: Vec::new(),
@@ -137,6 +140,7 @@ impl<'a> Lowering<'a> {
 
     pub fn body(&mut self, body: &Expr) -> Result<Lowered> {
         reject_cfg(body.to_token_stream())?;
+        self.at_body_block = matches!(unwrapped(body), Expr::Block(_));
         let lowered = self.value(body)?;
         self.accesses.exit(&[]);
         Ok(lowered)

@@ -139,6 +139,15 @@ fn list<'a>(values: impl IntoIterator<Item = &'a Val>) -> String {
     values.into_iter().map(Val::bare).collect::<Vec<_>>().join(", ")
 }
 
+fn holds_reference(ty: &Type) -> bool {
+    match ty {
+        Type::Reference(_) => true,
+        Type::Array(item, _) => holds_reference(item),
+        Type::Record(record) => record.variants.iter().flat_map(|it| &it.fields).any(|it| holds_reference(&it.1)),
+        Type::Primitive(_) | Type::View(..) => false,
+    }
+}
+
 /// `Some` value, or `None` if the expression diverged.
 fn reached<T>(flow: Flow<T>) -> Flow<Option<T>> {
     match flow {
@@ -180,6 +189,11 @@ impl<'a> Emitter<'a> {
         };
         if let Err(Stop::Failed(error)) = run() {
             return Err(error);
+        }
+        // Rust gives a borrowed constant a place that outlives the call. Here it is a temporary, which would dangle.
+        if !self.lines[0].text.is_empty() && holds_reference(&self.function.types[0]) {
+            let what = "returning a reference from a function that borrows a constant or a temporary";
+            return Err(Error::invalid(format!("{}:{}: {what} is not supported on a device", body.file, body.line)));
         }
         let (result, file) = (self.module.type_name(&self.function.types[0]), string_literal(body.file));
         let mut text = format!("#line {} {file}\n", body.line);

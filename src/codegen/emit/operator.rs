@@ -174,11 +174,10 @@ impl Emitter<'_> {
         let value = |variant: usize| record.variants[variant].discriminant;
         let all = || (0..record.variants.len()).flat_map(|a| (0..record.variants.len()).map(move |b| (a, b)));
         // A derived comparison is one of the tags. Any other is spelled out.
-        let relations: [(_, fn(&i128, &i128) -> bool); 6] =
+        type Relation = fn(&i128, &i128) -> bool;
+        let relations: [(_, Relation); 6] =
             [("==", i128::eq), ("!=", i128::ne), ("<", i128::lt), ("<=", i128::le), (">", i128::gt), (">=", i128::ge)];
-        let same = |holds: &fn(&i128, &i128) -> bool| {
-            all().filter(|&(a, b)| holds(&value(a), &value(b))).eq(pairs.iter().copied())
-        };
+        let same = |holds: &Relation| all().filter(|&(a, b)| holds(&value(a), &value(b))).eq(pairs.iter().copied());
         let code = match relations.iter().find(|(_, holds)| same(holds)) {
             Some((symbol, _)) => format!("({}.tag {symbol} {}.tag)", left.code, right.code),
             None => {

@@ -58,10 +58,13 @@ impl Emitter<'_> {
             Index::Axes(axes) => self.operands(*axes)?,
             Index::Whole(whole) => match self.value(whole)? {
                 scalar if scalar.ty.primitive().is_some() => vec![scalar],
-                array => {
-                    let array = self.settle(array);
-                    let Type::Array(item, _) = &array.ty else { return Err(self.unsupported("this index")) };
-                    (0..*rank).map(|axis| array.item(&axis.to_string(), item)).collect()
+                list => {
+                    let list = self.settle(list);
+                    match &list.ty {
+                        Type::Array(item, _) => (0..*rank).map(|axis| list.item(&axis.to_string(), item)).collect(),
+                        Type::Record(tuple) => (0..*rank).map(|axis| self.field(&list, tuple, 0, axis)).collect(),
+                        _ => return Err(self.unsupported("this index")),
+                    }
                 }
             },
         };
