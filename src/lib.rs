@@ -3,6 +3,10 @@
 // The upper layers are written with the macros, whose output names this crate.
 extern crate self as dualview;
 
+// Views are copied to a device byte for byte, and `usize` is 64 bits there.
+#[cfg(not(all(target_pointer_width = "64", target_endian = "little")))]
+compile_error!("dualview needs a 64-bit, little-endian host");
+
 mod codegen;
 mod coherence;
 mod device;
