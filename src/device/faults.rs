@@ -23,8 +23,8 @@ impl Launcher {
     }
 }
 
-/// A fault is owed to the thread that launched it and to whoever reads what it wrote. Telling either settles it.
-/// Another thread's fence on the same handle sees it once, and settles nothing.
+/// A fault is owed to the thread that launched it, and only telling that thread settles it. Until then the first other
+/// thread to read what it wrote sees it too, as does the first to fence the same handle.
 struct Fault {
     error: Error,
     thread: Option<ThreadId>,
@@ -60,21 +60,24 @@ impl Ledger {
         }
     }
 
-    /// Reports the first fault that spoiled `view`, or else that this thread launched, since the view may have been
+    /// Reports the first fault that spoiled one of `views`, or else that this thread launched, since they may have been
     /// computed from its output. With a `handle`, as for a fence, other threads' launches through it count too.
-    pub(crate) fn report(&self, view: Option<&ViewId>, handle: Option<u64>) -> Result<()> {
+    pub(crate) fn report(&self, views: &[&ViewId], handle: Option<u64>) -> Result<()> {
         if !self.used.load(Ordering::Acquire) {
             return Ok(());
         }
         let (mut faults, thread) = (self.faults.lock(), Some(std::thread::current().id()));
-        let owed = faults.iter().position(|fault| fault.thread == thread || view.is_some_and(|view| fault.wrote(view)));
-        if let Some(at) = owed {
-            let first = faults.remove(at);
-            // The thread's later faults stay with their views alone, so that its next fence succeeds.
-            for later in faults.iter_mut().filter(|fault| fault.thread == thread) {
-                (later.thread, later.handle) = (None, None);
+        let spoiler = faults.iter().position(|fault| views.iter().any(|view| fault.wrote(view)));
+        if let Some(at) = spoiler.or_else(|| faults.iter().position(|fault| fault.thread == thread)) {
+            let error = faults[at].error.clone();
+            (faults[at].written, faults[at].handle) = (Vec::new(), None);
+            if faults[at].thread == thread {
+                // The thread's later faults stay with their views alone, so that its next fence succeeds.
+                for later in faults[at..].iter_mut().filter(|fault| fault.thread == thread) {
+                    (later.thread, later.handle) = (None, None);
+                }
             }
-            return Err(first.error);
+            return Err(error);
         }
         let seen = faults.iter_mut().filter(|fault| handle.is_some() && fault.handle == handle);
         let errors = seen.map(|fault| {
@@ -82,5 +85,15 @@ impl Ledger {
             fault.error.clone()
         });
         errors.reduce(|first, _| first).map_or(Ok(()), Err)
+    }
+
+    /// A loop is about to write `view`. If that follows the report of a fault, the program has moved on from it.
+    #[inline]
+    pub(crate) fn rewrite(&self, view: &ViewId) {
+        if self.used.load(Ordering::Acquire) {
+            for fault in self.faults.lock().iter_mut().filter(|fault| fault.thread.is_none()) {
+                fault.written.retain(|written| !std::ptr::addr_eq(written.as_ptr(), Arc::as_ptr(view)));
+            }
+        }
     }
 }

@@ -30,7 +30,7 @@ pub struct Record {
     pub(crate) align: usize,
 }
 
-/// One variant of a [`Record`].
+/// One variant of a record.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Variant {
     /// As in Rust; empty for a struct or tuple.

@@ -111,7 +111,7 @@ impl Exec {
     pub fn fence(&self) -> Result<()> {
         let Some(device) = self.device() else { return Ok(()) };
         device.wait()?;
-        device.faults().report(None, Some(self.handle))
+        device.faults().report(&[], Some(self.handle))
     }
 
     #[inline]

@@ -1,7 +1,7 @@
 //! Back ends by name.
 
 use super::{Backend, Exec, Team};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use std::str::FromStr;
 
 const VARIABLE: &str = "DUALVIEW_EXEC";
@@ -38,7 +38,10 @@ impl FromStr for Exec {
         match (name.trim().to_ascii_lowercase().as_str(), number) {
             ("serial", None) => Ok(Self::serial()),
             ("threads", None) => Ok(Self::threads()),
-            ("threads", Some(size @ 1..=MAX_THREADS)) => Ok(Self::new(Backend::Threads(Team::of(size)))),
+            ("threads", Some(size @ 1..=MAX_THREADS)) => match Team::of(size) {
+                team if team.is_complete() => Ok(Self::new(Backend::Threads(team))),
+                _ => Err(Error::new(ErrorKind::Unavailable, format!("the system refused to start {size} threads"))),
+            },
             ("threads", Some(_)) => Err(Error::invalid(format!("{text:?}: a team has 1 to {MAX_THREADS} threads"))),
             ("emulated", None) => Ok(Self::emulated()),
             ("cuda", ordinal) => Self::cuda(ordinal.unwrap_or(0)),

@@ -81,6 +81,11 @@ impl Team {
         Self { helpers: (size > 1).then(|| pool.build().ok()).flatten(), board: Arc::new(board), busy: Mutex::new(()) }
     }
 
+    /// Whether the system granted the threads.
+    pub(super) fn is_complete(&self) -> bool {
+        self.helpers.is_some() || self.size() == 1
+    }
+
     pub(crate) fn size(&self) -> usize {
         self.board.lanes.len()
     }

@@ -10,8 +10,8 @@ use smallvec::SmallVec;
 
 pub(super) struct Footprint {
     /// For each access, its cells, clipped to the view. An unproven index is checked against these.
-    pub(super) boxes: SmallVec<[Region; 16]>,
-    pub(super) facts: SmallVec<[Facts; 16]>,
+    pub(super) boxes: SmallVec<[Region; 32]>,
+    pub(super) facts: SmallVec<[Facts; 32]>,
     /// The iterations, counted from the range's start, in which every provable coordinate is in bounds.
     pub(super) safe: Region,
     /// Whether iterations in different rows read the same cells, as a stencil's do.

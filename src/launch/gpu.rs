@@ -20,8 +20,8 @@ impl Plan<'_> {
         if self.iterations == 0 && !body.reduces {
             return Ok(Some(Vec::new()));
         }
-        let grid = Grid::new(self);
-        let compiled = self.kernel(device, body, self.variant(&grid))?;
+        let (grid, max_blocks) = (Grid::new(self), device.gpu().map_or(usize::MAX, Gpu::max_blocks));
+        let compiled = self.kernel(device, body, self.variant(&grid, max_blocks))?;
         let source = &compiled.source;
         let printed = device.gpu().filter(|_| source.prints).map(PrintBuffer::new).transpose()?;
         let address = printed.as_ref().map_or(0, |buffer| buffer.words.0);
@@ -31,7 +31,7 @@ impl Plan<'_> {
         let (Some(gpu), Some(kernel)) = (device.gpu(), compiled.kernel) else { return Ok(None) };
 
         let slot = wants_result.then(|| gpu.result_slot()).transpose()?;
-        let mut blocks = grid.tiles.min(gpu.max_blocks());
+        let mut blocks = grid.tiles.min(max_blocks);
         if let Some([_, state, _]) = &source.reduction {
             let most = (gpu.multiprocessors() * BLOCKS_PER_MULTIPROCESSOR).min(SCRATCH_BYTES / (state.size() + 4));
             blocks = blocks.clamp(1, most);

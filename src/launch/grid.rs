@@ -78,13 +78,15 @@ impl Grid {
 
 impl Plan<'_> {
     /// What the kernel for this launch may assume.
-    pub(super) fn variant(&self, grid: &Grid) -> Variant {
+    pub(super) fn variant(&self, grid: &Grid, max_blocks: usize) -> Variant {
         // Half of what an `int` holds leaves room for idle threads and a grid's stride.
         const NARROW: usize = 1 << 30;
         let views = self.declared();
         let fits =
             |view: &Window| view.place.span() <= NARROW && view.place.shape().iter().all(|&extent| extent <= NARROW);
-        let wide = self.bounds.shape.iter().chain([&self.iterations]).any(|&count| count > NARROW)
+        // A wide kernel also strides over the tiles that the grid has no block for.
+        let wide = grid.tiles > max_blocks
+            || self.bounds.shape.iter().chain([&self.iterations]).any(|&count| count > NARROW)
             || !views.iter().all(|view| fits(view.window));
         let view_plan = |view: &Window| {
             let place = &view.place;

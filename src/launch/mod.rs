@@ -122,7 +122,10 @@ fn execute<'a, Output: Element>(
         }
     };
     match launch.exec.device().filter(|_| wants_result) {
-        Some(device) => device.faults().report(None, None).map(|()| output),
+        Some(device) => {
+            let views: SmallVec<[_; 16]> = views.iter().map(|view| view.window.id()).collect();
+            device.faults().report(&views, None).map(|()| output)
+        }
         None => Ok(output),
     }
 }
@@ -150,6 +153,9 @@ impl<'a> Plan<'a> {
                 }
             })?;
             plan.firsts.push(first);
+            if let Some(device) = launch.exec.device().filter(|_| view.written) {
+                device.faults().rewrite(view.window.id());
+            }
         }
         Ok(plan)
     }

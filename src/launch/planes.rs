@@ -12,7 +12,6 @@ use crate::element::Element;
 use crate::exec::{Team, unwind};
 use crate::range::{Layout, LoopIndex, Region};
 use parking_lot::Mutex;
-use smallvec::SmallVec;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::sync::OnceLock;
@@ -25,7 +24,8 @@ const BATCH: usize = 256;
 /// Larger states gain nothing from lanes.
 const LARGEST_LANE_BYTES: usize = 32;
 
-type Lanes<S> = [S; LANES];
+/// `LANES` states, or one if they are large, so that they fit on a thread's stack.
+type Lanes<S> = [S];
 type Room = MaybeUninit<[LargestLane; BATCH]>;
 
 #[repr(align(32))]
@@ -65,14 +65,20 @@ fn run_chunks<R: Reduction<V, I>, V: Element, I: Element>(
     let team = plan.launch.exec.team();
     let cover = Cover::new(plan, team.map_or(1, Team::size));
     let slots = if R::REDUCES { cover.chunks() } else { 0 };
-    let states: SmallVec<[OnceLock<R::State>; 64]> = (0..slots).map(|_| OnceLock::new()).collect();
+    let states: Vec<OnceLock<R::State>> = (0..slots).map(|_| OnceLock::new()).collect();
     let fault = Mutex::new(None::<(usize, String)>);
     let run_chunk = |chunk: usize| {
-        let outcome = unwind::catch(|| {
-            let mut lanes = [reducer.start(); LANES];
-            cover.walk(chunk, &mut |plane| run_plane(plane, &mut lanes));
+        let run = |lanes: &mut Lanes<R::State>| {
+            cover.walk(chunk, &mut |plane| run_plane(plane, lanes));
             if let Some(state) = states.get(chunk) {
                 state.get_or_init(|| lanes[1..].iter().fold(lanes[0], |a, b| reducer.merge(a, *b)));
+            }
+        };
+        let outcome = unwind::catch(|| {
+            if const { size_of::<R::State>() > LARGEST_LANE_BYTES } {
+                run(&mut [reducer.start()]);
+            } else {
+                run(&mut [reducer.start(); LANES]);
             }
         });
         if let Err(cause) = outcome {
@@ -221,7 +227,7 @@ fn merge_into_lanes<R: Reduction<V, I>, V: Element, I: Element>(
     lanes: &mut Lanes<R::State>,
     states: &[R::State],
 ) {
-    let (groups, rest) = states.as_chunks::<LANES>();
+    let (lanes, (groups, rest)) = (&mut lanes[..LANES], states.as_chunks::<LANES>());
     for group in groups {
         for lane in 0..LANES {
             lanes[lane] = reducer.merge(lanes[lane], group[lane]);

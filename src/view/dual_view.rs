@@ -52,7 +52,7 @@ impl<T: Element, const N: usize> DualView<T, N> {
         Ok(Self { window: Window { storage, place }, cells: PhantomData })
     }
 
-    /// A view of zeros. It allocates nothing yet, and its zeros never cross the bus.
+    /// A view of zeros. It allocates nothing yet: each mirror starts as zeros, with no transfer.
     ///
     /// # Errors
     ///
@@ -97,8 +97,13 @@ impl<T: Element, const N: usize> DualView<T, N> {
     ///
     /// # Errors
     ///
-    /// If memory runs out.
+    /// If memory runs out, or a loop that wrote the view faulted.
     pub fn try_clone(&self) -> Result<Self> {
+        // A fault stays with this view, and would not follow the copy.
+        let may_be_spoiled = self.window.storage.lock().state.may_be_spoiled;
+        if may_be_spoiled {
+            self.window.storage.lock().check_faults()?;
+        }
         self.copy_as(self.label().into(), self.shape())
     }
 

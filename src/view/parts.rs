@@ -41,7 +41,8 @@ impl<T: Element, const N: usize> DualSlice<T, N> {
     ///
     /// # Errors
     ///
-    /// If a range is reversed or leaves the shape.
+    /// If a range is reversed or leaves the shape. Making any kind of part also syncs a view that tracks too many
+    /// boxes, and fails if that does.
     pub fn slice(&self, ranges: [Range<usize>; N]) -> Result<Slice<'_, T, N>> {
         self.boxed(ranges).map(Slice::of)
     }

@@ -151,7 +151,7 @@ impl Mirrors<'_> {
         let Some(device) = self.device() else { return Ok(()) };
         if self.state.may_be_spoiled || !self.coherence().newest_on(Side::Device).is_empty() {
             device.wait()?;
-            device.faults().report(Some(&self.storage.id), None)?;
+            device.faults().report(&[&self.storage.id], None)?;
             self.state.may_be_spoiled = false;
         }
         Ok(())

@@ -75,3 +75,42 @@ fn a_result_computed_from_a_faulty_loop_is_not_handed_out() -> Result<()> {
     assert!(exec.fence().is_ok() && v.to_vec().is_ok());
     Ok(())
 }
+
+#[test]
+fn another_threads_fault_stops_a_reduction_or_a_clone_of_what_it_spoiled() -> Result<()> {
+    let exec = Exec::from_env()?;
+    for clones in [false, true] {
+        let mut v = DualView::zeros("v", [1])?;
+        let launched = std::thread::scope(|scope| scope.spawn(|| spoil(&exec, &mut v)).join().unwrap());
+        let read = || {
+            if clones {
+                v.try_clone().map(drop)
+            } else {
+                parallel_reduce!(&exec, 0..1, Sum, read(v), |i| v[i]).map(drop)
+            }
+        };
+        assert!(launched.and_then(|()| read()).is_err());
+    }
+    Ok(())
+}
+
+#[test]
+fn the_launching_thread_is_told_even_if_another_reads_first() -> Result<()> {
+    let (exec, mut v) = (Exec::from_env()?, DualView::zeros("v", [1])?);
+    let launched = spoil(&exec, &mut v);
+    let read = std::thread::scope(|scope| scope.spawn(|| v.to_vec()).join().unwrap());
+    assert_eq!(read.is_err(), exec.is_device());
+    assert!(fault_of(&exec, launched).contains("700"));
+    Ok(())
+}
+
+#[test]
+fn a_second_fault_stays_with_its_view_until_that_is_rewritten() -> Result<()> {
+    let exec = Exec::from_env()?;
+    let mut views = [DualView::zeros("a", [1])?, DualView::zeros("b", [1])?, DualView::zeros("c", [1])?];
+    fault_of(&exec, views.iter_mut().try_for_each(|view| spoil(&exec, view)));
+    let [_, mut rewritten, left] = views;
+    parallel_for!(&exec, 0..1, write(rewritten), |i| rewritten[i] = 5)?;
+    assert_eq!((rewritten.to_vec()?, left.to_vec().is_err()), (vec![5], exec.is_device()));
+    Ok(())
+}

@@ -82,6 +82,7 @@ fn a_guarded_neighbour_is_clipped_to_the_shape() -> Result<()> {
 }
 
 #[test]
+#[allow(clippy::manual_checked_ops, reason = "the guarded division is the subject")]
 fn a_constant_that_cannot_be_evaluated_means_anything() -> Result<()> {
     let (exec, x) = (Exec::from_env()?, counting(100)?);
     for (n, m, expected) in [(6_usize, 0, 1), (6, 2, 7)] {

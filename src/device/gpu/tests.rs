@@ -118,9 +118,9 @@ fn gpu_fault_is_reported_once_however_many_launches_follow() {
         launch("bad", followers + 1);
         (0..followers).for_each(|_| launch("good", 0));
         gpu.wait().unwrap();
-        let error = gpu.faults().report(Some(&output), None).unwrap_err();
+        let error = gpu.faults().report(&[&output], None).unwrap_err();
         assert_eq!(error.to_string(), format!(r#"bad ["in", "out"] {}"#, followers + 1));
-        assert_eq!(gpu.faults().report(Some(&output), None), Ok(()));
+        assert_eq!(gpu.faults().report(&[&output], None), Ok(()));
         assert_eq!(ViewId::strong_count(&output), 1);
     }
 }
