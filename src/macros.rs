@@ -28,7 +28,7 @@
 /// let dx = 1.0;
 /// parallel_for!(&exec, 1..4, read(u), write(slope), |i| slope[i] = (u[i + 1] - u[i - 1]) / (2.0 * dx))?;
 /// assert_eq!(slope.to_vec()?, [0.0, 2.0, 4.0, 6.0, 0.0]);
-/// # dualview::Result::Ok(())
+/// # Ok::<(), dualview::Error>(())
 /// ```
 ///
 /// # Errors
@@ -53,7 +53,7 @@ pub use dualview_macros::parallel_for;
 /// let x = DualView::from_vec("x", [4], vec![3, -7, 5, 5])?;
 /// let (sum, largest) = parallel_reduce!(&exec, 0..4, (Sum, MaxLoc), read(x), |i| (x[i], x[i]))?;
 /// assert_eq!((sum, largest), (6, Some((5, 2))));
-/// # dualview::Result::Ok(())
+/// # Ok::<(), dualview::Error>(())
 /// ```
 ///
 /// # Errors
@@ -76,7 +76,7 @@ pub use dualview_macros::parallel_reduce;
 /// let exec = Exec::from_env()?;
 /// let mean = parallel_reduce!(&exec, 0..1, Sum, |_| harmonic_mean(2.0_f32, 6.0))?;
 /// assert_eq!(mean, harmonic_mean(2.0, 6.0));
-/// # dualview::Result::Ok(())
+/// # Ok::<(), dualview::Error>(())
 /// ```
 pub use dualview_macros::kernel;
 

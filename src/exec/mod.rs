@@ -24,7 +24,7 @@ use std::sync::{Arc, LazyLock};
 /// let exec: Exec = "threads:4".parse()?;
 /// assert_eq!(exec.to_string(), "threads:4");
 /// assert!(!exec.is_device());
-/// # dualview::Result::Ok(())
+/// # Ok::<(), dualview::Error>(())
 /// ```
 #[derive(Clone)]
 pub struct Exec {

@@ -32,7 +32,7 @@ use dualview_macros::{Element, kernel};
 /// }
 ///
 /// assert_eq!(parallel_reduce!(&Exec::from_env()?, 2..9_u64, Gcd, |i| 6 * i)?, 6);
-/// # dualview::Result::Ok(())
+/// # Ok::<(), dualview::Error>(())
 /// ```
 #[kernel]
 pub trait Reducer: Element {

@@ -15,7 +15,7 @@ use std::ops::Range;
 /// let u = DualView::<f64, 3>::zeros("u", [8, 8, 8])?;
 /// let top_face = u.range().with_axis(0, 7..8)?;
 /// assert_eq!(top_face, IndexRange::new([7..8, 0..8, 0..8]));
-/// # dualview::Result::Ok(())
+/// # Ok::<(), dualview::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct IndexRange<const N: usize, I = usize> {

@@ -25,7 +25,7 @@ use std::sync::Arc;
 /// let mut x = DualView::from_vec("x", [2, 2], vec![1, 2, 3, 4])?;
 /// parallel_for!(&exec, x.range(), write(x), |cell| x[cell] *= 10)?;
 /// assert_eq!(x.host()?[[1, 0]], 30);
-/// # dualview::Result::Ok(())
+/// # Ok::<(), dualview::Error>(())
 /// ```
 pub struct DualView<T, const N: usize> {
     window: Window,
