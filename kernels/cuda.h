@@ -1,3 +1,5 @@
 // What the shared device code needs to know of NVIDIA's GPUs.
 #define DV_WAVE 32
 #define DV_SHUFFLE_DOWN(word, lanes) __shfl_down_sync(0xffffffffu, word, lanes)
+// Hides a 32-bit value from the optimiser, at no cost.
+#define DV_OPAQUE(word) asm("" : "+r"(word))

@@ -10,9 +10,15 @@ template <class T> constexpr T LOWEST = T(~u64(HIGHEST<T>));
 // Unsigned, and too wide to be promoted to `int`, so its arithmetic wraps.
 template <class T> using Wrapping = typename UnsignedOfSize<(sizeof(T) < 4 ? 4 : sizeof(T))>::Type;
 
-template <class T> DV_INLINE T wrapping_add(T a, T b) { return T(Wrapping<T>(a) + Wrapping<T>(b)); }
-template <class T> DV_INLINE T wrapping_sub(T a, T b) { return T(Wrapping<T>(a) - Wrapping<T>(b)); }
-template <class T> DV_INLINE T wrapping_mul(T a, T b) { return T(Wrapping<T>(a) * Wrapping<T>(b)); }
+// Keeps 16-bit arithmetic in 32-bit instructions. With NVIDIA's 16-bit ones, `0 - i16::MIN` compared as positive.
+template <class T> DV_INLINE T wrapped(Wrapping<T> result) {
+    if constexpr (sizeof(T) == 2) DV_OPAQUE(result);
+    return T(result);
+}
+
+template <class T> DV_INLINE T wrapping_add(T a, T b) { return wrapped<T>(Wrapping<T>(a) + Wrapping<T>(b)); }
+template <class T> DV_INLINE T wrapping_sub(T a, T b) { return wrapped<T>(Wrapping<T>(a) - Wrapping<T>(b)); }
+template <class T> DV_INLINE T wrapping_mul(T a, T b) { return wrapped<T>(Wrapping<T>(a) * Wrapping<T>(b)); }
 template <class T> DV_INLINE T wrapping_neg(T a) { return wrapping_sub(T(0), a); }
 template <class T, class S> DV_INLINE T wrapping_shl(T a, S by) { return T(Wrapping<T>(a) << (by & (BITS<T> - 1))); }
 template <class T, class S> DV_INLINE T wrapping_shr(T a, S by) { return T(a >> (by & (BITS<T> - 1))); }

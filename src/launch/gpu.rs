@@ -3,7 +3,7 @@
 use super::arguments::Arguments;
 use super::grid::Grid;
 use super::{DeviceBody, Plan};
-use crate::codegen::Reports;
+use crate::codegen::{Reports, Source};
 use crate::device::gpu::{Gpu, MAX_ARGUMENT_BYTES, RESULT_BYTES, SCRATCH_BYTES, Watch};
 use crate::device::{Block, Device, DevicePtr};
 use crate::error::{Error, Result};
@@ -27,7 +27,7 @@ impl Plan<'_> {
         let address = printed.as_ref().map_or(0, |buffer| buffer.words.0);
         let mut arguments = Arguments::new(self, &grid, &compiled.variant, &source.captures, address);
         source.reduction.iter().for_each(|[reducer, ..]| arguments.value(body.reducer, reducer));
-        check_sizes(arguments.bytes.len(), source.reduction.as_ref().map_or(0, |[_, state, _]| state.size()))?;
+        check_sizes(source, arguments.bytes.len())?;
         let (Some(gpu), Some(kernel)) = (device.gpu(), compiled.kernel) else { return Ok(None) };
 
         let slot = wants_result.then(|| gpu.result_slot()).transpose()?;
@@ -64,18 +64,16 @@ impl Plan<'_> {
     }
 }
 
-fn check_sizes(argument_bytes: usize, state_bytes: usize) -> Result<()> {
+/// Checked before compiling too, since a compiler takes minutes over very large values.
+pub(super) fn check_sizes(source: &Source, argument_bytes: usize) -> Result<()> {
     // A reduction appends three pointers.
-    if argument_bytes + 32 > MAX_ARGUMENT_BYTES {
-        let advice = "put large arrays in a view or a `const`";
-        let size = format!(
-            "its captures and views take {argument_bytes} bytes, and a device allows {}",
-            MAX_ARGUMENT_BYTES - 32
-        );
-        return Err(Error::invalid(format!("{size}: {advice}")));
+    const LIMIT: usize = MAX_ARGUMENT_BYTES - 32;
+    if argument_bytes > LIMIT {
+        let size = format!("its captures and views take at least {argument_bytes} bytes, and a device allows {LIMIT}");
+        return Err(Error::invalid(format!("{size}: put large arrays in a view")));
     }
-    if state_bytes > RESULT_BYTES {
-        let size = format!("it reduces {state_bytes} bytes, and a device allows {RESULT_BYTES}");
+    if let Some([_, state, _]) = source.reduction.as_ref().filter(|[_, state, _]| state.size() > RESULT_BYTES) {
+        let size = format!("it reduces {} bytes, and a device allows {RESULT_BYTES}", state.size());
         return Err(Error::invalid(format!("{size}: add into an `atomic` view instead")));
     }
     Ok(())

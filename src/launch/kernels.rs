@@ -1,10 +1,12 @@
 //! The kernels that this process has printed, by instantiation, device and variant.
 
+use super::gpu::check_sizes;
 use super::site::CaptureKind;
 use super::{DeviceBody, Plan};
 use crate::codegen::{Loop, Source, Variant};
 use crate::device::Device;
 use crate::device::gpu::Kernel;
+use crate::element::Type;
 use crate::error::{Error, Result};
 use parking_lot::RwLock;
 use std::any::TypeId;
@@ -42,6 +44,7 @@ impl Plan<'_> {
         }
         // No lock is held here. Two threads may compile the same kernel, and either result serves.
         let mut source = self.print(body, &variant)?;
+        check_sizes(&source, source.captures.iter().flatten().map(Type::size).sum())?;
         let text = std::mem::take(&mut source.text);
         if let Some(folder) = std::env::var_os(DUMP_VARIABLE).filter(|folder| !folder.is_empty()) {
             self.dump(Path::new(&folder), &text)

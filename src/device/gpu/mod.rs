@@ -159,7 +159,8 @@ impl Device for Gpu {
         if bytes > total {
             return Err(full());
         }
-        let attempt = || match allocate_zeroed(&*self.driver, bytes.max(1)) {
+        // An atomic on a narrow cell touches the whole 32-bit word around it.
+        let attempt = || match allocate_zeroed(&*self.driver, bytes.max(1).next_multiple_of(4)) {
             Err(error) if error.kind() == ErrorKind::OutOfMemory => Ok(None),
             other => other.map(Some),
         };
