@@ -15,6 +15,7 @@ macro_rules! assert_agrees {
 
 mod atomics;
 mod control;
+mod crates;
 mod faults;
 mod floats;
 mod integers;

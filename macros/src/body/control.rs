@@ -176,6 +176,12 @@ impl Lowering<'_> {
         is_loop: bool,
         inside: impl FnOnce(&mut Self, usize) -> Result<T>,
     ) -> Result<(T, usize)> {
+        // Labels are matched by spelling, which `macro_rules!` could make differ from what the compiler does.
+        if let Some(Label { name, .. }) = label
+            && self.targets.open.iter().any(|outer| outer.label.as_ref() == Some(name))
+        {
+            return Err(Error::new(name.span(), format!("an enclosing loop is also labelled `{name}`: rename one")));
+        }
         let (number, before) = (self.targets.count, self.accesses.assigned.clone());
         self.targets.count += 1;
         self.targets.open.push(Target {
