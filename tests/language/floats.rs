@@ -122,3 +122,12 @@ fn elementary_functions_agree_but_for_the_last_places() -> dualview::Result<()> 
     }
     Ok(())
 }
+
+#[test]
+fn fast_math_stays_close_to_the_exact_result() -> dualview::Result<()> {
+    let (exec, x) = (Exec::from_env()?, DualView::from_fn("x", [50], |[i]| 0.1 * i as f32)?);
+    let exact: f32 = x.to_vec()?.iter().map(|x| (x * x + 1.0).sqrt() / x.exp()).sum();
+    let fast = parallel_reduce!(&exec, 0..50, Sum, fast_math(), read(x), |i| (x[i] * x[i] + 1.0).sqrt() / x[i].exp())?;
+    assert!((fast / exact - 1.0).abs() < 1e-5, "{fast} is not {exact}");
+    Ok(())
+}
