@@ -1,5 +1,6 @@
 // What the shared device code needs to know of NVIDIA's GPUs.
 #define DV_WAVE 32
 #define DV_SHUFFLE_DOWN(word, lanes) __shfl_down_sync(0xffffffffu, word, lanes)
+#define DV_SHUFFLE_UP(word, lanes) __shfl_up_sync(0xffffffffu, word, lanes)
 // Hides a 32-bit value from the optimiser, at no cost.
 #define DV_OPAQUE(word) asm("" : "+r"(word))

@@ -1,4 +1,5 @@
-// The types that generated code uses, and its ways to fault and print. `index_t` is defined before this file.
+// The types that generated code uses, and its ways to fault and print.
+// `index_t` and `BLOCK_THREADS` are defined before this file.
 
 #define DV_INLINE __device__ __forceinline__
 

@@ -2,8 +2,6 @@
 
 namespace dv {
 
-constexpr int BLOCK_THREADS = 256;
-
 // One axis of the range. The axes of a `Space` go from the slowest to the fastest.
 struct Axis {
     u64 start;

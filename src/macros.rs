@@ -61,6 +61,36 @@ pub use dualview_macros::parallel_for;
 /// As [`parallel_for!`], and for an earlier fault on this thread.
 pub use dualview_macros::parallel_reduce;
 
+/// Writes the running totals of the values that a body gives, and returns the grand total.
+///
+/// `parallel_scan!(exec, range, reducer, clauses.., |index| value)` is [`parallel_reduce!`] over one axis, with one
+/// more clause that names a view of rank 1:
+///
+/// | clause | cell `i` gets the total of the values |
+/// |---|---|
+/// | `inclusive(out)` | up to and including that of `i` |
+/// | `exclusive(out)` | before that of `i`, so the first cell gets the reducer's identity |
+///
+/// The body runs once for each index. It may read its own cell of `out`, so a scan can work in place. Values are
+/// combined in order, so a [`Reducer`](crate::Reducer) need only be associative. A value takes at most 128 bytes.
+/// Float totals repeat bit for bit on one back end, and agree to rounding between them.
+///
+/// ```
+/// use dualview::prelude::*;
+///
+/// let exec = Exec::from_env()?;
+/// let counts = DualView::from_vec("counts", [4], vec![2, 0, 3, 1])?;
+/// let mut starts = DualView::zeros("starts", [4])?;
+/// let total = parallel_scan!(&exec, 0..4, Sum, read(counts), exclusive(starts), |i| counts[i])?;
+/// assert_eq!((starts.to_vec()?, total), (vec![0, 2, 2, 5], 6));
+/// # Ok::<(), dualview::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// As [`parallel_reduce!`], and if `out` has no cell for some index of the range, in which case nothing changes.
+pub use dualview_macros::parallel_scan;
+
 /// Lets loop bodies call a function, or the methods of an `impl` block or a trait, from any crate.
 ///
 /// The code stays ordinary Rust that the host can call. It must keep to what `docs/body-language.md` lists.

@@ -9,6 +9,7 @@ pub use crate::lang::operators::{Compare, Operator, comparison, equality_table, 
 pub use crate::launch::cells::{Coordinates, has_rank, is_integer};
 pub use crate::launch::clauses::{Target, disjoint};
 pub use crate::launch::reduction::Nothing;
+pub use crate::launch::scan::scan;
 pub use crate::launch::site;
 pub use crate::launch::{Launch, run};
 

@@ -7,18 +7,24 @@ mod derive;
 mod items;
 mod loops;
 
+use loops::Kind;
 use proc_macro::TokenStream;
 use proc_macro2::Span;
 use syn::Ident;
 
 #[proc_macro]
 pub fn parallel_for(input: TokenStream) -> TokenStream {
-    expression(loops::expand(input.into(), false))
+    expression(loops::expand(input.into(), Kind::For))
 }
 
 #[proc_macro]
 pub fn parallel_reduce(input: TokenStream) -> TokenStream {
-    expression(loops::expand(input.into(), true))
+    expression(loops::expand(input.into(), Kind::Reduce))
+}
+
+#[proc_macro]
+pub fn parallel_scan(input: TokenStream) -> TokenStream {
+    expression(loops::expand(input.into(), Kind::Scan))
 }
 
 #[proc_macro_attribute]

@@ -1,4 +1,4 @@
-//! `parallel_for!` and `parallel_reduce!`.
+//! `parallel_for!`, `parallel_reduce!` and `parallel_scan!`.
 
 mod clauses;
 
@@ -13,11 +13,20 @@ use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Error, Expr, Result, Token};
 
-pub fn expand(input: TokenStream, reduces: bool) -> Result<TokenStream> {
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    For,
+    Reduce,
+    Scan,
+}
+
+pub fn expand(input: TokenStream, kind: Kind) -> Result<TokenStream> {
     let arguments = Vec::from_iter(Punctuated::<Expr, Token![,]>::parse_terminated.parse2(input)?);
-    let usage = match reduces {
-        true => "expected `parallel_reduce!(exec, range, reducer, clauses.., |index| value)`",
-        false => "expected `parallel_for!(exec, range, clauses.., |index| body)`",
+    let reduces = kind != Kind::For;
+    let usage = match kind {
+        Kind::Scan => "expected `parallel_scan!(exec, range, reducer, exclusive(out), clauses.., |index| value)`",
+        Kind::Reduce => "expected `parallel_reduce!(exec, range, reducer, clauses.., |index| value)`",
+        Kind::For => "expected `parallel_for!(exec, range, clauses.., |index| body)`",
     };
     let [exec, range, middle @ .., last] = &arguments[..] else { return Err(Error::new(Span::call_site(), usage)) };
     let Expr::Closure(closure) = unwrapped(last) else {
@@ -33,7 +42,7 @@ pub fn expand(input: TokenStream, reduces: bool) -> Result<TokenStream> {
             ));
         }
     };
-    let clauses = Clauses::parse(clauses, reduces)?;
+    let clauses = Clauses::parse(clauses, kind)?;
     let (Some(index), 1) = (closure.inputs.first(), closure.inputs.len()) else {
         return Err(Error::new(
             closure.inputs.span(),
@@ -42,6 +51,9 @@ pub fn expand(input: TokenStream, reduces: bool) -> Result<TokenStream> {
     };
 
     let mut lowering = Lowering::for_loop(&clauses.views);
+    if clauses.inclusive.is_some() {
+        lowering.scan_output();
+    }
     let pattern = lowering.loop_index(index)?;
     let body = lowering.body(&closure.body)?;
     let ownership = lowering.check_ownership()?;
@@ -74,6 +86,8 @@ pub fn expand(input: TokenStream, reduces: bool) -> Result<TokenStream> {
     let (range_at, reducer_at) = (near(range.span()), near(middle.first().unwrap_or(last).span()));
     let (range_argument, reducer_argument) = (respan(&range_value, range_at), respan(&reducer_value, reducer_at));
     let promise = clauses.promise();
+    let run = clauses.inclusive.map_or(quote!(run), |_| quote!(scan));
+    let inclusive = clauses.inclusive.into_iter();
     Ok(quote! {
         (match (#exec, #range, #reducer, ::core::convert::AsRef::<str>::as_ref(&#given_name)) {
             (#exec_value, #range_value, #reducer_value, #name) => {
@@ -85,8 +99,9 @@ pub fn expand(input: TokenStream, reduces: bool) -> Result<TokenStream> {
                 match (#declarations, #given_target) {
                     (#declared, #target) => {
                         #late_captures
-                        ::dualview::__private::run(
+                        ::dualview::__private::#run(
                             ::dualview::__private::Launch { exec: #exec_value, site: #site, name: #name, captures: #captured },
+                            #(#inclusive,)*
                             #range_argument,
                             #declared,
                             #reducer_argument,

@@ -3,8 +3,8 @@
 //! The parameters come in the order in which `launch::arguments` packs them.
 
 use super::emit::{Emitter, Kind, Val};
-use super::function::{Function, Operation};
-use super::module::Module;
+use super::function::{Function, Lookup};
+use super::module::{Module, Reducer};
 use super::report::Reports;
 use super::types::primitive_name;
 use crate::element::{Primitive, Type};
@@ -19,7 +19,9 @@ const PRELUDE: [&str; 4] = [
     include_str!("../../kernels/atomic.h"),
     include_str!("../../kernels/walk.h"),
 ];
+const BLOCK: &str = include_str!("../../kernels/block.h");
 const REDUCE: &str = include_str!("../../kernels/reduce.h");
+const SCAN: &str = include_str!("../../kernels/scan.h");
 
 /// What a launch knows that is compiled into its kernel. A loop has one kernel for each variant that it meets.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,6 +30,7 @@ pub(crate) struct Variant {
     pub(crate) wide: bool,
     pub(crate) layout: Layout,
     pub(crate) walk: Walk,
+    pub(crate) threads: usize,
     /// The cells that each thread takes from a tile.
     pub(crate) unroll: usize,
     pub(crate) views: SmallVec<[ViewPlan; 16]>,
@@ -43,6 +46,8 @@ pub(crate) enum Walk {
     Flat,
     /// Each block takes a box, so that a stencil finds its neighbours in cache.
     Tiled,
+    /// As `Flat`, with the running totals going to the first view.
+    Scan { inclusive: bool },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -76,11 +81,9 @@ pub(crate) struct Loop<'a> {
     pub(crate) captures: Vec<Option<&'a str>>,
     pub(crate) rank: usize,
     pub(crate) integer: Primitive,
-    pub(crate) reduction: Option<ReductionSteps>,
+    /// Finds the steps of the reducer.
+    pub(crate) reduction: Option<Lookup>,
 }
-
-/// A reducer's `start`, `lift`, `merge` and `finish`.
-pub struct ReductionSteps(pub(crate) [Operation; 4]);
 
 /// A printed kernel.
 pub(crate) struct Source {
@@ -123,6 +126,22 @@ impl Interface {
         writeln!(self.members, "{ty} {name};").unwrap();
         self.initialisers.push(initialiser);
     }
+
+    /// Returns the methods by which the headers reach the reducer.
+    fn pass_reducer(&mut self, module: &mut Module, steps: &Reducer, walk: Walk) -> String {
+        let [reducer, state, result] = steps.types().map(|ty| module.type_name(&ty));
+        let [start, merge, finish] = [&steps.start, &steps.merge, &steps.finish].map(|step| &step.name);
+        self.pass(&reducer, "reducer");
+        self.member(&state, "state", format!("{start}(cx, reducer)"));
+        let room = if matches!(walk, Walk::Scan { .. }) { "u64* board" } else { "u32* partials, u32* finished_blocks" };
+        self.parameters.push(format!("{room}, {result}* result"));
+        format!(
+            "using State = {state};\n\
+             DV_INLINE State start(dv::Context& cx) {{ return {start}(cx, reducer); }}\n\
+             DV_INLINE State merge(dv::Context& cx, State a, State b) {{ return {merge}(cx, reducer, a, b); }}\n\
+             DV_INLINE {result} finish(dv::Context& cx, State a) {{ return {finish}(cx, reducer, a); }}\n"
+        )
+    }
 }
 
 impl Loop<'_> {
@@ -144,60 +163,63 @@ impl Loop<'_> {
         }
 
         let body = Emitter::new(&mut module, &self.body, Some(&surroundings)).print("body", ", index_t linear")?;
-        let (mut can_fault, mut reduction) = (body.can_fault, None);
         let (index, rank) = (module.type_name(&self.body.types[1]), self.rank.max(1));
         let index = match self.body.types[1] {
             Type::Array(..) => format!("{index}::converted(at)"),
             _ => format!("{}(at[0])", primitive_name(self.integer)),
         };
-        let signature =
-            format!("DV_INLINE void operator()(dv::Context& cx, dv::Array<u64, {rank}> at, index_t linear)");
-        let (iteration, ending) = match self.reduction {
-            None => (format!("{signature} {{ body(cx, {index}, linear); }}\n"), String::new()),
-            Some(ReductionSteps(steps)) => {
-                let steps = steps.map(|step| match step {
-                    Operation::Call(id, describe) => module.function(id, describe),
-                    _ => unreachable!("reducers are `#[kernel]` code"),
-                });
-                let steps = steps.into_iter().collect::<Result<Vec<_>>>()?;
-                can_fault |= steps.iter().any(|step| step.can_fault);
-                let types = [&steps[0].parameters[0], &steps[0].result, &steps[3].result].map(Type::clone);
-                let [reducer, state, result] = types.each_ref().map(|ty| module.type_name(ty));
-                let [start, lift, merge, finish] = [0, 1, 2, 3].map(|step| &steps[step].name);
-                interface.pass(&reducer, "reducer");
-                interface.member(&state, "state", format!("{start}(cx, reducer)"));
-                interface.parameters.push(format!("u32* partials, u32* finished_blocks, {result}* result"));
-                reduction = Some(types);
-                let iteration = format!(
-                    "using State = {state};\n\
-                     DV_INLINE State start(dv::Context& cx) {{ return {start}(cx, reducer); }}\n\
-                     DV_INLINE State merge(dv::Context& cx, State a, State b) {{ return {merge}(cx, reducer, a, b); }}\n\
-                     DV_INLINE {result} finish(dv::Context& cx, State a) {{ return {finish}(cx, reducer, a); }}\n\
-                     {signature} {{\n    auto value = body(cx, {index}, linear);\n    \
-                     if (!cx.failed) state = merge(cx, state, {lift}(cx, reducer, value, {index}));\n}}\n"
-                );
-                (iteration, "    dv::reduce(cx, loop, partials, finished_blocks, result);\n".to_string())
-            }
-        };
+        let reducer = self.reduction.map(|steps| module.reducer(steps)).transpose()?;
+        let mut methods = String::new();
+        let mut iteration = format!("body(cx, {index}, linear);");
+        if let Some(reducer) = &reducer {
+            methods = interface.pass_reducer(&mut module, reducer, variant.walk);
+            let lifted = format!("{}(cx, reducer, value, {index})", reducer.lift.name);
+            let state = match variant.walk {
+                Walk::Scan { .. } => {
+                    let output = &surroundings.views[0].code;
+                    writeln!(methods, "DV_INLINE State& output(u64 at) {{ return {output}(at); }}").unwrap();
+                    lifted
+                }
+                _ => format!("merge(cx, state, {lifted})"),
+            };
+            iteration = format!("auto value = {iteration}\n    if (!cx.failed) state = {state};");
+        }
 
-        let Variant { wide, layout, walk, unroll, .. } = variant;
-        let mut text = format!("using index_t = {};\n", if *wide { "long long" } else { "int" });
-        PRELUDE.iter().chain(reduction.as_ref().map(|_| &REDUCE)).for_each(|header| text += header);
-        write!(text, "\n{}struct Loop {{\n{}\n{}", module.definitions, interface.members, body.text).unwrap();
-        write!(text, "#line 1 \"launch\"\n{iteration}}};\n\n").unwrap();
-        let parameters = String::from_iter(interface.parameters.iter().map(|parameter| format!(",\n    {parameter}")));
-        let (repeats, column_major) = (*wide || reduction.is_some(), *layout == Layout::ColumnMajor);
-        write!(
-            text,
-            "extern \"C\" __global__ void __launch_bounds__(dv::BLOCK_THREADS) dualview_kernel(\n    \
+        let Variant { wide, layout, walk, unroll, threads, .. } = *variant;
+        let (repeats, column_major) = (wide || reducer.is_some(), layout == Layout::ColumnMajor);
+        let mut headers = Vec::from(PRELUDE);
+        let mut run = format!("dv::walk<dv::{walk:?}, {unroll}, {column_major}, {repeats}>(cx, space, loop);");
+        if let Walk::Scan { inclusive } = walk {
+            headers.extend([BLOCK, SCAN]);
+            run = format!("dv::scan<{unroll}, {inclusive}, {wide}>(cx, space, loop, board, result);");
+        } else if reducer.is_some() {
+            headers.extend([BLOCK, REDUCE]);
+            run += "\n    dv::reduce(cx, loop, partials, finished_blocks, result);";
+        }
+        let text = format!(
+            "using index_t = {index_type};\nconstexpr int BLOCK_THREADS = {threads};\n{headers}\n\
+             {definitions}struct Loop {{\n{members}\n{body}#line 1 \"launch\"\n{methods}\
+             DV_INLINE void operator()(dv::Context& cx, dv::Array<u64, {rank}> at, index_t linear) {{\n    {iteration}\n}}\n}};\n\n\
+             extern \"C\" __global__ void __launch_bounds__(BLOCK_THREADS) dualview_kernel(\n    \
              u64* fault_record, u64* fault_claim, u64 ticket, u64* printed, const dv::Space<{rank}> space{parameters}) {{\n    \
-             dv::Context cx{{fault_record, fault_claim, ticket, printed, false}};\n    \
-             Loop loop{{{}}};\n    \
-             dv::walk<dv::{walk:?}, {unroll}, {column_major}, {repeats}>(cx, space, loop);\n{ending}}}\n",
-            interface.initialisers.join(", ")
-        )
-        .unwrap();
-        Ok(Source { text, reports: module.reports, can_fault, prints: module.prints, captures, reduction })
+             dv::Context cx{{fault_record, fault_claim, ticket, printed}};\n    \
+             Loop loop{{{initialisers}}};\n    {run}\n}}\n",
+            index_type = if wide { "long long" } else { "int" },
+            headers = headers.concat(),
+            definitions = module.definitions,
+            members = interface.members,
+            body = body.text,
+            parameters = String::from_iter(interface.parameters.iter().map(|parameter| format!(",\n    {parameter}"))),
+            initialisers = interface.initialisers.join(", "),
+        );
+        Ok(Source {
+            text,
+            reports: module.reports,
+            can_fault: body.can_fault || reducer.as_ref().is_some_and(Reducer::can_fault),
+            prints: module.prints,
+            captures,
+            reduction: reducer.as_ref().map(Reducer::types),
+        })
     }
 
     fn pass_views(&self, variant: &Variant, module: &mut Module, interface: &mut Interface, seen: &mut Surroundings) {

@@ -9,6 +9,5 @@ mod report;
 mod types;
 pub mod witness;
 
-pub use kernel::ReductionSteps;
 pub(crate) use kernel::{AccessPlan, Loop, Source, Variant, ViewPlan, Walk};
 pub(crate) use report::Reports;

@@ -1,7 +1,7 @@
 //! The C++ file being built: its type and function definitions, and the names in use.
 
 use super::emit::Emitter;
-use super::function::Function;
+use super::function::{Function, Lookup, Operation};
 use super::report::Reports;
 use crate::element::{Record, Type};
 use crate::error::{Error, ErrorKind, Result};
@@ -29,6 +29,25 @@ pub(super) struct Signature {
     pub(super) parameters: Vec<Type>,
     pub(super) result: Type,
     pub(super) can_fault: bool,
+}
+
+/// The steps of a reducer, printed.
+pub(super) struct Reducer {
+    pub(super) start: Rc<Signature>,
+    pub(super) lift: Rc<Signature>,
+    pub(super) merge: Rc<Signature>,
+    pub(super) finish: Rc<Signature>,
+}
+
+impl Reducer {
+    /// Those of the reducer, its state and its result.
+    pub(super) fn types(&self) -> [Type; 3] {
+        [&self.start.parameters[0], &self.start.result, &self.finish.result].map(Type::clone)
+    }
+
+    pub(super) fn can_fault(&self) -> bool {
+        [&self.start, &self.lift, &self.merge, &self.finish].iter().any(|step| step.can_fault)
+    }
 }
 
 impl Module {
@@ -70,6 +89,14 @@ impl Module {
         });
         self.functions.insert(id, Some(Rc::clone(&signature)));
         Ok(signature)
+    }
+
+    pub(super) fn reducer(&mut self, steps: Lookup) -> Result<Reducer> {
+        let mut step = |name| match steps(name) {
+            Operation::Call(id, describe) => self.function(id, describe),
+            _ => unreachable!("reducers are `#[kernel]` code"),
+        };
+        Ok(Reducer { start: step("start")?, lift: step("lift")?, merge: step("merge")?, finish: step("finish")? })
     }
 }
 

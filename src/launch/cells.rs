@@ -128,7 +128,7 @@ impl<T: Element, I: ViewIndex<N>, const N: usize> Index<At<'_, I>> for View<'_, 
 
 /// A view under `write` or `disjoint`. The macro lets a body do nothing with it but index it.
 #[derive(Clone, Copy)]
-pub struct WriteCells<'a, T, const N: usize>(Geometry<'a, T, N>);
+pub struct WriteCells<'a, T, const N: usize>(pub(super) Geometry<'a, T, N>);
 
 /// A view under `atomic`.
 #[derive(Clone, Copy)]

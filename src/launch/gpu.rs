@@ -4,7 +4,7 @@ use super::arguments::Arguments;
 use super::grid::Grid;
 use super::{DeviceBody, Plan};
 use crate::codegen::{Reports, Source};
-use crate::device::gpu::{Gpu, MAX_ARGUMENT_BYTES, RESULT_BYTES, SCRATCH_BYTES, Watch};
+use crate::device::gpu::{BLOCK_THREADS, Gpu, MAX_ARGUMENT_BYTES, RESULT_BYTES, SCRATCH_BYTES, Watch};
 use crate::device::{Block, Device, DevicePtr};
 use crate::error::{Error, Result};
 use smallvec::SmallVec;
@@ -17,14 +17,14 @@ impl Plan<'_> {
     /// the encoded result.
     pub(super) fn queue_on_gpu(&self, body: &DeviceBody<'_>, wants_result: bool) -> Result<Option<Vec<u64>>> {
         let Some(device) = self.launch.exec.device() else { return Ok(None) };
-        if self.iterations == 0 && !body.reduces {
+        if self.iterations == 0 && body.steps.is_none() {
             return Ok(Some(Vec::new()));
         }
-        let (grid, max_blocks) = (Grid::new(self), device.gpu().map_or(usize::MAX, Gpu::max_blocks));
+        let (grid, max_blocks) = (Grid::new(self, body.scan), device.gpu().map_or(usize::MAX, Gpu::max_blocks));
         let compiled = self.kernel(device, body, self.variant(&grid, max_blocks))?;
         let source = &compiled.source;
         let printed = device.gpu().filter(|_| source.prints).map(PrintBuffer::new).transpose()?;
-        let address = printed.as_ref().map_or(0, |buffer| buffer.words.0);
+        let address = printed.as_ref().map_or(0, |buffer| buffer.0.address.0);
         let mut arguments = Arguments::new(self, &grid, &compiled.variant, &source.captures, address);
         source.reduction.iter().for_each(|[reducer, ..]| arguments.value(body.reducer, reducer));
         check_sizes(source, arguments.bytes.len())?;
@@ -32,14 +32,19 @@ impl Plan<'_> {
 
         let slot = wants_result.then(|| gpu.result_slot()).transpose()?;
         let mut blocks = grid.tiles.min(max_blocks);
+        let board = body.scan.filter(|_| grid.tiles > 1).map(|scan| Temporary::new(gpu, scan.board_bytes(grid.tiles)));
+        let board = board.transpose()?;
         if let Some([_, state, _]) = &source.reduction {
-            let most = (gpu.multiprocessors() * BLOCKS_PER_MULTIPROCESSOR).min(SCRATCH_BYTES / (state.size() + 4));
-            blocks = blocks.clamp(1, most);
-            let (partials, counter) = gpu.reduction_scratch();
+            if body.scan.is_some() {
+                arguments.word(board.as_ref().map_or(0, |board| board.address.0));
+            } else {
+                let most = gpu.multiprocessors() * BLOCKS_PER_MULTIPROCESSOR * BLOCK_THREADS / grid.threads;
+                blocks = blocks.clamp(1, most.min(SCRATCH_BYTES / (state.size() + 4)));
+                let (partials, counter) = gpu.reduction_scratch();
+                [partials.0, counter.0].into_iter().for_each(|word| arguments.word(word));
+            }
             let result = slot.as_ref().map(|slot| slot.address().0).or(self.target().map(|cell| cell.addr()));
-            [partials.0, counter.0, result.expect("a result goes to a slot or a view")]
-                .into_iter()
-                .for_each(|word| arguments.word(word));
+            arguments.word(result.expect("a result goes to a slot or a view"));
         }
         let views: SmallVec<[_; 16]> = self.views.iter().map(|view| (view.window.id(), view.written)).collect();
         let watch = source.can_fault.then(|| Watch {
@@ -50,7 +55,7 @@ impl Plan<'_> {
         });
         // SAFETY: the arguments were packed for this kernel's variant, whose assumptions this plan meets. The views
         // are borrowed as their clauses say until the launch is queued, and later work follows it on the stream.
-        unsafe { gpu.launch(kernel, blocks, &mut arguments.bytes, watch)? };
+        unsafe { gpu.launch(kernel, (blocks, grid.threads), &mut arguments.bytes, watch)? };
         self.record_writes(source.can_fault);
         printed.map_or(Ok(()), |buffer| buffer.print(&source.reports))?;
 
@@ -79,27 +84,46 @@ pub(super) fn check_sizes(source: &Source, argument_bytes: usize) -> Result<()> 
     Ok(())
 }
 
-/// Where a kernel records its `println!`s: the words asked for, the words that fit, the capacity, and the records.
-struct PrintBuffer<'a> {
+/// Zeroed device memory for one kernel.
+struct Temporary<'a> {
     gpu: &'a Gpu,
-    words: DevicePtr,
+    address: DevicePtr,
+    bytes: usize,
 }
+
+impl<'a> Temporary<'a> {
+    fn new(gpu: &'a Gpu, bytes: usize) -> Result<Self> {
+        Ok(Self { gpu, address: gpu.allocate(bytes)?, bytes })
+    }
+}
+
+impl Drop for Temporary<'_> {
+    fn drop(&mut self) {
+        // SAFETY: this is the allocation made in `new`, and its one kernel is already queued.
+        unsafe { self.gpu.free(self.address, self.bytes) };
+    }
+}
+
+/// Where a kernel records its `println!`s: the words asked for, the words that fit, the capacity, and the records.
+struct PrintBuffer<'a>(Temporary<'a>);
 
 impl<'a> PrintBuffer<'a> {
     const BYTES: usize = 16 << 20;
 
     fn new(gpu: &'a Gpu) -> Result<Self> {
-        let buffer = Self { gpu, words: gpu.allocate(Self::BYTES)? };
+        let buffer = Self(Temporary::new(gpu, Self::BYTES)?);
         let header = [0, 0, Self::BYTES as u64 / 8 - 3];
         // SAFETY: the block is the header, which lies in both buffers.
-        unsafe { gpu.upload(header.as_ptr().cast(), buffer.words, &[Block::contiguous(0, size_of_val(&header))])? };
+        unsafe { gpu.upload(header.as_ptr().cast(), buffer.0.address, &[Block::contiguous(0, size_of_val(&header))])? };
         Ok(buffer)
     }
 
     fn read(&self, count: usize) -> Result<Vec<u64>> {
         let mut words = vec![0_u64; count.min(Self::BYTES / 8)];
         // SAFETY: the block is all of `words`, and no longer than the device's buffer.
-        unsafe { self.gpu.download(self.words, words.as_mut_ptr().cast(), &[Block::contiguous(0, 8 * words.len())])? };
+        unsafe {
+            self.0.gpu.download(self.0.address, words.as_mut_ptr().cast(), &[Block::contiguous(0, 8 * words.len())])?
+        };
         Ok(words)
     }
 
@@ -111,12 +135,5 @@ impl<'a> PrintBuffer<'a> {
             eprintln!("dualview: a loop printed more than {} MiB of values, and the rest is lost", Self::BYTES >> 20);
         }
         Ok(())
-    }
-}
-
-impl Drop for PrintBuffer<'_> {
-    fn drop(&mut self) {
-        // SAFETY: this is the allocation made in `new`, and its one kernel is already queued.
-        unsafe { self.gpu.free(self.words, Self::BYTES) };
     }
 }

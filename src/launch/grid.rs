@@ -1,6 +1,7 @@
 //! How a GPU covers a range. `kernels/walk.h` is the other half.
 
 use super::Plan;
+use super::scan::Scan;
 use super::site::CaptureKind;
 use crate::codegen::{AccessPlan, Variant, ViewPlan, Walk};
 use crate::device::gpu::BLOCK_THREADS;
@@ -12,10 +13,13 @@ const BLOCK_BITS: u32 = BLOCK_THREADS.ilog2();
 const ROW_ALIGNMENT: usize = 16;
 /// Below this many iterations a card needs every thread that it can get.
 const FEW_ITERATIONS: usize = 1 << 20;
+/// The values of a scan that one thread keeps in registers, and in shared memory.
+const SCAN_BYTES_PER_THREAD: usize = 96;
 
 /// `dv::Space`, with the axes from the slowest to the fastest.
 pub(super) struct Grid {
     pub(super) walk: Walk,
+    pub(super) threads: usize,
     pub(super) unroll: usize,
     pub(super) axes: PerAxis<Axis>,
     pub(super) tiles: usize,
@@ -32,7 +36,7 @@ pub(super) struct Axis {
 }
 
 impl Grid {
-    pub(super) fn new(plan: &Plan<'_>) -> Self {
+    pub(super) fn new(plan: &Plan<'_>, scan: Option<Scan>) -> Self {
         let (bounds, rank) = (plan.bounds, plan.bounds.rank);
         let mut axes = [Axis { start: 0, extent: 1, steps: 1, thread_bits: 0 }; MAX_RANK];
         for (depth, axis) in bounds.layout.axes(rank).enumerate() {
@@ -47,15 +51,18 @@ impl Grid {
             161..=1024 => 2,
             _ => 1,
         };
+        let flat = |walk, unroll: usize| {
+            let tiles = plan.iterations.div_ceil(unroll * BLOCK_THREADS);
+            Self { walk, threads: BLOCK_THREADS, unroll, axes, tiles, lead: 0 }
+        };
+        if let Some(Scan { inclusive, value_bytes }) = scan {
+            // An odd number, as `dv::scan_tile` asks.
+            let items = (2 * most).min(SCAN_BYTES_PER_THREAD / value_bytes.max(1)).saturating_sub(1) | 1;
+            let grid = flat(Walk::Scan { inclusive }, items);
+            return Self { tiles: grid.tiles.max(1), ..grid };
+        }
         if rank < 2 || plan.iterations == 0 || !(plan.footprint.has_neighbours || bounds.tiles.is_some()) {
-            let unroll = most.min(4);
-            return Self {
-                walk: Walk::Flat,
-                unroll,
-                axes,
-                tiles: plan.iterations.div_ceil(unroll * BLOCK_THREADS),
-                lead: 0,
-            };
+            return flat(Walk::Flat, most.min(4));
         }
 
         let last = rank - 1;
@@ -72,7 +79,8 @@ impl Grid {
             axes[depth].steps = lanes[depth].div_ceil(1 << axes[depth].thread_bits);
             spare -= axes[depth].thread_bits;
         }
-        Self { walk: Walk::Tiled, unroll, axes, tiles: axes.iter().map(|axis| axis.steps).product(), lead }
+        let tiles = axes.iter().map(|axis| axis.steps).product();
+        Self { walk: Walk::Tiled, threads: BLOCK_THREADS, unroll, axes, tiles, lead }
     }
 }
 
@@ -113,6 +121,7 @@ impl Plan<'_> {
             wide,
             layout: self.bounds.layout,
             walk: grid.walk,
+            threads: grid.threads,
             unroll: grid.unroll,
             views: views.iter().map(|view| view_plan(view.window)).collect(),
             accesses: accesses.collect(),

@@ -4,10 +4,12 @@
 //! Boxes here count iterations from the range's start, and list the axes from the slowest to the fastest.
 
 use super::Plan;
+use crate::exec::{Team, unwind};
 use crate::range::{Bounds, Layout, MAX_RANK, PerAxis, Region};
+use parking_lot::Mutex;
 
 /// The work, in the macro's units, below which handing a chunk to another thread does not pay.
-const GRAIN: usize = 1 << 15;
+pub(super) const GRAIN: usize = 1 << 15;
 /// Spare chunks let the other threads cover for a slow one.
 const CHUNKS_PER_THREAD: usize = 4;
 /// The cells in one plane of a stencil's tile, so that the planes around it stay in the second-level cache.
@@ -76,7 +78,11 @@ impl<'a> Cover<'a> {
             (cells.start[depth], cells.end[depth]) = (edge(chunk % parts), edge(chunk % parts + 1));
             chunk /= parts;
         }
-        for_each_part(&cells, &self.tile, self.bounds.rank, |tile| {
+        self.walk_box(&cells, visit);
+    }
+
+    pub(super) fn walk_box(&self, cells: &Region, visit: &mut dyn FnMut(&Plane)) {
+        for_each_part(cells, &self.tile, self.bounds.rank, |tile| {
             self.planes(&tile.intersection(&self.safe), self.unit_stride, visit);
             tile.subtract(&self.safe, |rim| self.planes(&rim, None, visit));
         });
@@ -93,6 +99,23 @@ impl<'a> Cover<'a> {
             visit(&Plane { start, rows: extent(2), columns: extent(1), fast });
         });
     }
+}
+
+/// Runs `job` for each chunk, and returns the cause of the first chunk's fault.
+pub(super) fn run_catching(team: Option<&Team>, chunks: usize, job: &(dyn Fn(usize) + Sync)) -> Result<(), String> {
+    let fault = Mutex::new(None::<(usize, String)>);
+    let run_chunk = |chunk: usize| {
+        if let Err(cause) = unwind::catch(|| job(chunk)) {
+            let mut first = fault.lock();
+            *first = first.take().filter(|(earlier, _)| *earlier < chunk).or(Some((chunk, cause)));
+        }
+    };
+    match team {
+        // SAFETY: all of the user's code runs inside `catch`.
+        Some(team) => unsafe { team.run(chunks, &run_chunk) },
+        None => (0..chunks).for_each(run_chunk),
+    }
+    fault.into_inner().map_or(Ok(()), |(_, cause)| Err(cause))
 }
 
 /// Cuts the first `axes` axes of `cells` into pieces of at most `size`, and visits the pieces in order.

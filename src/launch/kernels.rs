@@ -69,7 +69,7 @@ impl Plan<'_> {
             captures: captures.collect(),
             rank: self.bounds.rank,
             integer: self.bounds.integer,
-            reduction: (body.steps)(),
+            reduction: body.steps,
         }
         .print(variant)
     }

@@ -12,10 +12,10 @@ mod kernels;
 mod planes;
 pub mod reducers;
 pub mod reduction;
+pub mod scan;
 pub mod site;
 
-use crate::codegen::ReductionSteps;
-use crate::codegen::function::{Captured, Function};
+use crate::codegen::function::{Captured, Function, Lookup};
 use crate::codegen::witness::Witness;
 use crate::coherence::Side;
 use crate::element::Element;
@@ -61,8 +61,22 @@ struct DeviceBody<'a> {
     id: TypeId,
     describe: &'a dyn Fn() -> Function,
     reducer: &'a dyn Captured,
-    steps: fn() -> Option<ReductionSteps>,
-    reduces: bool,
+    /// The reducer's steps, if there is a result.
+    steps: Option<Lookup>,
+    scan: Option<scan::Scan>,
+}
+
+/// The macro's closure that ties the types of the body's second copy to witnesses, and describes it.
+pub trait DescribeBody<V, I, C>: Fn(Witness<V>, Witness<I>, Witness<C>, Witness<Checks<'static>>) -> Function {
+    /// Calls it.
+    fn describe(&self) -> Function {
+        self(Witness(PhantomData), Witness(PhantomData), Witness(PhantomData), Witness(PhantomData))
+    }
+}
+
+impl<V, I, C, F> DescribeBody<V, I, C> for F where
+    F: Fn(Witness<V>, Witness<I>, Witness<C>, Witness<Checks<'static>>) -> Function
+{
 }
 
 /// Runs a loop. The result is `None` if it went to `target`.
@@ -80,24 +94,23 @@ pub fn run<'a, Range: LoopRange, Views: Clauses<'a>, V: Element, R: Reduction<V,
 ) -> Result<Option<R::Output>>
 where
     Body: Fn(Range::Index, Views::Cells, Checks<'_>) -> V + Sync,
-    Describe: Fn(Witness<V>, Witness<Range::Index>, Witness<Views::Cells>, Witness<Checks<'static>>) -> Function,
+    Describe: DescribeBody<V, Range::Index, Views::Cells>,
 {
     let mut views = SmallVec::new();
     clauses.declare(&mut views);
-    let describe = || describe(Witness(PhantomData), Witness(PhantomData), Witness(PhantomData), Witness(PhantomData));
     let device_body = DeviceBody {
         id: typeid::of::<Describe>(),
-        describe: &describe,
+        describe: &|| describe.describe(),
         reducer: &reducer,
-        steps: reduction::steps::<R, V, Range::Index>,
-        reduces: R::REDUCES,
+        steps: R::REDUCES.then_some(reduction::step::<R, V, Range::Index>),
+        scan: None,
     };
     // SAFETY: the plan has brought the cells that the body touches, and the macro has held the body to its clauses.
     let on_host = |plan: &Plan<'_>| planes::run(plan, &body, unsafe { clauses.cells(&plan.firsts) }, reducer);
     execute(&launch, &range.bounds(), &mut views, target, &device_body, &on_host)
 }
 
-/// The part of [`run`] that loops with one type of result share.
+/// The part of a launch that loops with one type of result share.
 fn execute<'a, Output: Element>(
     launch: &Launch<'_>,
     bounds: &Bounds,
@@ -108,7 +121,7 @@ fn execute<'a, Output: Element>(
 ) -> Result<Option<Output>> {
     views.extend(target.0.map(|window| Declared { window, written: true, ty: Output::describe }));
     let plan = Plan::new(launch, bounds, views).map_err(|error| launch.blame(error))?;
-    let wants_result = device_body.reduces && target.0.is_none();
+    let wants_result = device_body.steps.is_some() && target.0.is_none();
     let output = match plan.queue_on_gpu(device_body, wants_result).map_err(|error| launch.blame(error))? {
         Some(words) => wants_result.then(|| Output::decode(&mut words.iter())),
         None => {

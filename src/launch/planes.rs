@@ -6,12 +6,11 @@
 use super::Plan;
 use super::cells::Checks;
 use super::clauses::Cells;
-use super::host::{Cover, Plane};
-use super::reduction::Reduction;
+use super::host::{Cover, Plane, run_catching};
+use super::reduction::{Nothing, Reduction};
 use crate::element::Element;
 use crate::exec::{Team, unwind};
 use crate::range::{Layout, LoopIndex, Region};
-use parking_lot::Mutex;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::sync::OnceLock;
@@ -57,6 +56,19 @@ where
     run_chunks(plan, reducer, &|plane, lanes| job.dispatch(plane, lanes))
 }
 
+/// What runs a body with no result over one plane.
+#[inline]
+pub(super) fn runner<'a, Body, C, I>(plan: &'a Plan<'a>, body: &'a Body, cells: C) -> impl Fn(&Plane) + Sync
+where
+    Body: Fn(I, C, Checks<'_>) + Sync,
+    C: Cells,
+    I: LoopIndex,
+{
+    let (boxes, layout) = (&plan.footprint.boxes, plan.bounds.layout);
+    let job = Job { body, cells, reducer: Nothing, boxes, layout, types: PhantomData };
+    move |plane| job.dispatch(plane, &mut [])
+}
+
 fn run_chunks<R: Reduction<V, I>, V: Element, I: Element>(
     plan: &Plan<'_>,
     reducer: R,
@@ -66,34 +78,19 @@ fn run_chunks<R: Reduction<V, I>, V: Element, I: Element>(
     let cover = Cover::new(plan, team.map_or(1, Team::size));
     let slots = if R::REDUCES { cover.chunks() } else { 0 };
     let states: Vec<OnceLock<R::State>> = (0..slots).map(|_| OnceLock::new()).collect();
-    let fault = Mutex::new(None::<(usize, String)>);
-    let run_chunk = |chunk: usize| {
+    run_catching(team, cover.chunks(), &|chunk| {
         let run = |lanes: &mut Lanes<R::State>| {
             cover.walk(chunk, &mut |plane| run_plane(plane, lanes));
             if let Some(state) = states.get(chunk) {
                 state.get_or_init(|| lanes[1..].iter().fold(lanes[0], |a, b| reducer.merge(a, *b)));
             }
         };
-        let outcome = unwind::catch(|| {
-            if const { size_of::<R::State>() > LARGEST_LANE_BYTES } {
-                run(&mut [reducer.start()]);
-            } else {
-                run(&mut [reducer.start(); LANES]);
-            }
-        });
-        if let Err(cause) = outcome {
-            let mut first = fault.lock();
-            *first = first.take().filter(|(earlier, _)| *earlier < chunk).or(Some((chunk, cause)));
+        if const { size_of::<R::State>() > LARGEST_LANE_BYTES } {
+            run(&mut [reducer.start()]);
+        } else {
+            run(&mut [reducer.start(); LANES]);
         }
-    };
-    match team {
-        // SAFETY: all of the user's code runs inside `catch`.
-        Some(team) => unsafe { team.run(cover.chunks(), &run_chunk) },
-        None => (0..cover.chunks()).for_each(run_chunk),
-    }
-    if let Some((_, cause)) = fault.into_inner() {
-        return Err(cause);
-    }
+    })?;
     let in_order = states.iter().filter_map(OnceLock::get);
     unwind::catch(|| reducer.finish(in_order.fold(reducer.start(), |a, b| reducer.merge(a, *b))))
 }

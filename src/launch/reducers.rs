@@ -8,6 +8,7 @@ use dualview_macros::{Element, kernel};
 /// A reducer of your own, for [`parallel_reduce!`](crate::parallel_reduce). Put `#[kernel]` on the `impl`.
 ///
 /// Values are combined in an order that depends on the back end, so `combine` should be associative and commutative.
+/// [`parallel_scan!`](crate::parallel_scan) keeps them in order, and needs only the first.
 ///
 /// ```
 /// use dualview::prelude::*;

@@ -1,6 +1,6 @@
 //! What every reducer comes down to. It is `#[kernel]` code, so the host and the devices share one definition.
 
-use crate::codegen::ReductionSteps;
+use crate::codegen::function::Operation;
 use crate::codegen::witness::{never, operation_of};
 use crate::element::Element;
 use crate::lang::Number;
@@ -32,16 +32,14 @@ pub trait Reduction<V: Element, I: Element>: Element {
     fn finish(self, state: Self::State) -> Self::Output;
 }
 
-/// The four steps of `R` for a device.
-pub(super) fn steps<R: Reduction<V, I>, V: Element, I: Element>() -> Option<ReductionSteps> {
-    R::REDUCES.then(|| {
-        ReductionSteps([
-            operation_of(|| R::kernel_version_of_start(never())),
-            operation_of(|| R::kernel_version_of_lift(never(), never(), never())),
-            operation_of(|| R::kernel_version_of_merge(never(), never(), never())),
-            operation_of(|| R::kernel_version_of_finish(never(), never())),
-        ])
-    })
+/// The step of this name, for a device.
+pub(super) fn step<R: Reduction<V, I>, V: Element, I: Element>(name: &str) -> Operation {
+    match name {
+        "start" => operation_of(|| R::kernel_version_of_start(never())),
+        "lift" => operation_of(|| R::kernel_version_of_lift(never(), never(), never())),
+        "merge" => operation_of(|| R::kernel_version_of_merge(never(), never(), never())),
+        _ => operation_of(|| R::kernel_version_of_finish(never(), never())),
+    }
 }
 
 /// The reducer of `parallel_for!`.

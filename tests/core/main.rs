@@ -5,6 +5,7 @@ mod exec;
 mod faults;
 mod footprints;
 mod reducers;
+mod scans;
 mod views;
 
 use dualview::prelude::*;

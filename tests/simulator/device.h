@@ -71,16 +71,35 @@ inline void __syncthreads() { simulator::machine->barrier(); }
 inline void __threadfence() {}
 inline void __threadfence_system() {}
 
+namespace simulator {
+
+constexpr int WARP = 32;
+
 // Only for a block that is converged, since it stands on the block's barrier.
-inline unsigned __shfl_down_sync(unsigned, unsigned value, unsigned delta) {
-    constexpr unsigned WARP = 32;
-    static unsigned offered[simulator::MAX_THREADS];
-    const unsigned thread = threadIdx.x;
+inline unsigned shuffle(unsigned value, int distance) {
+    static unsigned offered[MAX_THREADS];
+    const int thread = threadIdx.x, lane = thread % WARP + distance;
     offered[thread] = value;
     __syncthreads();
-    if (thread % WARP + delta < WARP) value = offered[thread + delta];
+    if (0 <= lane && lane < WARP) value = offered[thread + distance];
     __syncthreads();
     return value;
+}
+
+}  // namespace simulator
+
+inline unsigned __shfl_down_sync(unsigned, unsigned value, int lanes) { return simulator::shuffle(value, lanes); }
+inline unsigned __shfl_up_sync(unsigned, unsigned value, int lanes) { return simulator::shuffle(value, -lanes); }
+
+inline int __syncthreads_or(int holds) {
+    static int votes;
+    votes += holds != 0;
+    __syncthreads();
+    const int any = votes > 0;
+    __syncthreads();
+    votes -= holds != 0;
+    __syncthreads();
+    return any;
 }
 
 inline unsigned __umulhi(unsigned a, unsigned b) { return static_cast<unsigned long long>(a) * b >> 32; }

@@ -29,6 +29,8 @@ struct Access {
     cells: Cells,
     writes: bool,
     reads_old: bool,
+    /// Whether the launch itself assigns these cells after the body.
+    is_output: bool,
     first: TokenStream,
 }
 
@@ -98,7 +100,14 @@ impl Accesses {
     pub fn touch(&mut self, view: usize, cells: Cells, usage: Use, tokens: TokenStream) -> usize {
         let number =
             self.list.iter().position(|known| known.view == view && known.cells == cells).unwrap_or_else(|| {
-                self.list.push(Access { view, cells, writes: false, reads_old: false, first: tokens });
+                self.list.push(Access {
+                    view,
+                    cells,
+                    writes: false,
+                    reads_old: false,
+                    is_output: false,
+                    first: tokens,
+                });
                 self.list.len() - 1
             });
         let access = &mut self.list[number];
@@ -125,6 +134,19 @@ impl Accesses {
 }
 
 impl Lowering<'_> {
+    /// Records that a scan assigns its own cell of the first view.
+    pub fn scan_output(&mut self) {
+        let first = quote!();
+        self.accesses.list.push(Access {
+            view: 0,
+            cells: Cells::Own,
+            writes: true,
+            reads_old: false,
+            is_output: true,
+            first,
+        });
+    }
+
     /// Checks that no two iterations reach one cell of a `write` view. What only the compiler can tell is returned as
     /// statements for the twin copy.
     pub fn check_ownership(&self) -> Result<TokenStream> {
@@ -171,10 +193,10 @@ impl Lowering<'_> {
     /// A `&'static Site`.
     pub fn site(&self, fast_math: bool) -> TokenStream {
         let views = self.views.unwrap_or_default();
-        let accesses =
-            self.accesses.list.iter().enumerate().map(|(number, Access { view, cells, writes, reads_old, .. })| {
+        let accesses = self.accesses.list.iter().enumerate().map(
+            |(number, Access { view, cells, writes, reads_old, is_output, .. })| {
                 let always = self.accesses.at_exits.as_ref().is_some_and(|assigned| assigned.contains(&number));
-                let overwrites = always && !reads_old && views[*view].mode != Mode::Atomic;
+                let overwrites = (always || *is_output) && !reads_old && views[*view].mode != Mode::Atomic;
                 let cells = match cells {
                     Cells::Own => quote!(Own),
                     Cells::At(capture) => quote!(At(#capture)),
@@ -186,7 +208,8 @@ impl Lowering<'_> {
                     }
                 };
                 quote!(Access { view: #view, cells: Cells::#cells, writes: #writes, overwrites: #overwrites })
-            });
+            },
+        );
         let (names, captures, weight) =
             (views.iter().map(|view| view.name.to_string()), self.capture_kinds(), self.weight);
         quote!({

@@ -1,5 +1,6 @@
 //! The clauses between a loop's range and its body.
 
+use super::Kind;
 use crate::near;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
@@ -26,6 +27,8 @@ pub struct Clause {
 pub struct Clauses {
     pub views: Vec<Clause>,
     pub into: Option<Expr>,
+    /// The kind of a scan, whose output is the first view.
+    pub inclusive: Option<bool>,
     pub fast_math: bool,
     name: Option<Expr>,
 }
@@ -48,11 +51,11 @@ fn keyword_of(expr: &Expr) -> Option<(String, &ExprCall)> {
 
 impl Clauses {
     pub fn is_clause(expr: &Expr) -> bool {
-        let keywords = ["read", "write", "atomic", "disjoint", "name", "into", "fast_math"];
+        let keywords = ["read", "write", "atomic", "disjoint", "name", "into", "fast_math", "inclusive", "exclusive"];
         keyword_of(expr).is_some_and(|(keyword, _)| keywords.contains(&&*keyword))
     }
 
-    pub fn parse(exprs: &[Expr], reduces: bool) -> Result<Self> {
+    pub fn parse(exprs: &[Expr], kind: Kind) -> Result<Self> {
         let mut clauses = Self::default();
         for expr in exprs {
             let expected =
@@ -68,12 +71,34 @@ impl Clauses {
                 "atomic" => clauses.declare(call, Mode::Atomic)?,
                 "disjoint" => clauses.declare(call, Mode::Disjoint)?,
                 "name" => clauses.name = only(&clauses.name)?,
-                "into" if reduces => clauses.into = only(&clauses.into)?,
+                "into" if kind != Kind::For => clauses.into = only(&clauses.into)?,
+                "inclusive" | "exclusive" if kind == Kind::Scan => {
+                    clauses.declare_output(call, keyword == "inclusive")?
+                }
                 "fast_math" if call.args.is_empty() => clauses.fast_math = true,
                 _ => return Err(Error::new_spanned(&call.func, expected)),
             }
         }
+        if kind == Kind::Scan && clauses.inclusive.is_none() {
+            let message = "name the view that gets the running totals: add `inclusive(out)` or `exclusive(out)`";
+            return Err(Error::new(Span::call_site(), message));
+        }
         Ok(clauses)
+    }
+
+    fn declare_output(&mut self, call: &ExprCall, inclusive: bool) -> Result<()> {
+        if self.inclusive.replace(inclusive).is_some() || call.args.len() != 1 {
+            return Err(Error::new_spanned(call, "a scan has one output: give one view to `inclusive` or `exclusive`"));
+        }
+        let (mut call, view) = (call.clone(), &call.args[0]);
+        // The body need not mention it, so it needs no name.
+        if ident_of(view).is_none() && !matches!(unwrapped(view), Expr::Assign(_)) {
+            let name = Ident::new("output", near(view.span()));
+            call.args[0] = syn::parse_quote!(#name = #view);
+        }
+        self.declare(&call, Mode::Write)?;
+        self.views.rotate_right(1);
+        Ok(())
     }
 
     fn declare(&mut self, call: &ExprCall, mode: Mode) -> Result<()> {

@@ -58,7 +58,7 @@ struct Variable {
 /// A C++ expression with no effect.
 #[derive(Clone)]
 pub(super) struct Val {
-    code: String,
+    pub(super) code: String,
     ty: Type,
     kind: Kind,
 }

@@ -27,7 +27,7 @@ use std::ffi::{CStr, c_void};
 use std::fmt;
 use strided::Side;
 
-/// The threads in each block of every launch.
+/// The threads in a block, unless it is a smaller team.
 pub(crate) const BLOCK_THREADS: usize = 256;
 
 /// The largest parameter buffer that every driver takes.
@@ -87,7 +87,7 @@ impl Gpu {
         build(&*self.driver, &self.compiler, &self.cache, &self.properties.architecture, source, fast_math)
     }
 
-    /// Queues `blocks` blocks of [`BLOCK_THREADS`], after filling in the three parameters that every kernel starts
+    /// Queues `blocks` blocks of `threads`, after filling in the three parameters that every kernel starts
     /// with: `u64* fault_record, u64* fault_claim, u64 ticket`. A fault is reported only if there is a `watch`.
     ///
     /// # Safety
@@ -97,7 +97,7 @@ impl Gpu {
     pub(crate) unsafe fn launch(
         &self,
         kernel: Kernel,
-        blocks: usize,
+        (blocks, threads): (usize, usize),
         arguments: &mut [u8],
         watch: Option<Watch<'_>>,
     ) -> Result<()> {
@@ -115,7 +115,7 @@ impl Gpu {
                 parameter.copy_from_slice(&value.to_ne_bytes());
             }
             // SAFETY: the caller's promise.
-            unsafe { self.driver.launch(kernel, blocks as u32, BLOCK_THREADS as u32, arguments) }
+            unsafe { self.driver.launch(kernel, blocks as u32, threads as u32, arguments) }
         })
     }
 

@@ -112,7 +112,7 @@ fn gpu_fault_is_reported_once_however_many_launches_follow() {
         let mut arguments = [0, 0, 0, code].map(u64::to_ne_bytes);
         let watch = Watch { explain: &Echo, name, launcher: Launcher::current(0), views: &views };
         // SAFETY: these are the kernel's parameters, and it writes only its record.
-        unsafe { gpu.launch(kernel, 2, arguments.as_flattened_mut(), Some(watch)) }.unwrap();
+        unsafe { gpu.launch(kernel, (2, BLOCK_THREADS), arguments.as_flattened_mut(), Some(watch)) }.unwrap();
     };
     for followers in [0, 100, 3000] {
         launch("bad", followers + 1);
@@ -148,7 +148,7 @@ fn gpu_results_reach_their_own_slots() {
         let address = (slot.address().0 as u64).to_ne_bytes();
         let mut arguments = [&[0; 24][..], &address, &[scale, 0, 0, 0], &5u32.to_ne_bytes()].concat();
         // SAFETY: these are the kernel's parameters, and it writes two words of the slot.
-        unsafe { gpu.launch(kernel, 2, &mut arguments, None) }.unwrap();
+        unsafe { gpu.launch(kernel, (2, BLOCK_THREADS), &mut arguments, None) }.unwrap();
     }
     gpu.wait().unwrap();
     for (scale, slot) in (0..).zip(&slots) {

@@ -1,0 +1,176 @@
+//! A scan: a reducing loop whose running totals go to its first view. `kernels/scan.h` is the GPU's half.
+//!
+//! The host cuts the range into blocks whose size depends only on the loop, so any number of threads gives the same
+//! bits. It takes them in rounds that stay in cache: each block is filled and scanned alone, and then offset.
+
+use super::cells::{Checks, ViewIndex, WriteCells};
+use super::clauses::{Cells, Clauses, Target};
+use super::host::{Cover, GRAIN, Plane, run_catching};
+use super::reduction::{self, Reduction};
+use super::{DescribeBody, DeviceBody, Launch, Plan, execute, planes};
+use crate::element::Element;
+use crate::error::{Error, Result};
+use crate::exec::{Team, unwind};
+use crate::range::{Bounds, LoopIndex, LoopRange, Region};
+use crate::view::{Geometry, Window};
+use parking_lot::Mutex;
+use smallvec::SmallVec;
+
+/// The cells that each thread takes in one round.
+const ROUND_CELLS: usize = 1 << 15;
+const SMALLEST_BLOCK: usize = 64;
+
+#[derive(Clone, Copy)]
+pub(super) struct Scan {
+    pub(super) inclusive: bool,
+    pub(super) value_bytes: usize,
+}
+
+impl Scan {
+    /// The size of `dv::Board`. The levels above the tiles have fewer nodes together than there are tiles.
+    pub(super) fn board_bytes(self, tiles: usize) -> usize {
+        8 * (1 + 2 * tiles * self.value_bytes.max(1).div_ceil(4))
+    }
+}
+
+/// The index of a scan.
+#[diagnostic::on_unimplemented(message = "a scan runs along one axis", label = "expected `a..b`")]
+pub trait ScanIndex: LoopIndex + ViewIndex<1> {}
+
+#[diagnostic::do_not_recommend]
+impl<I: LoopIndex + ViewIndex<1>> ScanIndex for I {}
+
+/// What stands for a scan's views, if the first can take its totals.
+#[diagnostic::on_unimplemented(
+    message = "the output of this scan must be a view of rank 1 that holds `{V}`, as the body's value is",
+    label = "check the view given to `inclusive` or `exclusive`"
+)]
+pub trait ScanCells<'a, V>: Cells {
+    /// The first view.
+    fn output(self) -> WriteCells<'a, V, 1>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<'a, V: Element, Rest: Cells> ScanCells<'a, V> for (WriteCells<'a, V, 1>, Rest) {
+    #[inline(always)]
+    fn output(self) -> WriteCells<'a, V, 1> {
+        self.0
+    }
+}
+
+/// As [`run`](super::run), for a scan.
+#[inline]
+#[allow(clippy::too_many_arguments)]
+pub fn scan<'a, Range: LoopRange<Index: ScanIndex>, Views: Clauses<'a>, V: Element, R, Body, Describe>(
+    launch: Launch<'_>,
+    inclusive: bool,
+    range: Range,
+    clauses: Views,
+    reducer: R,
+    target: Target<'a, V>,
+    body: Body,
+    describe: Describe,
+) -> Result<Option<V>>
+where
+    Views::Cells: ScanCells<'a, V>,
+    R: Reduction<V, Range::Index, State = V, Output = V>,
+    Body: Fn(Range::Index, Views::Cells, Checks<'_>) -> V + Sync,
+    Describe: DescribeBody<V, Range::Index, Views::Cells>,
+{
+    const { assert!(size_of::<V>() <= 128, "a scan's value can take at most 128 bytes: scan its parts one by one") };
+    let (mut views, bounds) = (SmallVec::new(), range.bounds());
+    clauses.declare(&mut views);
+    check_output(&bounds, views[0].window).map_err(|error| launch.blame(error))?;
+    let device_body = DeviceBody {
+        id: typeid::of::<Describe>(),
+        describe: &|| describe.describe(),
+        reducer: &reducer,
+        steps: Some(reduction::step::<R, V, Range::Index>),
+        scan: Some(Scan { inclusive, value_bytes: size_of::<V>() }),
+    };
+    let on_host = |plan: &Plan<'_>| {
+        // SAFETY: the plan has brought the cells that the body touches, and the macro has held the body to its clauses.
+        let cells = unsafe { clauses.cells(&plan.firsts) };
+        let store = body_of(
+            #[inline(always)]
+            |index: Range::Index, cells: Views::Cells, checks| {
+                let value = reducer.lift(body(index, cells, checks), index);
+                // SAFETY: the output has a cell for each index, which no other iteration touches.
+                unsafe { cells.output().0.cell_unchecked(index.words()).write(value) };
+            },
+        );
+        run_rounds::<R, V, Range::Index>(
+            plan,
+            inclusive,
+            reducer,
+            cells.output().0,
+            &planes::runner(plan, &store, cells),
+        )
+    };
+    execute(&launch, &bounds, &mut views, target, &device_body, &on_host)
+}
+
+/// Gives a closure the signature of a body.
+fn body_of<I, C, F: Fn(I, C, Checks<'_>)>(closure: F) -> F {
+    closure
+}
+
+fn check_output(bounds: &Bounds, output: &Window) -> Result<()> {
+    let (start, len) = (bounds.start[0], output.place.len());
+    let end = start + bounds.shape[0] as i128;
+    if start < end && (start < 0 || end > len as i128) {
+        let label = output.id();
+        return Err(Error::invalid(format!("the range {start}..{end} does not fit view {label:?} of shape [{len}]")));
+    }
+    Ok(())
+}
+
+/// `fill` writes each iteration's value to its cell of `output`.
+fn run_rounds<R: Reduction<V, I, State = V>, V: Element, I: Element>(
+    plan: &Plan<'_>,
+    inclusive: bool,
+    reducer: R,
+    output: Geometry<'_, V, 1>,
+    fill: &(dyn Fn(&Plane) + Sync),
+) -> Result<V, String> {
+    let (team, cover, bounds, len) = (plan.launch.exec.team(), Cover::new(plan, 1), plan.bounds, plan.iterations);
+    let block_len = (GRAIN / plan.launch.site.weight).clamp(SMALLEST_BLOCK, ROUND_CELLS / 4);
+    let blocks = len.div_ceil(block_len);
+    let round_len = team.map_or(1, |team| Team::size(team) * (ROUND_CELLS / block_len)).min(blocks).max(1);
+    let span = |block: usize| block * block_len..len.min((block + 1) * block_len);
+    // SAFETY: the output has a cell for each iteration.
+    let cell = |iteration: usize| unsafe { output.cell_unchecked([bounds.start[0] as u64 + iteration as u64]) };
+
+    let mut total = unwind::catch(|| reducer.start())?;
+    // Each block's own total, and then that of the blocks before it.
+    let sums = Vec::from_iter((0..round_len).map(|_| Mutex::new(total)));
+    for first in (0..blocks).step_by(round_len) {
+        let sums = &sums[..round_len.min(blocks - first)];
+        run_catching(team, sums.len(), &|number| {
+            let (iterations, mut cells) = (span(first + number), Region::whole(bounds.shape));
+            (cells.start[0], cells.end[0]) = (iterations.start, iterations.end);
+            cover.walk_box(&cells, &mut |plane| fill(plane));
+            let mut sum = reducer.start();
+            for cell in iterations.map(cell) {
+                // SAFETY: only the thread that holds a block touches its cells.
+                let (before, cell) = (sum, unsafe { &mut *cell });
+                sum = reducer.merge(sum, *cell);
+                *cell = if inclusive { sum } else { before };
+            }
+            *sums[number].lock() = sum;
+        })?;
+        unwind::catch(|| {
+            for mut sum in sums.iter().map(Mutex::lock) {
+                (*sum, total) = (total, reducer.merge(total, *sum));
+            }
+        })?;
+        run_catching(team, sums.len(), &|number| {
+            let before = *sums[number].lock();
+            for cell in span(first + number).map(cell) {
+                // SAFETY: as above.
+                unsafe { *cell = reducer.merge(before, *cell) };
+            }
+        })?;
+    }
+    Ok(total)
+}
