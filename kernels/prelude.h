@@ -136,6 +136,8 @@ struct Context {
     u64* printed;
     // Whether this iteration has faulted.
     bool failed;
+    // Whether another thread of the team is running the same code, and prints for both.
+    bool quiet;
 };
 
 template <class T> DV_INLINE void append(u64*& words, const T& value) {
@@ -157,6 +159,7 @@ template <class... A> DV_INLINE void fault(Context& cx, u64 report, const A&... 
 // The host formats the line afterwards, with Rust's own formatting.
 template <class... A> DV_INLINE void print(Context& cx, u64 report, const A&... arguments) {
     constexpr u64 COUNT = (((sizeof(A) + 7) / 8) + ... + 1);
+    if (cx.quiet) return;
     const u64 start = atomicAdd(&cx.printed[0], COUNT);
     if (start + COUNT > cx.printed[2]) return;
     atomicMax(&cx.printed[1], start + COUNT);

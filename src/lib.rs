@@ -28,7 +28,7 @@ pub use error::{Error, ErrorKind, Result};
 pub use exec::Exec;
 pub use lang::{Number, Real};
 pub use launch::reducers::{All, Any, Max, MaxLoc, Min, MinLoc, Product, Reducer, Sum};
-pub use macros::{Element, kernel, parallel_for, parallel_reduce, parallel_scan};
+pub use macros::{Element, kernel, parallel_for, parallel_reduce, parallel_scan, team_for, team_reduce};
 pub use range::{IndexRange, IntoShape, Layout};
 pub use view::{DualSlice, DualView, Raw, Slice, SliceMut, Transfers, View, ViewMut};
 
@@ -36,7 +36,9 @@ pub use view::{DualSlice, DualView, Raw, Slice, SliceMut, Transfers, View, ViewM
 pub mod prelude {
     pub use crate::{All, Any, Max, MaxLoc, Min, MinLoc, Product, Reducer, Sum};
     pub use crate::{DualSlice, DualView, Exec, IndexRange, Layout, Transfers, View, ViewMut};
-    pub use crate::{Element, Number, Real, kernel, parallel_for, parallel_reduce, parallel_scan};
+    pub use crate::{
+        Element, Number, Real, kernel, parallel_for, parallel_reduce, parallel_scan, team_for, team_reduce,
+    };
 }
 
 /// Property tests run the same cases every time.

@@ -15,6 +15,7 @@
 /// | `atomic(d)` | touch any cell, with relaxed atomics |
 /// | `disjoint(e)` | touch any cell with plain accesses; needs an `unsafe` block, since no two iterations may conflict |
 /// | `name("flux")` | be known by this name in errors; the default is file and line |
+/// | `scratch::<T>(s = [m, n])`, `team_size(n)` | use teams: see [`team_for!`] |
 /// | `fast_math()` | be compiled for a GPU with fused and approximate float operations |
 ///
 /// Other names in the body are captured by copy. `docs/body-language.md` lists what a body may contain.
@@ -90,6 +91,42 @@ pub use dualview_macros::parallel_reduce;
 ///
 /// As [`parallel_reduce!`], and if `out` has no cell for some index of the range, in which case nothing changes.
 pub use dualview_macros::parallel_scan;
+
+/// An inner loop. It makes each iteration of the loop around it a team, whose threads share this loop out.
+///
+/// `team_for!(range, |index| body)` runs over `a..b` or `[a..b, c..d]`. Whatever it writes, the code after it sees.
+/// The loop around it can declare `scratch::<T>(name = shape)`, an array that each team gets zeroed, and that lies in
+/// shared memory on a GPU. `docs/teams.md` has the rules.
+///
+/// ```
+/// use dualview::prelude::*;
+///
+/// let exec = Exec::from_env()?;
+/// let mut rows = DualView::from_vec("rows", [2, 3], vec![1, 2, 3, 4, 5, 6])?;
+/// let [m, n] = rows.shape();
+/// parallel_for!(&exec, 0..m, write(rows), scratch::<i32>(copy = [n]), |row| {
+///     team_for!(0..n, |j| copy[j] = rows[[row, j]]);
+///     team_for!(0..n, |j| rows[[row, j]] = copy[n - 1 - j]);
+/// })?;
+/// assert_eq!(rows.to_vec()?, [3, 2, 1, 6, 5, 4]);
+/// # Ok::<(), dualview::Error>(())
+/// ```
+pub use dualview_macros::team_for;
+
+/// An inner loop, as [`team_for!`], that combines its values and gives the result to the whole team.
+///
+/// `team_reduce!(range, reducer, |index| value)` takes the reducers of [`parallel_reduce!`].
+///
+/// ```
+/// use dualview::prelude::*;
+///
+/// let exec = Exec::from_env()?;
+/// let a = DualView::from_vec("a", [2, 2], vec![1.0, -2.0, 3.0, -4.0_f64])?;
+/// let norm = parallel_reduce!(&exec, 0..2, Max, read(a), |row| team_reduce!(0..2, Sum, |j| a[[row, j]].abs()))?;
+/// assert_eq!(norm, 7.0);
+/// # Ok::<(), dualview::Error>(())
+/// ```
+pub use dualview_macros::team_reduce;
 
 /// Lets loop bodies call a function, or the methods of an `impl` block or a trait, from any crate.
 ///

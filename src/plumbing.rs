@@ -10,8 +10,9 @@ pub use crate::launch::cells::{Coordinates, has_rank, is_integer};
 pub use crate::launch::clauses::{Target, disjoint};
 pub use crate::launch::reduction::Nothing;
 pub use crate::launch::scan::scan;
-pub use crate::launch::site;
+pub use crate::launch::scratch::{Room, Scratch};
 pub use crate::launch::{Launch, run};
+pub use crate::launch::{site, team};
 
 /// The traits whose methods a body can call without naming them.
 pub mod methods {

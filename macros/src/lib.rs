@@ -27,6 +27,22 @@ pub fn parallel_scan(input: TokenStream) -> TokenStream {
     expression(loops::expand(input.into(), Kind::Scan))
 }
 
+#[proc_macro]
+pub fn team_for(input: TokenStream) -> TokenStream {
+    inner_loop(&input)
+}
+
+#[proc_macro]
+pub fn team_reduce(input: TokenStream) -> TokenStream {
+    inner_loop(&input)
+}
+
+/// The loop around an inner loop expands it, and leaves an empty call so that the import counts as used.
+fn inner_loop(input: &TokenStream) -> TokenStream {
+    let message = "an inner loop must be written in the body of a `parallel_for!` or a `parallel_reduce!`";
+    expression(if input.is_empty() { Ok(Default::default()) } else { Err(syn::Error::new(Span::call_site(), message)) })
+}
+
 #[proc_macro_attribute]
 pub fn kernel(arguments: TokenStream, item: TokenStream) -> TokenStream {
     let expansion = syn::parse::<syn::parse::Nothing>(arguments).and_then(|_| items::kernel(syn::parse(item.clone())?));

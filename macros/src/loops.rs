@@ -2,16 +2,16 @@
 
 mod clauses;
 
-use crate::body::Lowering;
+use crate::body::{Lowering, has_inner_loop};
 use crate::{hidden, near};
 use clauses::Clauses;
-pub use clauses::{Clause, Mode, unwrapped};
+pub use clauses::{Clause, Mode, Scratch, unwrapped};
 use proc_macro2::{Span, TokenStream};
-use quote::{quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::parse::Parser;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Error, Expr, Result, Token};
+use syn::{Error, Expr, ExprClosure, Pat, Result, Token};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -43,14 +43,17 @@ pub fn expand(input: TokenStream, kind: Kind) -> Result<TokenStream> {
         }
     };
     let clauses = Clauses::parse(clauses, kind)?;
-    let (Some(index), 1) = (closure.inputs.first(), closure.inputs.len()) else {
+    let (index, has_teams) = (single_index(closure)?, has_inner_loop(closure.body.to_token_stream()));
+    let team_clause =
+        clauses.scratch.first().map(|array| array.name.span()).or(clauses.team_size.as_ref().map(Spanned::span));
+    if let Some(clause) = team_clause.filter(|_| !has_teams) {
         return Err(Error::new(
-            closure.inputs.span(),
-            "the body takes one index: write `|i|`, or `|[i, j]|` for several axes",
+            clause,
+            "this is for teams, and the body has no `team_for!` or `team_reduce!`: remove it",
         ));
-    };
+    }
 
-    let mut lowering = Lowering::for_loop(&clauses.views);
+    let mut lowering = Lowering::for_loop(&clauses.views, &clauses.scratch, has_teams && kind != Kind::Scan);
     if clauses.inclusive.is_some() {
         lowering.scan_output();
     }
@@ -59,17 +62,20 @@ pub fn expand(input: TokenStream, kind: Kind) -> Result<TokenStream> {
     let ownership = lowering.check_ownership()?;
     let site = lowering.site(clauses.fast_math);
 
-    let [exec_value, range_value, reducer_value, name, declared, target] =
-        ["exec", "range", "reducer", "name", "declared", "target"].map(hidden);
+    let [exec_value, range_value, reducer_value, name, declared, target, size] =
+        ["exec", "range", "reducer", "name", "declared", "target", "size"].map(hidden);
     let [value, index_type, cells, checks_type, checks] =
         ["value", "index", "cells", "checks_type", "checks"].map(hidden);
     let (declarations, views) = (clauses.declarations(), clauses.pattern());
     let result = if reduces { closure.output.clone() } else { syn::parse_quote!(-> ()) };
     let (host, twin, twin_index) = (&body.host, &body.twin, &pattern.twin);
+    let [scratch_shapes, scratch, scratch_cells] = clauses.scratch_code();
+    let team_size = clauses.team_size.as_ref().map_or(quote!(None), |size| quote!(Some(#size)));
     let check = quote_spanned! {near(closure.span())=>
         #value.returned_by(|| #result {
             loop {}
             let (#twin_index, #views, #checks) = (#index_type.value(), #cells.value(), #checks_type.value());
+            #scratch_cells
             #ownership
             #twin
         });
@@ -96,18 +102,20 @@ pub fn expand(input: TokenStream, kind: Kind) -> Result<TokenStream> {
                 #items
                 #promise
                 #early_captures
+                #scratch_shapes
+                let #size = ::core::option::Option::#team_size;
                 match (#declarations, #given_target) {
                     (#declared, #target) => {
                         #late_captures
                         ::dualview::__private::#run(
-                            ::dualview::__private::Launch { exec: #exec_value, site: #site, name: #name, captures: #captured },
+                            ::dualview::__private::Launch { exec: #exec_value, site: #site, name: #name, captures: #captured, scratch: &[#scratch], team_size: #size },
                             #(#inclusive,)*
                             #range_argument,
                             #declared,
                             #reducer_argument,
                             #target,
                             #[inline(always)]
-                            move |#index, #[allow(unused_mut, unused_variables)] #views, #checks| #result { #host },
+                            move |#index, #[allow(unused_mut, unused_variables)] #views, #checks| #result { #scratch_cells #host },
                             #[allow(warnings, clippy::all, clippy::pedantic)]
                             |#value, #index_type, #cells, #checks_type| { #describe },
                         )
@@ -117,6 +125,15 @@ pub fn expand(input: TokenStream, kind: Kind) -> Result<TokenStream> {
             }
         })
     })
+}
+
+pub fn single_index(closure: &ExprClosure) -> Result<&Pat> {
+    let message = "the body takes one index: write `|i|`, or `|[i, j]|` for several axes";
+    closure
+        .inputs
+        .first()
+        .filter(|_| closure.inputs.len() == 1)
+        .ok_or_else(|| Error::new(closure.inputs.span(), message))
 }
 
 /// The same variable, with errors about it pointing at `span`.

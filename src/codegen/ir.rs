@@ -50,6 +50,8 @@ pub enum Expr {
     Item(Child, Index),
     /// A cell of a declared view, and the number of the access.
     Cell(usize, usize, Index),
+    /// A cell of a scratch array.
+    Scratch(usize, Index),
     Deref(Child),
     Borrow(Child),
     Atomic(Atomic, Child, Children),
@@ -73,6 +75,7 @@ pub enum Expr {
     /// `while`, or `loop` if there is no condition.
     Loop(Target, Option<Child>, Child),
     For(Target, &'static Pattern, Sequence, Child),
+    Inner(&'static InnerLoop),
     Break(Target, Option<Child>),
     Continue(Target),
     Return(Option<Child>),
@@ -96,6 +99,20 @@ pub struct Call {
     pub operation: Slot,
     pub result: Slot,
     pub arguments: Children,
+}
+
+/// `team_for!` or `team_reduce!`.
+#[derive(Debug)]
+pub struct InnerLoop {
+    /// The start and end of each axis.
+    pub bounds: Children,
+    /// The reducer, and the operation that finds its steps.
+    pub reducer: Option<(Child, Slot)>,
+    /// The types of the body's argument and value.
+    pub index: Slot,
+    pub value: Slot,
+    pub pattern: Pattern,
+    pub body: Expr,
 }
 
 /// What a `for` runs over.

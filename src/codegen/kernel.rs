@@ -7,10 +7,10 @@ use super::function::{Function, Lookup};
 use super::module::{Module, Reducer};
 use super::report::Reports;
 use super::types::primitive_name;
+use super::variant::{AccessPlan, Variant, Walk};
 use crate::element::{Primitive, Type};
 use crate::error::Result;
 use crate::range::Layout;
-use smallvec::SmallVec;
 use std::fmt::Write;
 
 const PRELUDE: [&str; 4] = [
@@ -21,62 +21,16 @@ const PRELUDE: [&str; 4] = [
 ];
 const BLOCK: &str = include_str!("../../kernels/block.h");
 const REDUCE: &str = include_str!("../../kernels/reduce.h");
+const TEAM: &str = include_str!("../../kernels/team.h");
 const SCAN: &str = include_str!("../../kernels/scan.h");
-
-/// What a launch knows that is compiled into its kernel. A loop has one kernel for each variant that it meets.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Variant {
-    /// Whether offsets need more than 31 bits.
-    pub(crate) wide: bool,
-    pub(crate) layout: Layout,
-    pub(crate) walk: Walk,
-    pub(crate) threads: usize,
-    /// The cells that each thread takes from a tile.
-    pub(crate) unroll: usize,
-    pub(crate) views: SmallVec<[ViewPlan; 16]>,
-    pub(crate) accesses: SmallVec<[AccessPlan; 64]>,
-    /// The captures with a constant's name that are compiled in, and their values.
-    pub(crate) constants: SmallVec<[(usize, i128); 4]>,
-}
-
-/// How threads are laid over the range.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Walk {
-    /// Consecutive threads take consecutive iterations.
-    Flat,
-    /// Each block takes a box, so that a stencil finds its neighbours in cache.
-    Tiled,
-    /// As `Flat`, with the running totals going to the first view.
-    Scan { inclusive: bool },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct ViewPlan {
-    /// The layout whose fastest axis has a stride of 1.
-    pub(crate) unit_stride: Option<Layout>,
-    /// The first view with the same shape and strides, whose index arithmetic this one shares.
-    pub(crate) geometry: u8,
-}
-
-/// The axes of one access that must be checked, as bit sets.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct AccessPlan {
-    pub(crate) against_shape: u8,
-    /// These are checked against the access's declared box, which also catches an index that wrapped.
-    pub(crate) against_box: u8,
-    /// Whether iteration `n` of a flat walk touches the view's cell `n` in memory.
-    pub(crate) linear: bool,
-}
-
-impl AccessPlan {
-    pub(super) const CHECKED: Self = Self { against_shape: u8::MAX, against_box: 0, linear: false };
-}
 
 /// A loop to print.
 pub(crate) struct Loop<'a> {
     pub(crate) body: Function,
     /// The name and type of each view, and whether it is written.
     pub(crate) views: Vec<(&'a str, Type, bool)>,
+    /// The name and type of each scratch array.
+    pub(crate) scratch: Vec<(&'static str, Type)>,
     /// The name of each capture that is an argument of the kernel.
     pub(crate) captures: Vec<Option<&'a str>>,
     pub(crate) rank: usize,
@@ -99,7 +53,9 @@ pub(crate) struct Source {
 
 /// What a loop's body sees beyond its own variables.
 pub(super) struct Surroundings<'a> {
+    pub(super) has_teams: bool,
     pub(super) views: Vec<Val>,
+    pub(super) scratch: Vec<(&'static str, Val)>,
     pub(super) captures: Vec<Option<String>>,
     pub(super) accesses: &'a [AccessPlan],
 }
@@ -114,6 +70,8 @@ struct Interface {
     parameters: Vec<String>,
     members: String,
     initialisers: Vec<String>,
+    /// Declarations of shared memory.
+    shared: String,
 }
 
 impl Interface {
@@ -147,7 +105,13 @@ impl Interface {
 impl Loop<'_> {
     pub(crate) fn print(self, variant: &Variant) -> Result<Source> {
         let (mut module, mut interface) = (Module::default(), Interface::default());
-        let mut surroundings = Surroundings { views: Vec::new(), captures: Vec::new(), accesses: &variant.accesses };
+        let mut surroundings = Surroundings {
+            has_teams: variant.walk == Walk::Teams,
+            scratch: self.pass_scratch(variant, &mut module, &mut interface),
+            views: Vec::new(),
+            captures: Vec::new(),
+            accesses: &variant.accesses,
+        };
         self.pass_views(variant, &mut module, &mut interface, &mut surroundings);
         for (access, plan) in variant.accesses.iter().enumerate() {
             for axis in (0..8).filter(|axis| plan.against_box >> axis & 1 != 0) {
@@ -182,18 +146,24 @@ impl Loop<'_> {
                 }
                 _ => format!("merge(cx, state, {lifted})"),
             };
-            iteration = format!("auto value = {iteration}\n    if (!cx.failed) state = {state};");
+            iteration = format!("auto value = {iteration}\n    if (!cx.failed && !cx.quiet) state = {state};");
+        }
+        if !surroundings.scratch.is_empty() {
+            let arrays = Vec::from_iter(surroundings.scratch.iter().map(|(_, array)| &*array.code));
+            iteration = format!("dv::clear({});\n    {iteration}", arrays.join(", "));
         }
 
         let Variant { wide, layout, walk, unroll, threads, .. } = *variant;
         let (repeats, column_major) = (wide || reducer.is_some(), layout == Layout::ColumnMajor);
         let mut headers = Vec::from(PRELUDE);
+        headers.extend((reducer.is_some() || walk == Walk::Teams).then_some(BLOCK));
+        headers.extend((walk == Walk::Teams).then_some(TEAM));
         let mut run = format!("dv::walk<dv::{walk:?}, {unroll}, {column_major}, {repeats}>(cx, space, loop);");
         if let Walk::Scan { inclusive } = walk {
-            headers.extend([BLOCK, SCAN]);
+            headers.push(SCAN);
             run = format!("dv::scan<{unroll}, {inclusive}, {wide}>(cx, space, loop, board, result);");
         } else if reducer.is_some() {
-            headers.extend([BLOCK, REDUCE]);
+            headers.push(REDUCE);
             run += "\n    dv::reduce(cx, loop, partials, finished_blocks, result);";
         }
         let text = format!(
@@ -203,12 +173,13 @@ impl Loop<'_> {
              extern \"C\" __global__ void __launch_bounds__(BLOCK_THREADS) dualview_kernel(\n    \
              u64* fault_record, u64* fault_claim, u64 ticket, u64* printed, const dv::Space<{rank}> space{parameters}) {{\n    \
              dv::Context cx{{fault_record, fault_claim, ticket, printed}};\n    \
-             Loop loop{{{initialisers}}};\n    {run}\n}}\n",
+             {shared}Loop loop{{{initialisers}}};\n    {run}\n}}\n",
             index_type = if wide { "long long" } else { "int" },
             headers = headers.concat(),
             definitions = module.definitions,
             members = interface.members,
             body = body.text,
+            shared = interface.shared,
             parameters = String::from_iter(interface.parameters.iter().map(|parameter| format!(",\n    {parameter}"))),
             initialisers = interface.initialisers.join(", "),
         );
@@ -222,12 +193,39 @@ impl Loop<'_> {
         })
     }
 
+    fn pass_scratch(
+        &self,
+        variant: &Variant,
+        module: &mut Module,
+        interface: &mut Interface,
+    ) -> Vec<(&'static str, Val)> {
+        let mut shapes = &variant.scratch[..];
+        let pass = |(label, ty): &(&'static str, Type)| {
+            let Type::View(cell, rank) = ty else { unreachable!("scratch is described as a view") };
+            let (name, cell, view) = (module.fresh_name(label), module.type_name(cell), module.type_name(ty));
+            let shape = shapes.split_off(..*rank).expect("the variant holds every shape");
+            let cells_from = |axis: usize| shape[axis..].iter().product::<usize>();
+            let list = |number: &dyn Fn(usize) -> usize| {
+                Vec::from_iter((0..*rank).map(|axis| number(axis).to_string())).join(", ")
+            };
+            write!(interface.shared, "__shared__ dv::Scratch<{cell}, {}> {name};\n    ", cells_from(0)).unwrap();
+            let (shape, strides) = (list(&|axis| shape[axis]), list(&|axis| cells_from(axis + 1)));
+            interface.member(&view, &name, format!("{view}{{{name}.cells, {{{{{shape}}}}}, {{{{{strides}}}}}, 0}}"));
+            (*label, Val::new(name, ty.clone(), Kind::Fixed))
+        };
+        self.scratch.iter().map(pass).collect()
+    }
+
     fn pass_views(&self, variant: &Variant, module: &mut Module, interface: &mut Interface, seen: &mut Surroundings) {
         for (number, ((name, ty, written), plan)) in self.views.iter().zip(&variant.views).enumerate() {
             let Type::View(cell, rank) = ty else { unreachable!("clauses declare views") };
             let (name, cell, view) = (module.fresh_name(name), module.type_name(cell), module.type_name(ty));
-            // The borrows of the clauses make `__restrict__` true.
-            interface.parameters.push(format!("{}{cell}* __restrict__ {name}", if *written { "" } else { "const " }));
+            // The borrows of the clauses make `__restrict__` true, but the threads of a team read what others wrote.
+            interface.parameters.push(match (written, variant.walk) {
+                (false, _) => format!("const {cell}* __restrict__ {name}"),
+                (true, Walk::Teams) => format!("{cell}* {name}"),
+                (true, _) => format!("{cell}* __restrict__ {name}"),
+            });
             if usize::from(plan.geometry) == number {
                 interface.parameters.push(format!("const dv::Geometry<{rank}> geometry{number}"));
             }

@@ -7,7 +7,9 @@ mod kernel;
 mod module;
 mod report;
 mod types;
+mod variant;
 pub mod witness;
 
-pub(crate) use kernel::{AccessPlan, Loop, Source, Variant, ViewPlan, Walk};
+pub(crate) use kernel::{Loop, Source};
 pub(crate) use report::Reports;
+pub(crate) use variant::{AccessPlan, Variant, ViewPlan, Walk};

@@ -12,8 +12,8 @@ pub(super) enum Report {
     Text(&'static str),
     /// An index into a local array of this length.
     ArrayIndex(usize),
-    /// The number of a view of this rank, the index and the shape.
-    ViewIndex(usize),
+    /// The number of a view of this rank, the index and the shape. A scratch array is known by its name.
+    ViewIndex(usize, Option<&'static str>),
     Message(Message, Vec<Type>),
 }
 
@@ -37,9 +37,9 @@ impl Reports {
             Report::ArrayIndex(len) => {
                 (format!("index out of bounds: the len is {len} but the index is {}", arguments[0]), &[])
             }
-            Report::ViewIndex(rank) => {
+            Report::ViewIndex(rank, scratch) => {
                 let (index, shape) = arguments[1..=2 * rank].split_at(*rank);
-                (describe_bad_index(&views[arguments[0] as usize], index, shape), &[])
+                (describe_bad_index(scratch.unwrap_or_else(|| &views[arguments[0] as usize]), index, shape), &[])
             }
             Report::Message(format, types) => {
                 let (mut encoded, mut rest) = (Vec::new(), arguments);

@@ -91,6 +91,12 @@ fn retry(place: *mut u8, primitive: Primitive, next: impl Fn(u64) -> u64) -> u64
 impl<'a, T: Element> Shared<'a, T> {
     const NUMBERS: () = assert!(T::BYTES.allows(Bytes::Numbers), "atomic arithmetic needs a type made only of numbers");
 
+    /// A cell that no other thread can touch.
+    #[inline(always)]
+    pub(super) fn exclusive(cell: &'a mut T) -> Self {
+        Self { cell, view: PhantomData }
+    }
+
     /// A field or item. `find` is applied to a copy of the cell, only to learn where the part lies.
     #[inline(always)]
     pub fn part<P: Element>(self, find: impl FnOnce(&T) -> &P) -> Shared<'a, P> {

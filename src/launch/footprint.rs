@@ -2,8 +2,8 @@
 
 use super::Launch;
 use super::clauses::Declared;
-use super::site::{Access, Cells, Coordinate, Edge, Proof};
-use crate::element::Primitive;
+use super::site::{Access, Cells, Coordinate};
+use super::span::{Line, Span};
 use crate::range::{Bounds, Region};
 use crate::view::Window;
 use smallvec::SmallVec;
@@ -31,15 +31,6 @@ pub(super) struct Facts {
     pub(super) exact: bool,
 }
 
-/// A coordinate with its constants evaluated.
-#[derive(Clone, Copy)]
-struct Span {
-    low: (Option<usize>, i128),
-    high: (Option<usize>, i128),
-    /// The largest value that the body is known to compute without wrapping.
-    limit: Option<i128>,
-}
-
 impl Footprint {
     pub(super) fn new(launch: &Launch<'_>, bounds: &Bounds, views: &[Declared<'_>]) -> Self {
         let mut footprint = Self {
@@ -60,11 +51,14 @@ impl Footprint {
         let mut facts = Facts { own: shape.len() == bounds.rank, exact: true, ..Facts::default() };
         for (axis, &extent) in shape.iter().enumerate() {
             let span = match access.cells {
-                Cells::Own => Some(Some(Span::at((Some(axis), 0)))),
+                Cells::Own => Some(Some(Span::at(Line::own(axis)))),
                 Cells::At(capture) => {
                     let capture = launch.captures[capture];
                     Some(
-                        capture.as_integer(Some(axis)).or(capture.as_integer(None)).map(|(at, _)| Span::at((None, at))),
+                        capture
+                            .as_integer(Some(axis))
+                            .or(capture.as_integer(None))
+                            .map(|(at, _)| Span::at(Line::fixed(at))),
                     )
                 }
                 Cells::Each(coordinates) if coordinates.len() != shape.len() => Some(None),
@@ -82,17 +76,17 @@ impl Footprint {
                 }
                 continue;
             };
-            let first = span.low.1 + span.low.0.map_or(0, |variable| bounds.start[variable]);
-            let last = span.high.1 + span.high.0.map_or(0, |v| bounds.start[v] + bounds.shape[v] as i128 - 1);
-            let never_reached = span.low.0 == span.high.0 && span.low.1 > span.high.1;
+            let (first, last, never_reached) = (span.first(bounds), span.last(bounds), span.width() == Some(0));
             let clip = |index: i128| index.clamp(0, extent as i128) as usize;
             cells.start[axis] = clip(first);
             cells.end[axis] = if never_reached { clip(first) } else { clip(last + 1).max(clip(first)) };
-            facts.own &= span.low == (Some(axis), 0) && span.high == span.low;
+            facts.own &= span.low == Line::own(axis) && span.high == span.low;
             let fastest = bounds.layout.axes(bounds.rank).next_back();
-            self.has_neighbours |= span.low.0.is_some() && span.low.0 != fastest && (span.low.1, span.high.1) != (0, 0);
+            let moves_between_rows = span.low.scale != 0 && Some(span.low.variable) != fastest;
+            self.has_neighbours |=
+                moves_between_rows && span.low.scale == 1 && (span.low.offset, span.high.offset) != (0, 0);
 
-            let ceiling = span.limit.map(|limit| limit.min(extent as i128 - 1));
+            let ceiling = span.is_provable.then(|| span.largest.min(extent as i128 - 1));
             if !never_reached && ceiling.is_none_or(|ceiling| first < 0 || last > ceiling) {
                 facts.unproven |= 1 << axis;
                 ceiling.into_iter().for_each(|ceiling| self.keep_safe(&span, ceiling, bounds));
@@ -104,28 +98,9 @@ impl Footprint {
 
     /// Narrows the safe iterations to those in which `span` lies in `0..=ceiling`.
     fn keep_safe(&mut self, span: &Span, ceiling: i128, bounds: &Bounds) {
-        let Some(axis) = span.low.0 else { return self.safe.end[0] = 0 };
+        let Line { variable: axis, scale: scale @ 1.., .. } = span.low else { return self.safe.end[0] = 0 };
         let iteration = |index: i128| (index - bounds.start[axis]).clamp(0, bounds.shape[axis] as i128) as usize;
-        self.safe.start[axis] = self.safe.start[axis].max(iteration(-span.low.1));
-        self.safe.end[axis] = self.safe.end[axis].min(iteration(ceiling - span.high.1 + 1));
-    }
-}
-
-impl Span {
-    fn at(edge: (Option<usize>, i128)) -> Self {
-        Self { low: edge, high: edge, limit: Some(i128::MAX) }
-    }
-
-    fn evaluate(low: &Edge, high: &Edge, proof: Proof, launch: &Launch<'_>, bounds: &Bounds) -> Option<Self> {
-        let ((first, low_type), (last, high_type)) =
-            (low.1.evaluate(launch.captures)?, high.1.evaluate(launch.captures)?);
-        // With only literals the type is unknown, and may be the narrowest.
-        let integer = low.0.map(|_| bounds.integer).or(low_type).or(high_type).unwrap_or(Primitive::I8);
-        let limit = match proof {
-            Proof::Given => Some(i128::MAX),
-            Proof::Fits => Some(*integer.values().end()),
-            Proof::None => None,
-        };
-        Some(Self { low: (low.0, first), high: (high.0, last), limit })
+        self.safe.start[axis] = self.safe.start[axis].max(iteration(-span.low.offset.div_euclid(scale)));
+        self.safe.end[axis] = self.safe.end[axis].min(iteration((ceiling - span.high.offset).div_euclid(scale) + 1));
     }
 }

@@ -55,6 +55,9 @@ impl Grid {
             let tiles = plan.iterations.div_ceil(unroll * BLOCK_THREADS);
             Self { walk, threads: BLOCK_THREADS, unroll, axes, tiles, lead: 0 }
         };
+        if !plan.launch.site.inner_loops.is_empty() {
+            return Self { threads: plan.team_size(), tiles: plan.iterations, ..flat(Walk::Teams, 1) };
+        }
         if let Some(Scan { inclusive, value_bytes }) = scan {
             // An odd number, as `dv::scan_tile` asks.
             let items = (2 * most).min(SCAN_BYTES_PER_THREAD / value_bytes.max(1)).saturating_sub(1) | 1;
@@ -125,6 +128,7 @@ impl Plan<'_> {
             unroll: grid.unroll,
             views: views.iter().map(|view| view_plan(view.window)).collect(),
             accesses: accesses.collect(),
+            scratch: self.launch.scratch.iter().flat_map(|array| array.shape).copied().collect(),
             constants: capitalised
                 .filter_map(|(number, (_, value))| Some((number, value.as_integer(None)?.0)))
                 .collect(),

@@ -66,6 +66,7 @@ impl Plan<'_> {
         Loop {
             body: (body.describe)(),
             views: site.views.iter().zip(self.views).map(|(name, view)| (*name, (view.ty)(), view.written)).collect(),
+            scratch: self.launch.scratch.iter().map(|array| (array.name, (array.ty)())).collect(),
             captures: captures.collect(),
             rank: self.bounds.rank,
             integer: self.bounds.integer,

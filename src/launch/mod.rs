@@ -13,7 +13,11 @@ mod planes;
 pub mod reducers;
 pub mod reduction;
 pub mod scan;
+pub mod scratch;
 pub mod site;
+mod span;
+pub mod team;
+mod tiles;
 
 use crate::codegen::function::{Captured, Function, Lookup};
 use crate::codegen::witness::Witness;
@@ -42,6 +46,10 @@ pub struct Launch<'a> {
     pub name: &'a str,
     /// The body's free names.
     pub captures: &'a [&'a dyn Captured],
+    /// Each team's arrays.
+    pub scratch: &'a [scratch::Declared<'a>],
+    /// The threads that each team should have on a GPU.
+    pub team_size: Option<usize>,
 }
 
 /// A launch whose cells have been brought to where it runs.
@@ -154,6 +162,10 @@ impl<'a> Plan<'a> {
     /// Step 1.
     fn new(launch: &'a Launch<'a>, bounds: &'a Bounds, views: &'a [Declared<'a>]) -> Result<Self> {
         let iterations = bounds.len()?;
+        scratch::check_size(launch.scratch)?;
+        if iterations > 0 {
+            tiles::check(launch, bounds, views)?;
+        }
         let footprint = Footprint::new(launch, bounds, views);
         let mut plan = Self { launch, bounds, iterations, views, firsts: SmallVec::new(), footprint };
         for (number, view) in views.iter().enumerate() {

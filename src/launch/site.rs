@@ -9,6 +9,10 @@ pub struct Site {
     pub views: &'static [&'static str],
     pub captures: &'static [(&'static str, CaptureKind)],
     pub accesses: &'static [Access],
+    /// The view and axis of each coordinate by which iterations own tiles of cells.
+    pub tiles: &'static [(usize, usize)],
+    /// The indices of each inner loop. If there is one, each iteration is a team.
+    pub inner_loops: &'static [&'static [Coordinate]],
     /// A rough count of the operations in one iteration. An inner loop or a call counts as thousands.
     pub weight: usize,
     pub fast_math: bool,
@@ -46,8 +50,8 @@ pub enum Coordinate {
     Between(Edge, Edge, Proof),
 }
 
-/// A loop variable, by its axis, plus a constant.
-pub struct Edge(pub Option<usize>, pub Constant);
+/// A loop variable, by its axis, times a constant and plus another.
+pub struct Edge(pub Option<usize>, pub Constant, pub Constant);
 
 /// What it takes to know that the body computes a coordinate between its edges.
 #[derive(Clone, Copy, PartialEq)]
@@ -69,6 +73,8 @@ pub enum Constant {
     Typed(Operation, &'static Constant, &'static Constant),
     /// The sum of two offsets, or with `false` their difference.
     Offset(&'static Constant, bool, &'static Constant),
+    /// An offset times a factor.
+    Scaled(&'static Constant, &'static Constant),
     Cast(&'static Constant, Primitive),
 }
 
@@ -101,6 +107,10 @@ impl Constant {
             Self::Offset(left, adds, right) => {
                 let ((a, left), (b, right)) = (left.evaluate(captures)?, right.evaluate(captures)?);
                 Some((if adds { a + b } else { a - b }, left.or(right)))
+            }
+            Self::Scaled(left, right) => {
+                let ((a, left), (b, right)) = (left.evaluate(captures)?, right.evaluate(captures)?);
+                Some((a.checked_mul(b).filter(|product| product.unsigned_abs() >> 64 == 0)?, left.or(right)))
             }
             Self::Cast(operand, target) => {
                 let value = operand.evaluate(captures)?.0;

@@ -6,6 +6,8 @@ mod faults;
 mod footprints;
 mod reducers;
 mod scans;
+mod teams;
+mod tiles;
 mod views;
 
 use dualview::prelude::*;

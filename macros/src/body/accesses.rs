@@ -1,37 +1,37 @@
-//! The accesses to declared views: which are sure to overwrite their cells, and whether `write` ones can race.
+//! The accesses to declared views, and which are sure to overwrite their cells.
 
 use super::Lowering;
 use super::place::Use;
 use super::shape::{Constant, Interval, Proof, Shape, Sweep};
 use crate::loops::Mode;
-use crate::{hidden, near};
 use proc_macro2::TokenStream;
-use quote::{quote, quote_spanned};
+use quote::quote;
 use std::collections::BTreeSet;
-use syn::spanned::Spanned;
-use syn::{Error, Result};
 
 #[derive(Default)]
 pub struct Accesses {
-    list: Vec<Access>,
+    pub list: Vec<Access>,
     /// The accesses that every path to this point has assigned.
     pub assigned: Assigned,
     /// The accesses that every way out of the body so far has assigned.
     at_exits: Option<Assigned>,
     /// The number of loop variables, if the index pattern shows it.
     pub rank: Option<usize>,
+    /// The view and axis of each coordinate by which iterations own tiles.
+    pub tiles: Vec<(usize, usize)>,
 }
 
 pub type Assigned = BTreeSet<usize>;
 
-struct Access {
-    view: usize,
-    cells: Cells,
+pub struct Access {
+    pub view: usize,
+    pub cells: Cells,
     writes: bool,
     reads_old: bool,
     /// Whether the launch itself assigns these cells after the body.
     is_output: bool,
-    first: TokenStream,
+    /// The first place in the body that makes it.
+    pub first: TokenStream,
 }
 
 /// As `site::Cells`.
@@ -46,11 +46,11 @@ pub enum Cells {
 impl Cells {
     pub fn of(index: &Shape) -> Self {
         match (index, index.as_constant()) {
-            (Shape::Unknown, _) => Self::Any,
+            (Shape::Unknown | Shape::AtMost(_), _) => Self::Any,
             (Shape::Index, _) => Self::Own,
             (_, Some(Constant::Capture(capture))) => Self::At(capture),
             (Shape::Items(axes), _) => Self::Each(axes.iter().map(Shape::interval).collect()),
-            (Shape::Within(_), _) => Self::Each(vec![index.interval()]),
+            (Shape::Within(_) | Shape::Lane(..), _) => Self::Each(vec![index.interval()]),
         }
     }
 
@@ -60,7 +60,7 @@ impl Cells {
         let mask = |holds: fn(&Interval) -> bool| {
             axes.iter().take(8).enumerate().map(|(axis, it)| u8::from(it.as_ref().is_some_and(holds)) << axis).sum()
         };
-        (mask(|_| true), mask(|interval| interval.proof != Proof::None))
+        (mask(|_| true), mask(|interval| interval.proof <= Proof::Fits))
     }
 
     fn sweeps(&self, inner_loop: usize) -> bool {
@@ -71,27 +71,14 @@ impl Cells {
     fn fills_its_box(&self) -> bool {
         let Self::Each(axes) = self else { return *self == Self::Own };
         let mut drivers = BTreeSet::new();
-        axes.iter().all(|axis| match axis.as_ref().map(|axis| (axis.sweep, axis.low.variable)) {
-            Some((Sweep::Point, None)) => true,
-            Some((Sweep::Point, Some(variable))) => drivers.insert((true, variable)),
-            Some((Sweep::Loop(number), None)) => drivers.insert((false, number)),
-            _ => false,
-        })
-    }
-
-    /// The axes that hold a loop variable, and its offset on each.
-    fn places_of(&self, variable: usize) -> Vec<(usize, Constant)> {
-        match self {
-            Self::Own => vec![(variable, Constant::Literal(0))],
-            Self::Each(axes) => {
-                let holds = |axis: &&Interval| axis.sweep == Sweep::Point && axis.low.variable == Some(variable);
-                let place = |(at, axis): (usize, &Option<Interval>)| {
-                    Some((at, axis.as_ref().filter(holds)?.low.offset.clone()))
-                };
-                axes.iter().enumerate().filter_map(place).collect()
+        axes.iter().all(|axis| {
+            match axis.as_ref().filter(|axis| axis.is_unscaled()).map(|axis| (axis.sweep, axis.low.variable)) {
+                Some((Sweep::Point, None)) => true,
+                Some((Sweep::Point, Some(variable))) => drivers.insert((true, variable)),
+                Some((Sweep::Loop(number), None)) => drivers.insert((false, number)),
+                _ => false,
             }
-            Self::At(_) | Self::Any => Vec::new(),
-        }
+        })
     }
 }
 
@@ -147,49 +134,6 @@ impl Lowering<'_> {
         });
     }
 
-    /// Checks that no two iterations reach one cell of a `write` view. What only the compiler can tell is returned as
-    /// statements for the twin copy.
-    pub fn check_ownership(&self) -> Result<TokenStream> {
-        let mut checks = TokenStream::new();
-        for (view, clause) in
-            self.views.unwrap_or_default().iter().enumerate().filter(|(_, clause)| clause.mode == Mode::Write)
-        {
-            let accesses = Vec::from_iter(self.accesses.list.iter().filter(|access| access.view == view));
-            let Some(spelled) = accesses.iter().find(|access| access.cells != Cells::Own) else { continue };
-            let seen = (0..8).rfind(|&variable| !spelled.cells.places_of(variable).is_empty()).map(|last| last + 1);
-            let rank = self.accesses.rank.or(seen).unwrap_or(1);
-            for variable in 0..rank {
-                let mut common = accesses[0].cells.places_of(variable);
-                for access in &accesses {
-                    let (name, places) = (&clause.name, access.cells.places_of(variable));
-                    common.retain(|place| places.contains(place));
-                    let problem = match (places.is_empty(), common.is_empty()) {
-                        (true, _) => format!(
-                            "several iterations may reach this cell of `{name}`: under `write`, an index must hold each loop \
-                             variable, plus or minus a constant; to scatter, declare it `atomic({name})`"
-                        ),
-                        (_, true) => format!(
-                            "this is another iteration's cell of `{name}`: under `write`, every index must be the same offset \
-                             from the loop's; read neighbours from a second view, or declare it `atomic({name})`"
-                        ),
-                        _ => continue,
-                    };
-                    return Err(Error::new_spanned(&access.first, problem));
-                }
-                for (capture, is_array) in common[0].1.leaves() {
-                    let (name, item) = (self.capture_variable(capture), is_array.then(|| quote!([0])));
-                    checks.extend(
-                        quote_spanned!(name.span()=> ::dualview::__private::is_integer(&#name #item.as_plain_data());),
-                    );
-                }
-            }
-            let index = hidden("index");
-            let index = syn::Ident::new(&index.to_string(), near(spelled.first.span()));
-            checks.extend(quote_spanned!(index.span()=> ::dualview::__private::has_rank::<#rank, _>(#index);));
-        }
-        Ok(checks)
-    }
-
     /// A `&'static Site`.
     pub fn site(&self, fast_math: bool) -> TokenStream {
         let views = self.views.unwrap_or_default();
@@ -212,12 +156,16 @@ impl Lowering<'_> {
         );
         let (names, captures, weight) =
             (views.iter().map(|view| view.name.to_string()), self.capture_kinds(), self.weight);
+        let (tiles, inner_loops) =
+            (self.accesses.tiles.iter().map(|(view, axis)| quote!((#view, #axis))), &self.team.ranges);
         quote!({
             use ::dualview::__private::site::*;
             const SITE: Site = Site {
                 views: &[#(#names),*],
                 captures: &[#(#captures),*],
                 accesses: &[#(#accesses),*],
+                tiles: &[#(#tiles),*],
+                inner_loops: &[#(#inner_loops),*],
                 weight: #weight,
                 fast_math: #fast_math,
             };

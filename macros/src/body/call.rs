@@ -1,5 +1,6 @@
 //! Calls. The twin copy calls the callee's twin instead.
 
+use super::lanes::TouchKind;
 use super::names::is_capitalised;
 use super::place::Use;
 use super::shape::Shape;
@@ -75,17 +76,18 @@ impl Lowering<'_> {
     pub(super) fn method_call(&mut self, call: &ExprMethodCall) -> Result<Lowered> {
         let ExprMethodCall { method, turbofish, args, .. } = call;
         let name = method.to_string();
+        let is_atomic = ATOMICS.contains(&&*name) && !args.is_empty();
+        if let Some(array) = self.scratch(&call.receiver).filter(|_| is_atomic) {
+            let cell = self.scratch_cell(&array, &args[0], TouchKind::Atomic, call)?;
+            return self.atomic_call(&array.0, &cell, call);
+        }
         match self.declared_view(&call.receiver) {
             Some((view_name, view, _)) if args.is_empty() && ["shape", "len", "is_empty"].contains(&&*name) => {
                 return Ok(self.view_query(&view_name, view, method));
             }
-            Some((view_name, view, Mode::Atomic)) if ATOMICS.contains(&&*name) && !args.is_empty() => {
+            Some((view_name, view, Mode::Atomic)) if is_atomic => {
                 let cell = self.cell(view, &args[0], Use::Modify, call)?;
-                let operands = Lowered::list(&self.values(args.iter().skip(1))?);
-                let (cell_ir, operands_ir) = (&cell.ir, &operands.ir);
-                let ir = quote!(E::Atomic(ir::Atomic::Method(#name), &#cell_ir, &[#operands_ir]));
-                let template = |[at, operands]: [&TokenStream; 2]| quote_spanned!(near(call.span())=> #view_name.cell(#at).#method(#operands));
-                return Ok(Lowered::both([&cell, &operands], template, ir));
+                return self.atomic_call(&view_name, &cell, call);
             }
             Some((view_name, ..)) if ATOMICS.contains(&&*name) => {
                 return Err(Error::new(
@@ -119,6 +121,15 @@ impl Lowering<'_> {
             quote!(#ir, #more_ir),
         );
         Ok(self.finish_call(call, method).shaped(shape))
+    }
+
+    fn atomic_call(&mut self, array: &Ident, cell: &Lowered, call: &ExprMethodCall) -> Result<Lowered> {
+        let (method, operands) = (&call.method, Lowered::list(&self.values(call.args.iter().skip(1))?));
+        let (name, cell_ir, operands_ir) = (method.to_string(), &cell.ir, &operands.ir);
+        let ir = quote!(E::Atomic(ir::Atomic::Method(#name), &#cell_ir, &[#operands_ir]));
+        let template =
+            |[at, operands]: [&TokenStream; 2]| quote_spanned!(near(call.span())=> #array.cell(#at).#method(#operands));
+        Ok(Lowered::both([cell, &operands], template, ir))
     }
 
     /// The tree of `call` is so far that of its arguments.

@@ -1,5 +1,6 @@
 //! The dispatch over expressions, and literals, operators and constructors.
 
+use super::lanes::Operand;
 use super::names::is_camel_case;
 use super::place::Use;
 use super::shape::{Constant, Shape};
@@ -123,8 +124,7 @@ impl Lowering<'_> {
             Expr::Cast(cast) => self.cast(cast),
             Expr::Assign(assign) => self.assign(assign),
             Expr::Reference(borrow) => {
-                let place =
-                    self.expr(&borrow.expr, if borrow.mutability.is_some() { Use::Modify } else { Use::Read })?;
+                let place = self.expr(&borrow.expr, if borrow.mutability.is_some() { Use::Lend } else { Use::Read })?;
                 let (and, mutability, ir) = (borrow.and_token, borrow.mutability, &place.ir);
                 Ok(Lowered::both([&place], |[place]| quote!(#and #mutability #place), quote!(E::Borrow(&#ir))))
             }
@@ -204,9 +204,9 @@ impl Lowering<'_> {
             return self.compound(binary, name);
         }
         self.weight += 1;
-        let (mut left, variant) = (self.value(&binary.left)?, format_ident!("{name}"));
-        let assigned = self.accesses.assigned.clone();
-        let mut right = self.value(&binary.right)?;
+        let (start, mut left, variant) = (self.team.mark(), self.value(&binary.left)?, format_ident!("{name}"));
+        let (middle, assigned) = (self.team.mark(), self.accesses.assigned.clone());
+        let (mut right, mut lane) = (self.value(&binary.right)?, None);
         let (left_ir, right_ir) = (left.ir.clone(), right.ir.clone());
         let ir = if matches!(name, "And" | "Or") {
             self.accesses.assigned = assigned;
@@ -214,11 +214,17 @@ impl Lowering<'_> {
         } else {
             let witnesses = [&mut left, &mut right].map(|operand| self.tie(operand, operator.span()));
             let slot = self.operator(name, &witnesses, operator.span());
+            let operands = [
+                Operand(&binary.left, &left.shape, start..middle),
+                Operand(&binary.right, &right.shape, middle..self.team.mark()),
+            ];
+            lane = self.team.lane_of(name, operands, &witnesses);
             quote!(E::Binary(ir::Binary::#variant, &#left_ir, &#right_ir, #slot))
         };
         let is_arithmetic = matches!(name, "Add" | "Sub" | "Mul" | "Div" | "Rem");
         let shape = if is_arithmetic { left.shape.operate(name, &right.shape) } else { Shape::Unknown };
-        Ok(Lowered::both([&left, &right], |[left, right]| quote!(#left #operator #right), ir).shaped(shape))
+        Ok(Lowered::both([&left, &right], |[left, right]| quote!(#left #operator #right), ir)
+            .shaped(shape.with_lane(lane)))
     }
 
     /// The slot of the operator trait `name` on the types of these operands.

@@ -85,6 +85,7 @@ impl Lowering<'_> {
                 let (assert, tokens) = (Ident::new(&name["debug_".len()..], call.path.span()), &call.tokens);
                 self.value(&parse_quote_spanned!(span=> if cfg!(debug_assertions) { #assert!(#tokens); }))
             }
+            "team_for" | "team_reduce" => self.inner_loop(call, name == "team_reduce"),
             "cfg" => Ok(Lowered::new(quote!(#call), quote!(#call), quote!(E::Bool(#call)))),
             "matches" => {
                 let split = |input: ParseStream| {

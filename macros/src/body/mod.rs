@@ -2,21 +2,27 @@
 //! tree that the emitter prints. Anything that the walk does not know is outside the subset, and an error.
 
 mod accesses;
+mod assign;
 mod call;
 mod control;
 mod expr;
 mod format;
+mod lanes;
 mod names;
+mod ownership;
 mod pattern;
 mod place;
+mod repeat;
 mod shape;
+mod team;
 
 pub use call::twin_name;
+pub use team::has_inner_loop;
 
-use crate::loops::{Clause, unwrapped};
+use crate::loops::{Clause, Scratch, unwrapped};
 use crate::{hidden, near};
 use accesses::Accesses;
-use names::{Binding, Capture};
+use names::{Binding, Capture, Meaning};
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use shape::Shape;
@@ -49,8 +55,9 @@ pub struct Lowering<'a> {
     messages: Vec<TokenStream>,
     /// The methods that are called, and their numbers of arguments.
     methods: BTreeMap<String, usize>,
-    targets: control::Targets,
+    targets: repeat::Targets,
     accesses: Accesses,
+    team: lanes::Team,
     weight: usize,
 }
 
@@ -121,8 +128,9 @@ impl<'a> Lowering<'a> {
             operations: Vec::new(),
             messages: Vec::new(),
             methods: BTreeMap::new(),
-            targets: control::Targets::default(),
+            targets: repeat::Targets::default(),
             accesses: Accesses::default(),
+            team: lanes::Team::default(),
             weight: 1,
         }
     }
@@ -131,10 +139,12 @@ impl<'a> Lowering<'a> {
         Self::new(None, free_name)
     }
 
-    pub fn for_loop(views: &'a [Clause]) -> Self {
+    pub fn for_loop(views: &'a [Clause], scratch: &[Scratch], has_teams: bool) -> Self {
         let mut lowering = Self::new(Some(views), None);
+        lowering.team.exists = has_teams;
         lowering.types.extend(["value", "index"].map(hidden).map(|witness| quote!(#witness.ty())));
-        views.iter().enumerate().for_each(|(number, view)| lowering.bind_view(&view.name, number));
+        views.iter().enumerate().for_each(|(number, view)| lowering.bind(&view.name, Meaning::View(number)));
+        scratch.iter().enumerate().for_each(|(number, array)| lowering.bind(&array.name, Meaning::Scratch(number)));
         lowering
     }
 

@@ -18,6 +18,7 @@ pub struct Binding {
 pub enum Meaning {
     Local(usize, Shape),
     View(usize),
+    Scratch(usize),
 }
 
 pub struct Capture {
@@ -58,13 +59,9 @@ fn capture_name(number: usize, span: Span) -> Ident {
 }
 
 impl Lowering<'_> {
-    fn bind(&mut self, name: &Ident, meaning: Meaning) {
+    pub(super) fn bind(&mut self, name: &Ident, meaning: Meaning) {
         self.scope.push(self.bindings.len());
         self.bindings.push(Binding { name: name.clone(), meaning, uses: Vec::new() });
-    }
-
-    pub(super) fn bind_view(&mut self, name: &Ident, view: usize) {
-        self.bind(name, Meaning::View(view));
     }
 
     /// A new local that nothing can name.

@@ -1,15 +1,16 @@
-//! Variables, fields, items and cells, and assignments to them.
+//! Variables, fields, items and cells.
 
 use super::accesses::Cells;
+use super::lanes::TouchKind;
 use super::names::{Meaning, in_twin};
 use super::shape::Shape;
 use super::{Lowered, Lowering};
-use crate::loops::Mode;
+use crate::loops::{Clause, Mode};
 use crate::{hidden, near};
 use proc_macro2::TokenStream;
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Error, Expr, ExprAssign, ExprBinary, Ident, Member, Result};
+use syn::{Error, Expr, ExprIndex, Ident, Member, Result};
 
 /// What is done to a place.
 #[derive(Clone, Copy, PartialEq)]
@@ -18,37 +19,29 @@ pub enum Use {
     /// Replaced whole.
     Assign,
     Modify,
+    /// Borrowed with `&mut`.
+    Lend,
     /// A method is called on it, which may take `&mut self`.
     Receive,
 }
 
 impl Use {
+    fn changes(self) -> bool {
+        matches!(self, Self::Assign | Self::Modify | Self::Lend)
+    }
+
     /// What this does to the whole that the place is part of.
     fn of_part(self) -> Self {
         if self == Self::Assign { Self::Modify } else { self }
     }
 }
 
-fn unparenthesised(expr: &Expr) -> &Expr {
+pub fn unparenthesised(expr: &Expr) -> &Expr {
     match expr {
         Expr::Paren(inner) => unparenthesised(&inner.expr),
         Expr::Group(inner) => unparenthesised(&inner.expr),
         _ => expr,
     }
-}
-
-fn occurs_in(whole: TokenStream, part: &str) -> bool {
-    let padded = |text: String| {
-        format!(
-            " {} ",
-            text.replace(['(', '[', '{', '}', ')'], " $ ")
-                .replace(']', " ] ")
-                .split_whitespace()
-                .collect::<Vec<_>>()
-                .join(" ")
-        )
-    };
-    padded(whole.to_string()).contains(&padded(part.into()))
 }
 
 impl Lowering<'_> {
@@ -60,7 +53,7 @@ impl Lowering<'_> {
 
     pub(super) fn place(&mut self, expr: &Expr, usage: Use) -> Result<Lowered> {
         if let Some(root) = self.free_root(expr) {
-            if matches!(usage, Use::Assign | Use::Modify) {
+            if usage.changes() {
                 let name = expr.to_token_stream().to_string().replace(' ', "");
                 let advice = "if it is a view, list it in `write(..)`; to gather a result, use `parallel_reduce!`";
                 return Err(Error::new_spanned(
@@ -71,7 +64,7 @@ impl Lowering<'_> {
             return Ok(self.capture_path(expr, root));
         }
         if let Some(shared) = self.atomic_place(expr, Use::Read)? {
-            if matches!(usage, Use::Assign | Use::Modify) {
+            if usage.changes() {
                 return Err(Error::new_spanned(
                     expr,
                     "a cell under `atomic` cannot be borrowed or unpacked into: assign it with `=` or `+=`",
@@ -92,27 +85,55 @@ impl Lowering<'_> {
                 };
                 Ok(Lowered::both([&base], |[base]| quote!(#base.#member), quote!(E::Field(&#ir, #name))).shaped(shape))
             }
-            Expr::Index(index) => match self.declared_view(&index.expr) {
-                Some((name, view, mode)) => {
-                    let usage = if (mode, usage) == (Mode::Read, Use::Receive) { Use::Read } else { usage };
-                    if mode == Mode::Read && usage != Use::Read {
-                        let message = format!(
-                            "`{name}` is declared `read`, so the body cannot change it: list it in `write({name})` or `atomic({name})`"
-                        );
-                        return Err(Error::new_spanned(expr, message));
-                    }
-                    let at = self.cell(view, &index.index, usage, expr)?;
-                    Ok(Lowered::both([&at], |[at]| quote_spanned!(near(expr.span())=> #name[#at]), at.ir.clone()))
-                }
-                None => self.item(&index.expr, &index.index, usage),
-            },
-            _ => self.variable(expr),
+            Expr::Index(index) if self.declared_view(&index.expr).is_some() || self.scratch(&index.expr).is_some() => {
+                self.plain_cell(index, usage)
+            }
+            Expr::Index(index) => self.item(&index.expr, &index.index, usage),
+            _ => self.variable(expr, usage),
         }
     }
 
-    fn variable(&mut self, expr: &Expr) -> Result<Lowered> {
+    /// A cell of a scratch array, or of a declared view that is not `atomic`.
+    fn plain_cell(&mut self, expr: &ExprIndex, usage: Use) -> Result<Lowered> {
+        let (view, span) = (self.declared_view(&expr.expr), near(expr.span()));
+        let mode = view.as_ref().map_or(Mode::Write, |(_, _, mode)| *mode);
+        // Behind a shared reference, a method that takes `&mut self` is an error and not a write that nobody counted.
+        let only_reads = usage == Use::Receive && (mode == Mode::Read || self.team.exists);
+        let usage = if only_reads { Use::Read } else { usage };
+        if usage == Use::Lend && mode != Mode::Read && self.team.is_outer() {
+            let message = "outside its inner loops, a team cannot lend out a cell: change a copy, and assign that";
+            return Err(Error::new_spanned(expr, message));
+        }
+        let (name, at) = match view {
+            Some((name, _, Mode::Read)) if usage != Use::Read => {
+                let message = format!(
+                    "`{name}` is declared `read`, so the body cannot change it: list it in `write({name})` or `atomic({name})`"
+                );
+                return Err(Error::new_spanned(expr, message));
+            }
+            Some((name, view, _)) => (name, self.cell(view, &expr.index, usage, expr)?),
+            None => {
+                let array = self.scratch(&expr.expr).expect("it is one or the other");
+                (array.0.clone(), self.scratch_cell(&array, &expr.index, TouchKind::of(usage, mode), expr)?)
+            }
+        };
+        let cell = |[at]: [&TokenStream; 1]| match only_reads && mode != Mode::Read {
+            true => quote_spanned!(span=> (*&#name[#at])),
+            false => quote_spanned!(span=> #name[#at]),
+        };
+        Ok(Lowered::both([&at], cell, at.ir.clone()))
+    }
+
+    fn variable(&mut self, expr: &Expr, usage: Use) -> Result<Lowered> {
         match self.resolve(expr).expect("free names have been captured") {
+            (name, Meaning::Local(local, _)) if usage.changes() && self.team.shares(local) => Err(Error::new(
+                name.span(),
+                format!(
+                    "`{name}` belongs to the whole team, so an inner loop cannot change it: use `team_reduce!` or scratch"
+                ),
+            )),
             (name, Meaning::Local(local, shape)) => {
+                self.team.mention(Some(local));
                 Ok(Lowered::new(quote!(#name), in_twin(&name).into_token_stream(), quote!(E::Local(#local)))
                     .shaped(shape))
             }
@@ -120,7 +141,7 @@ impl Lowering<'_> {
                 self.accesses.touch(view, Cells::Any, Use::Read, quote!(#name));
                 Ok(Lowered::new(quote!(#name), quote!(#name), quote!(E::View(#view))))
             }
-            (name, Meaning::View(_)) => Err(Error::new(
+            (name, Meaning::View(_) | Meaning::Scratch(_)) => Err(Error::new(
                 name.span(),
                 format!(
                     "`{name}` is written, so the body can only index it: pass a cell, as in `&mut {name}[i]`, or assign what a helper returns"
@@ -130,7 +151,7 @@ impl Lowering<'_> {
     }
 
     /// An index. A literal array becomes a tuple, so that its integer types may differ.
-    fn index(&mut self, index: &Expr) -> Result<(Lowered, bool)> {
+    pub(super) fn index(&mut self, index: &Expr) -> Result<(Lowered, bool)> {
         let Expr::Array(axes) = unparenthesised(index) else {
             let mut whole = self.value(index)?;
             let ir = &whole.ir;
@@ -146,7 +167,12 @@ impl Lowering<'_> {
     pub(super) fn cell(&mut self, view: usize, index: &Expr, usage: Use, whole: &dyn ToTokens) -> Result<Lowered> {
         self.weight += 2;
         let (span, (index, _)) = (near(index.span()), self.index(index)?);
-        let cells = Cells::of(&index.shape);
+        let (cells, Clause { name, mode, .. }) = (Cells::of(&index.shape), &self.views.unwrap_or_default()[view]);
+        match mode {
+            Mode::Read => {}
+            Mode::Atomic => self.team.mention(None),
+            _ => self.team.touch(name, &index.shape, TouchKind::of(usage, *mode), whole.to_token_stream()),
+        }
         let ((bounded, provable), checks, ir) = (cells.masks(), hidden("checks"), &index.ir);
         let access = self.accesses.touch(view, cells, usage, whole.to_token_stream());
         let at = |[index]: [&TokenStream; 1]| quote_spanned!(span=> #checks.at(#access, #bounded, #provable, #index));
@@ -178,7 +204,7 @@ impl Lowering<'_> {
     }
 
     /// A `Shared`, if `expr` is a cell of an `atomic` view or a part of one.
-    fn atomic_place(&mut self, expr: &Expr, usage: Use) -> Result<Option<Lowered>> {
+    pub(super) fn atomic_place(&mut self, expr: &Expr, usage: Use) -> Result<Option<Lowered>> {
         let ([whole, at], span) = (["whole", "at"].map(hidden), near(expr.span()));
         match unparenthesised(expr) {
             Expr::Field(field) => Ok(self.atomic_place(&field.base, usage)?.map(|base| {
@@ -211,89 +237,5 @@ impl Lowering<'_> {
             }
             _ => Ok(None),
         }
-    }
-
-    pub(super) fn assign(&mut self, assign: &ExprAssign) -> Result<Lowered> {
-        let (value, equals) = (self.value(&assign.right)?, assign.eq_token);
-        let (new, value_ir) = (hidden("new"), &value.ir);
-        if let Some(shared) = self.atomic_place(&assign.left, Use::Modify)? {
-            if occurs_in(assign.right.to_token_stream(), &assign.left.to_token_stream().to_string()) {
-                let message = "another iteration could change this cell between the read and the write: use `+=` or its kin, or `fetch_min`, `fetch_max` or `compare_and_swap`";
-                return Err(Error::new_spanned(assign, message));
-            }
-            let (ir, span) = (&shared.ir, near(assign.span()));
-            let store =
-                |[shared, value]: [&TokenStream; 2]| quote_spanned!(span=> { let #new = #value; #shared.store(#new); });
-            return Ok(Lowered::both(
-                [&shared, &value],
-                store,
-                quote!(E::Atomic(ir::Atomic::Method("store"), &#ir, &[#value_ir])),
-            ));
-        }
-        let (mut steps, line) = (Vec::new(), super::line_of(assign.span()));
-        let (places, ir) = if matches!(*assign.left, Expr::Tuple(_) | Expr::Array(_) | Expr::Infer(_)) {
-            let places = self.unpacking(&assign.left, &mut steps)?;
-            let (pattern, none) = (&places.ir, Lowered::optional_ir(None));
-            let ir = quote!(E::Block(&[(#line, E::Declare(&#pattern, ::core::option::Option::Some(&#value_ir), #none)) #(, (#line, #steps))*], false));
-            (places, ir)
-        } else {
-            let place = self.expr(&assign.left, Use::Assign)?;
-            let ir = &place.ir;
-            (place.clone(), quote!(E::Assign(&#ir, &#value_ir)))
-        };
-        Ok(Lowered::both([&places, &value], |[places, value]| quote!(#places #equals #value), ir))
-    }
-
-    /// The left side of `(a, b) = ..`. Its tree is a pattern of new locals, and `steps` assign them to the places.
-    fn unpacking(&mut self, places: &Expr, steps: &mut Vec<TokenStream>) -> Result<Lowered> {
-        let (parts, is_tuple) = match places {
-            Expr::Tuple(tuple) => (&tuple.elems, true),
-            Expr::Array(array) => (&array.elems, false),
-            Expr::Infer(_) => return Ok(Lowered::new(quote!(#places), quote!(#places), quote!(P::Any))),
-            _ => {
-                let (place, local) = (self.expr(places, Use::Assign)?, self.new_local("part", false));
-                let ir = &place.ir;
-                steps.push(quote!(E::Assign(&#ir, &E::Local(#local))));
-                return Ok(Lowered { ir: quote!(P::Bind(#local, &P::Any)), ..place });
-            }
-        };
-        let parts = Lowered::list(&parts.iter().map(|part| self.unpacking(part, steps)).collect::<Result<Vec<_>>>()?);
-        let ir = &parts.ir;
-        Ok(Lowered::both(
-            [&parts],
-            |[parts]| if is_tuple { quote!((#parts)) } else { quote!([#parts]) },
-            quote!(P::Items("", &[#ir])),
-        ))
-    }
-
-    /// `+=` and its kin. `name` is the operator without the assignment.
-    pub(super) fn compound(&mut self, binary: &ExprBinary, name: &str) -> Result<Lowered> {
-        self.weight += 1;
-        let (mut value, operator, variant) = (self.value(&binary.right)?, binary.op, format_ident!("{name}"));
-        let value_ir = value.ir.clone();
-        if let Some(shared) = self.atomic_place(&binary.left, Use::Modify)? {
-            let ([new, old], span) = (["new", "old"].map(hidden), near(binary.span()));
-            let (call, kind) = match name {
-                "Add" => (quote!(fetch_add(#new)), quote!(Method("add"))),
-                "Sub" => (quote!(fetch_sub(#new)), quote!(Method("sub"))),
-                _ => (quote!(update(|mut #old| { #old #operator #new; #old })), quote!(Update(ir::Binary::#variant))),
-            };
-            let (ir, update) = (
-                &shared.ir,
-                |[shared, value]: [&TokenStream; 2]| quote_spanned!(span=> { let #new = #value; #shared.#call; }),
-            );
-            return Ok(Lowered::both(
-                [&shared, &value],
-                update,
-                quote!(E::Atomic(ir::Atomic::#kind, &#ir, &[#value_ir])),
-            ));
-        }
-        let mut place = self.expr(&binary.left, Use::Modify)?;
-        let (left, twin) = (self.witness(operator.span()), &place.twin);
-        place.twin = quote_spanned!(near(operator.span())=> *#left.place(&mut #twin));
-        let witnesses = [left, self.tie(&mut value, operator.span())];
-        let (slot, ir) = (self.operator(&format!("{name}Assign"), &witnesses, operator.span()), &place.ir);
-        let ir = quote!(E::Compound(ir::Binary::#variant, &#ir, &#value_ir, #slot));
-        Ok(Lowered::both([&place, &value], |[place, value]| quote!(#place #operator #value), ir))
     }
 }

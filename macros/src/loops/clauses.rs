@@ -1,11 +1,11 @@
 //! The clauses between a loop's range and its body.
 
 use super::Kind;
-use crate::near;
+use crate::{hidden, near};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Error, Expr, ExprCall, Ident, Result};
+use syn::{Error, Expr, ExprCall, Ident, PathArguments, Result};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mode {
@@ -23,8 +23,17 @@ pub struct Clause {
     keyword: Span,
 }
 
+/// One scratch array.
+pub struct Scratch {
+    pub name: Ident,
+    cell: TokenStream,
+    shape: Expr,
+}
+
 #[derive(Default)]
 pub struct Clauses {
+    pub scratch: Vec<Scratch>,
+    pub team_size: Option<Expr>,
     pub views: Vec<Clause>,
     pub into: Option<Expr>,
     /// The kind of a scan, whose output is the first view.
@@ -46,12 +55,30 @@ fn ident_of(expr: &Expr) -> Option<&Ident> {
 
 fn keyword_of(expr: &Expr) -> Option<(String, &ExprCall)> {
     let Expr::Call(call) = unwrapped(expr) else { return None };
-    Some((ident_of(&call.func)?.to_string(), call))
+    let Expr::Path(path) = unwrapped(&call.func) else { return None };
+    let keyword = path
+        .path
+        .segments
+        .first()
+        .filter(|first| path.path.segments.len() == 1 && (first.arguments.is_none() || first.ident == "scratch"))?;
+    Some((keyword.ident.to_string(), call))
 }
 
 impl Clauses {
     pub fn is_clause(expr: &Expr) -> bool {
-        let keywords = ["read", "write", "atomic", "disjoint", "name", "into", "fast_math", "inclusive", "exclusive"];
+        let keywords = [
+            "read",
+            "write",
+            "atomic",
+            "disjoint",
+            "name",
+            "into",
+            "fast_math",
+            "inclusive",
+            "exclusive",
+            "scratch",
+            "team_size",
+        ];
         keyword_of(expr).is_some_and(|(keyword, _)| keywords.contains(&&*keyword))
     }
 
@@ -70,6 +97,8 @@ impl Clauses {
                 "write" => clauses.declare(call, Mode::Write)?,
                 "atomic" => clauses.declare(call, Mode::Atomic)?,
                 "disjoint" => clauses.declare(call, Mode::Disjoint)?,
+                "scratch" => clauses.declare_scratch(call)?,
+                "team_size" => clauses.team_size = only(&clauses.team_size)?,
                 "name" => clauses.name = only(&clauses.name)?,
                 "into" if kind != Kind::For => clauses.into = only(&clauses.into)?,
                 "inclusive" | "exclusive" if kind == Kind::Scan => {
@@ -79,11 +108,51 @@ impl Clauses {
                 _ => return Err(Error::new_spanned(&call.func, expected)),
             }
         }
+        for (at, Scratch { name, .. }) in clauses.scratch.iter().enumerate() {
+            let mut others =
+                clauses.views.iter().map(|view| &view.name).chain(clauses.scratch[..at].iter().map(|it| &it.name));
+            if others.any(|other| other == name) {
+                return Err(Error::new(name.span(), format!("`{name}` is listed twice: remove or rename one")));
+            }
+        }
         if kind == Kind::Scan && clauses.inclusive.is_none() {
             let message = "name the view that gets the running totals: add `inclusive(out)` or `exclusive(out)`";
             return Err(Error::new(Span::call_site(), message));
         }
         Ok(clauses)
+    }
+
+    fn declare_scratch(&mut self, call: &ExprCall) -> Result<()> {
+        let Expr::Path(keyword) = unwrapped(&call.func) else { unreachable!("a keyword is a path") };
+        let cell = match &keyword.path.segments[0].arguments {
+            PathArguments::AngleBracketed(cell) => cell.args.to_token_stream(),
+            _ => quote!(_),
+        };
+        for argument in &call.args {
+            let usage = || {
+                Error::new_spanned(argument, "give scratch a name and a shape, as in `scratch::<f64>(tile = [16, 16])`")
+            };
+            let Expr::Assign(array) = unwrapped(argument) else { return Err(usage()) };
+            let name = ident_of(&array.left).ok_or_else(usage)?.clone();
+            self.scratch.push(Scratch { name, cell: cell.clone(), shape: (*array.right).clone() });
+        }
+        Ok(())
+    }
+
+    /// Statements that evaluate the shapes of the scratch arrays, the slice that the launch takes, and statements
+    /// that give one team its arrays.
+    pub fn scratch_code(&self) -> [TokenStream; 3] {
+        let ([room, free], mut code) = (["room", "free"].map(hidden), <[TokenStream; 3]>::default());
+        for (number, Scratch { name, cell, shape }) in self.scratch.iter().enumerate() {
+            let (array, label) = (hidden(&format!("scratch{number}")), name.to_string());
+            if number == 0 {
+                code[2] = quote!(let mut #room = ::dualview::__private::Room::uninit(); let mut #free = #room.bytes(););
+            }
+            code[0].extend(quote_spanned!(near(name.span())=> let #array = ::dualview::__private::Scratch::<#cell, _>::new(#label, #shape);));
+            code[1].extend(quote!(#array.declared(),));
+            code[2].extend(quote!(#[allow(unused_mut)] let mut #name = #array.take(&mut #free);));
+        }
+        code
     }
 
     fn declare_output(&mut self, call: &ExprCall, inclusive: bool) -> Result<()> {

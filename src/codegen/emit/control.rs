@@ -255,7 +255,7 @@ impl Emitter<'_> {
 
     pub(super) fn give_back(&mut self, value: Option<&Expr>) -> Flow {
         let value = value.map_or(Ok(Val::unit()), |value| self.value(value))?;
-        let value = self.adjust(value, &self.ty(0))?;
+        let value = self.adjust(value, &self.ty(self.result))?;
         self.line(format!("return {};", value.bare()));
         Err(Stop::Diverged)
     }

@@ -7,6 +7,9 @@ use crate::element::{Primitive, Record, Type, Words, next_word};
 
 impl Emitter<'_> {
     pub(super) fn value(&mut self, expr: &Expr) -> Flow {
+        if let Some(flow) = self.team_effect(expr) {
+            return flow;
+        }
         match expr {
             Expr::Bool(value) => Ok(Val::literal(Primitive::Bool, (*value).into())),
             Expr::Number(text, slot) => self.number(text, self.ty(*slot).referent().primitive()),
@@ -32,6 +35,7 @@ impl Emitter<'_> {
             Expr::Field(base, name) => self.value(base).and_then(|base| self.named_field(base, name)),
             Expr::Item(base, index) => self.item(base, index),
             Expr::Cell(view, access, index) => self.declared_cell(*view, *access, index),
+            Expr::Scratch(number, index) => self.scratch_cell(*number, index),
             Expr::Deref(pointer) => self.value(pointer).and_then(|pointer| self.dereference(pointer)),
             Expr::Borrow(place) => self.value(place).map(|place| self.borrow(place)),
             Expr::Atomic(operation, place, arguments) => self.atomic(*operation, place, arguments),
@@ -52,6 +56,7 @@ impl Emitter<'_> {
             Expr::Labelled(target, block) => self.labelled(*target, block),
             Expr::Loop(target, condition, body) => self.while_loop(*target, *condition, body),
             Expr::For(target, pattern, sequence, body) => self.for_loop(*target, pattern, sequence, body),
+            Expr::Inner(inner) => self.inner_loop(inner),
             Expr::Break(target, value) => self.break_to(*target, *value),
             Expr::Continue(target) => self.continue_to(*target),
             Expr::Return(value) => self.give_back(*value),

@@ -10,9 +10,10 @@ mod expr;
 mod operator;
 mod pattern;
 mod place;
+mod team;
 
 use super::function::Function;
-use super::ir::{Expr, Target};
+use super::ir::{Expr, Slot, Target};
 use super::kernel::Surroundings;
 use super::module::{Module, string_literal};
 use super::report::Report;
@@ -33,6 +34,10 @@ pub(super) struct Emitter<'a> {
     /// Counts writes, to tell whether an operand may have changed since it was evaluated.
     effects: usize,
     can_fault: bool,
+    /// The type that `return` gives.
+    result: Slot,
+    /// Whether every thread of a team runs the code at hand.
+    speaks_for_team: bool,
 }
 
 /// An empty line is a place kept for a declaration that may turn out to be needed.
@@ -170,6 +175,8 @@ impl<'a> Emitter<'a> {
             targets,
             effects: 0,
             can_fault: false,
+            result: 0,
+            speaks_for_team: surroundings.is_some_and(|surroundings| surroundings.has_teams),
         }
     }
 

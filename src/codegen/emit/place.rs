@@ -1,8 +1,9 @@
 //! Fields, array items, cells, references and assignment.
 
 use super::{Emitter, Flow, Kind, Local, Val, list};
+use crate::codegen::AccessPlan;
 use crate::codegen::ir::{Expr, Index};
-use crate::codegen::kernel::{AccessPlan, window_name};
+use crate::codegen::kernel::window_name;
 use crate::codegen::report::Report;
 use crate::codegen::types::member;
 use crate::element::{Record, Type};
@@ -29,7 +30,7 @@ impl Emitter<'_> {
         let is_place = base.kind == Kind::Place && matches!(base.ty, Type::Array(..));
         let base = if is_place { base } else { self.settle(base).referent() };
         match (&base.ty, index) {
-            (Type::View(..), _) => self.cell(base, index, AccessPlan::CHECKED, 0),
+            (Type::View(..), _) => self.cell(base, index, AccessPlan::CHECKED, 0, None),
             (Type::Array(item, len), Index::Whole(position)) => {
                 let known = matches!(position, Expr::Number(text, _) if text.parse().is_ok_and(|at: usize| at < *len));
                 let position = self.value(position)?;
@@ -49,10 +50,22 @@ impl Emitter<'_> {
 
     pub(super) fn declared_cell(&mut self, view: usize, access: usize, index: &Index) -> Flow {
         let plan = self.surroundings.expect("only loops declare views").accesses[access];
-        self.cell(self.view(view), index, plan, access)
+        self.cell(self.view(view), index, plan, access, None)
     }
 
-    fn cell(&mut self, view: Val, index: &Index, plan: AccessPlan, access: usize) -> Flow {
+    pub(super) fn scratch_cell(&mut self, number: usize, index: &Index) -> Flow {
+        let (name, array) = &self.surroundings.expect("only loops declare scratch").scratch[number];
+        self.cell(array.clone(), index, AccessPlan::CHECKED, 0, Some(name))
+    }
+
+    fn cell(
+        &mut self,
+        view: Val,
+        index: &Index,
+        plan: AccessPlan,
+        access: usize,
+        scratch: Option<&'static str>,
+    ) -> Flow {
         let Type::View(cell, rank) = &view.ty else { unreachable!("only views have cells") };
         let coordinates = match index {
             Index::Axes(axes) => self.operands(*axes)?,
@@ -85,7 +98,7 @@ impl Emitter<'_> {
         let tests = tests.collect::<Vec<_>>().join(" || ");
         if !tests.is_empty() {
             let arguments = format!("{}.bad_index({})", view.code, list(&coordinates));
-            self.fault_if(&tests, Report::ViewIndex(*rank), &arguments);
+            self.fault_if(&tests, Report::ViewIndex(*rank, scratch), &arguments);
         }
         Ok(place(format!("{}({})", view.code, list(&coordinates))))
     }

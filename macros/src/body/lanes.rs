@@ -1,0 +1,181 @@
+//! The rule that keeps the iterations of an inner loop from racing.
+
+use super::place::Use;
+use super::shape::Shape;
+use crate::loops::Mode;
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote_spanned};
+use std::collections::BTreeSet;
+use std::ops::Range;
+use syn::{Error, Expr, Ident, Result};
+
+/// An inner variable, moved by steps that keep its values apart.
+#[derive(Clone)]
+pub struct Lane {
+    pub variable: usize,
+    pub steps: Vec<Step>,
+    /// The witnesses of the steps' operands, which must be integers.
+    pub offsets: Vec<Ident>,
+}
+
+/// An operation, the text of its operand, and the locals that the text names.
+#[derive(Clone, PartialEq)]
+pub struct Step(pub &'static str, pub String, pub Vec<usize>);
+
+impl PartialEq for Lane {
+    fn eq(&self, other: &Self) -> bool {
+        (self.variable, &self.steps) == (other.variable, &other.steps)
+    }
+}
+
+#[derive(Default)]
+pub struct Team {
+    /// Whether the body has inner loops.
+    pub exists: bool,
+    /// The inner loop that is being lowered.
+    inner: Option<Inner>,
+    /// Each local that has been read, and `None` for each cell that the loop may change.
+    mentions: Vec<Option<usize>>,
+    /// The indices of each inner loop, as `site::Coordinate`s.
+    pub ranges: Vec<TokenStream>,
+    /// What only the compiler can tell of the indices of written cells.
+    pub checks: TokenStream,
+}
+
+struct Inner {
+    /// The locals before this one are the team's.
+    first_local: usize,
+    touches: Vec<Touch>,
+}
+
+/// An access to scratch, or to a view under `write` or `disjoint`.
+struct Touch {
+    name: Ident,
+    lanes: Vec<Option<Lane>>,
+    kind: TouchKind,
+    tokens: TokenStream,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum TouchKind {
+    Read,
+    Write,
+    Atomic,
+    /// The user has promised that it does not race.
+    Promised,
+}
+
+/// An operand of `+` or `-`: its source, its shape, and the span of [`Team::mentions`] that lowering it added.
+pub struct Operand<'a>(pub &'a Expr, pub &'a Shape, pub Range<usize>);
+
+impl Team {
+    pub fn mention(&mut self, local: Option<usize>) {
+        self.mentions.push(local);
+    }
+
+    pub fn mark(&self) -> usize {
+        self.mentions.len()
+    }
+
+    /// Whether the code at hand is a team's own, outside its inner loops.
+    pub fn is_outer(&self) -> bool {
+        self.exists && self.inner.is_none()
+    }
+
+    /// Whether `local` is the team's, seen from an inner loop.
+    pub fn shares(&self, local: usize) -> bool {
+        self.inner.as_ref().is_some_and(|inner| local < inner.first_local)
+    }
+
+    pub fn touch(&mut self, name: &Ident, index: &Shape, kind: TouchKind, tokens: TokenStream) {
+        self.mention(None);
+        let axes = if let Shape::Items(axes) = index { &axes[..] } else { std::slice::from_ref(index) };
+        if let Some(inner) = &mut self.inner {
+            let lanes = axes.iter().map(|axis| axis.lane().cloned()).collect();
+            inner.touches.push(Touch { name: name.clone(), lanes, kind, tokens });
+        }
+    }
+
+    /// The lane of a sum or difference: one operand's, if the other is the same throughout the inner loop.
+    pub fn lane_of(&self, name: &'static str, operands: [Operand<'_>; 2], witnesses: &[Ident; 2]) -> Option<Lane> {
+        let side = operands.iter().position(|Operand(_, shape, _)| shape.lane().is_some())?;
+        let (mut lane, Operand(offset, _, mentions)) = (operands[side].1.lane()?.clone(), &operands[1 - side]);
+        let locals = self.mentions[mentions.clone()].iter().map(|local| local.filter(|&local| self.shares(local)));
+        let name = if (name, side) == ("Sub", 1) { "SubFrom" } else { name };
+        lane.steps.push(Step(name, offset.to_token_stream().to_string(), locals.collect::<Option<_>>()?));
+        lane.offsets.push(witnesses[1 - side].clone());
+        ["Add", "Sub", "SubFrom"].contains(&name).then_some(lane)
+    }
+
+    pub fn enter(&mut self, first_local: usize) {
+        self.inner = Some(Inner { first_local, touches: Vec::new() });
+    }
+
+    /// Ends an inner loop of this rank, and returns the names of the arrays that it may change.
+    pub fn leave(&mut self, rank: usize) -> Result<BTreeSet<Ident>> {
+        let touches = self.inner.take().expect("a loop was entered").touches;
+        self.check(&touches, rank)?;
+        Ok(touches.into_iter().map(|touch| touch.name).collect())
+    }
+
+    /// Checks that no two iterations reach a cell that one of them changes.
+    fn check(&mut self, touches: &[Touch], rank: usize) -> Result<()> {
+        for changed in touches.iter().filter(|touch| matches!(touch.kind, TouchKind::Write | TouchKind::Atomic)) {
+            let name = &changed.name;
+            for other in touches.iter().filter(|touch| touch.name == *name) {
+                if (changed.kind == TouchKind::Atomic) != (other.kind == TouchKind::Atomic) {
+                    let message = format!(
+                        "this inner loop updates `{name}` atomically, so it cannot also index it: use a second inner loop"
+                    );
+                    return Err(Error::new_spanned(
+                        &[other, changed][usize::from(other.kind == TouchKind::Atomic)].tokens,
+                        message,
+                    ));
+                }
+            }
+            for variable in (0..rank).filter(|_| changed.kind == TouchKind::Write) {
+                let mut common = Vec::from_iter(changed.places_of(variable));
+                if common.is_empty() {
+                    let message = format!(
+                        "several inner iterations may write this cell of `{name}`: its index must hold each inner variable, plus or \
+                         minus a value of the team's; to add up, use `team_reduce!` or an atomic"
+                    );
+                    return Err(Error::new_spanned(&changed.tokens, message));
+                }
+                for other in touches.iter().filter(|touch| touch.name == *name) {
+                    common.retain(|place| other.places_of(variable).any(|own| own == *place));
+                    if common.is_empty() {
+                        let message = format!(
+                            "this may be another inner iteration's cell of `{name}`, which this loop writes: \
+                             read it in a second inner loop, or from a second array"
+                        );
+                        return Err(Error::new_spanned(&other.tokens, message));
+                    }
+                }
+                let offsets = &common[0].1.offsets;
+                self.checks.extend(
+                    offsets.iter().map(|it| quote_spanned!(it.span()=> ::dualview::__private::team::is_offset(#it);)),
+                );
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Touch {
+    /// The axes that hold an inner variable, and how.
+    fn places_of(&self, variable: usize) -> impl Iterator<Item = (usize, &Lane)> {
+        let lanes = self.lanes.iter().enumerate().filter_map(|(axis, lane)| Some((axis, lane.as_ref()?)));
+        lanes.filter(move |(_, lane)| lane.variable == variable)
+    }
+}
+
+impl TouchKind {
+    pub fn of(usage: Use, mode: Mode) -> Self {
+        match (mode, usage) {
+            (Mode::Disjoint, _) => Self::Promised,
+            (_, Use::Read) => Self::Read,
+            _ => Self::Write,
+        }
+    }
+}
