@@ -1,13 +1,14 @@
 //! What the macros' output names. None of this is part of the API, and it changes without notice.
 
 pub use crate::codegen::function::{Function, Operation};
-pub use crate::codegen::ir;
 pub use crate::codegen::witness::*;
+pub use crate::codegen::{host_only, ir};
 pub use crate::element::{Bytes, Capture, Primitive, Type, Value, Variant, Words, next_word, store_fields};
 pub use crate::exec::unwind::fault;
 pub use crate::lang::operators::{Compare, Operator, comparison, equality_table, op, operator, order_table};
+pub use crate::lang::std_functions;
 pub use crate::launch::cells::{Coordinates, has_rank, is_integer};
-pub use crate::launch::clauses::{Target, disjoint};
+pub use crate::launch::clauses::Target;
 pub use crate::launch::reduction::Nothing;
 pub use crate::launch::scan::scan;
 pub use crate::launch::scratch::{Room, Scratch};

@@ -34,6 +34,13 @@ pub fn element(mut item: DeriveInput) -> Result<TokenStream> {
         _ => return Err(Error::new(item.ident.span(), "only a struct, or an enum with variants, can be an `Element`")),
     };
     let (name, (generics, arguments, bounds)) = (&item.ident, item.generics.split_for_impl());
+    // A device would not follow it, and no macro can see where the compiler does.
+    let no_deref = quote_spanned! {near(name.span())=>
+        #[allow(dead_code, non_camel_case_types)]
+        trait an_element_cannot_implement_deref {}
+        impl<T: ::core::ops::Deref> an_element_cannot_implement_deref for T {}
+        impl #generics an_element_cannot_implement_deref for #name #arguments #bounds {}
+    };
     Ok(quote! {
         const _: () = {
             use ::dualview::__private as __dv;
@@ -66,6 +73,7 @@ pub fn element(mut item: DeriveInput) -> Result<TokenStream> {
             }
 
             #comparisons
+            #no_deref
         };
     })
 }

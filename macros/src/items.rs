@@ -4,16 +4,16 @@
 //! method beside it. An operator's is an implementation of `Operator` or `Compare`.
 
 use crate::body::{Lowering, twin_name};
+use crate::bounds::{device_bounds, device_trait, is_operator, with_device_bounds};
 use crate::near;
+use crate::recursion::{self, Callees};
 use proc_macro2::{Group, Span, TokenStream, TokenTree};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{
-    Attribute, Block, Error, FnArg, GenericArgument, Ident, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, PathArguments,
-    ReceiverKind, Result, ReturnType, Safety, Signature, TraitItem, Type, parse_quote,
+    Attribute, Block, Error, FnArg, GenericArgument, GenericParam, Ident, ImplItem, Item, ItemFn, ItemImpl, ItemTrait,
+    PathArguments, ReceiverKind, Result, ReturnType, Safety, Signature, TraitItem, Type, parse_quote,
 };
-
-const OPERATORS: [&str; 10] = ["Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr"];
 
 pub fn kernel(item: Item) -> Result<TokenStream> {
     match item {
@@ -38,7 +38,7 @@ pub fn std_twins(item: Item) -> Result<TokenStream> {
             for item in &mut definition.items {
                 let TraitItem::Fn(method) = item else { continue };
                 *item = TraitItem::Verbatim(match &mut method.default {
-                    Some(block) => method_twin(&mut method.attrs, &method.sig, block, quote!())?,
+                    Some(block) => method_twin(&mut method.attrs, &method.sig, block, quote!())?.0,
                     None => builtin(&method.sig),
                 });
             }
@@ -66,26 +66,52 @@ fn marker(ending: TokenStream) -> TokenStream {
 fn free_function(mut function: ItemFn) -> Result<TokenStream> {
     let (visibility, name) = (function.vis.clone(), function.sig.ident.clone());
     if function.sig.receiver().is_some() {
-        let twin = method_twin(&mut function.attrs, &function.sig, &mut function.block, quote!(#visibility))?;
+        let (twin, _) = method_twin(&mut function.attrs, &function.sig, &mut function.block, quote!(#visibility))?;
         return Ok(quote!(#function #twin));
     }
-    let describe = lower(&mut function.attrs, &function.sig, &mut function.block, Some(&name))?;
-    let signature = twin_signature(&function.sig, Ident::new("twin", name.span()));
-    Ok(quote! {
+    let (describe, lowering) = lower(&mut function.attrs, &function.sig, &mut function.block)?;
+    let cycle_check = recursion::cycle_check(&name, &lowering.callees, &lowering.items())?;
+    let (signature, call) = (twin_signature(&function.sig, Ident::new("twin", name.span())), forward(&function.sig));
+    Ok(quote_spanned! {near(name.span())=>
         #function
 
         #[doc(hidden)]
         #[allow(non_camel_case_types, dead_code)]
         #visibility struct #name {}
 
-        #[allow(warnings, clippy::all, clippy::pedantic)]
+        #[allow(warnings, unused, clippy::all, clippy::pedantic)]
         impl #name {
+            #cycle_check
+            #[inline(always)]
+            #visibility #call
             #visibility #signature { ::dualview::__private::described(#describe) }
         }
     })
 }
 
+/// An associated function `call` that calls the free function.
+fn forward(signature: &Signature) -> TokenStream {
+    let (mut call, mut arguments) = (signature.clone(), Vec::new());
+    call.ident = Ident::new("call", signature.ident.span());
+    for (number, parameter) in call.inputs.iter_mut().enumerate() {
+        let FnArg::Typed(typed) = parameter else { continue };
+        let argument = Ident::new(&format!("argument{number}"), typed.pat.span());
+        *typed.pat = parse_quote!(#argument);
+        arguments.push(argument);
+    }
+    let generics = signature.generics.params.iter().filter_map(|parameter| match parameter {
+        GenericParam::Type(it) => Some(&it.ident),
+        GenericParam::Const(it) => Some(&it.ident),
+        GenericParam::Lifetime(_) => None,
+    });
+    let name = &signature.ident;
+    quote!(#call { #name::<#(#generics),*>(#(#arguments),*) })
+}
+
 fn trait_definition(mut definition: ItemTrait) -> Result<TokenStream> {
+    let implied =
+        Vec::from_iter(definition.supertraits.iter().flat_map(|bound| device_bounds(&parse_quote!(Self), bound)));
+    definition.supertraits.extend(implied);
     let mut twins = vec![marker(quote!(;))];
     for item in &mut definition.items {
         let TraitItem::Fn(method) = item else { continue };
@@ -95,7 +121,7 @@ fn trait_definition(mut definition: ItemTrait) -> Result<TokenStream> {
         let bound = if describes_self { quote!(::dualview::Element) } else { quote!(Sized) };
         signature.generics.make_where_clause().predicates.push(parse_quote!(Self: #bound));
         twins.push(match &mut method.default {
-            Some(block) => method_twin(&mut method.attrs, &signature, block, quote!())?,
+            Some(block) => method_twin(&mut method.attrs, &signature, block, quote!())?.0,
             None => {
                 let (attributes, signature) =
                     (twin_attributes(&method.attrs), twin_signature(&signature, twin_name(&signature.ident)));
@@ -114,15 +140,20 @@ fn implementation(mut block: ItemImpl) -> Result<TokenStream> {
         PathArguments::AngleBracketed(arguments) => arguments.args.first().cloned(),
         _ => None,
     });
-    if OPERATORS.contains(&name.trim_end_matches("Assign"))
-        || ["Neg", "Not", "PartialEq", "PartialOrd"].contains(&&*name)
-    {
+    if is_operator(&name) {
         return operator(block, &name, argument);
     }
-    let mut twins = Vec::new();
+    let (mut twins, mut calls) = (Vec::new(), Vec::new());
     for item in &mut block.items {
         let ImplItem::Fn(method) = item else { continue };
-        twins.push(method_twin(&mut method.attrs, &method.sig, &mut method.block, method.vis.to_token_stream())?);
+        let (twin, callees) =
+            method_twin(&mut method.attrs, &method.sig, &mut method.block, method.vis.to_token_stream())?;
+        twins.push(twin);
+        calls.push((method.sig.ident.clone(), callees));
+    }
+    // In a trait's `impl`, a method's own name may well mean the inherent one.
+    if implemented.is_none() {
+        recursion::check_methods(&calls)?;
     }
     let twin_trait = match name.as_str() {
         "From" => quote!(FromTwin<#argument>),
@@ -133,13 +164,20 @@ fn implementation(mut block: ItemImpl) -> Result<TokenStream> {
                 format!("a device cannot use `{name}`: write a method instead"),
             ));
         }
+        "" => {
+            let (ty, generics) = (&block.self_ty, with_device_bounds(&block.generics));
+            let bounds = &generics.where_clause;
+            return Ok(quote!(#block impl #generics #ty #bounds { #(#twins)* }));
+        }
         _ => {
-            twins.extend(implemented.map(|_| marker(quote!({}))));
+            block.generics = with_device_bounds(&block.generics);
+            twins.push(marker(quote!({})));
             block.items.extend(twins.into_iter().map(ImplItem::Verbatim));
             return Ok(block.into_token_stream());
         }
     };
-    let (ty, (generics, _, bounds)) = (&block.self_ty, block.generics.split_for_impl());
+    let (ty, generics) = (&block.self_ty, with_device_bounds(&block.generics));
+    let bounds = &generics.where_clause;
     Ok(quote!(#block impl #generics ::dualview::__private::#twin_trait for #ty #bounds { #(#twins)* }))
 }
 
@@ -148,7 +186,7 @@ fn operator(mut block: ItemImpl, name: &str, right: Option<GenericArgument>) -> 
     let mut arms = Vec::new();
     for item in &mut block.items {
         let ImplItem::Fn(method) = item else { continue };
-        let describe = qualify_output(lower(&mut method.attrs, &method.sig, &mut method.block, None)?, &implemented);
+        let describe = qualify_output(lower(&mut method.attrs, &method.sig, &mut method.block)?.0, &implemented);
         let operation =
             quote!(::dualview::__private::operation_of(|| ::dualview::__private::described::<(), _>(#describe)));
         match method.sig.ident.to_string() {
@@ -158,16 +196,14 @@ fn operator(mut block: ItemImpl, name: &str, right: Option<GenericArgument>) -> 
             _ => arms.push(quote!(_ => #operation)),
         }
     }
-    let right = right
-        .map_or(if matches!(name, "Neg" | "Not") { quote!(()) } else { quote!(Self) }, ToTokens::into_token_stream);
-    let kind = if name.starts_with("Partial") { quote!(Compare) } else { quote!(Operator) };
-    let (marker, ty, (generics, _, bounds)) =
-        (format_ident!("{name}"), &block.self_ty, block.generics.split_for_impl());
+    let device_trait = device_trait(name, right.as_ref(), &parse_quote!(Self));
+    let (ty, generics) = (&block.self_ty, with_device_bounds(&block.generics));
+    let bounds = &generics.where_clause;
     Ok(quote! {
         #block
 
-        #[allow(warnings, clippy::all, clippy::pedantic)]
-        impl #generics ::dualview::__private::#kind<::dualview::__private::op::#marker, #right> for #ty #bounds {
+        #[allow(warnings, unused, clippy::all, clippy::pedantic)]
+        impl #generics #device_trait for #ty #bounds {
             fn operation(method: &str) -> ::dualview::__private::Operation {
                 match method { #(#arms,)* }
             }
@@ -196,15 +232,15 @@ fn method_twin(
     signature: &Signature,
     block: &mut Block,
     visibility: TokenStream,
-) -> Result<TokenStream> {
-    let describe = lower(attributes, signature, block, None)?;
+) -> Result<(TokenStream, Callees)> {
+    let (describe, lowering) = lower(attributes, signature, block)?;
     let (attributes, signature) = (twin_attributes(attributes), twin_signature(signature, twin_name(&signature.ident)));
-    Ok(quote!(#attributes #visibility #signature { ::dualview::__private::described(#describe) }))
+    Ok((quote!(#attributes #visibility #signature { ::dualview::__private::described(#describe) }), lowering.callees))
 }
 
 fn twin_attributes(attributes: &[Attribute]) -> TokenStream {
     let conditions = attributes.iter().filter(|attribute| attribute.path().is_ident("cfg"));
-    quote!(#(#conditions)* #[doc(hidden)] #[allow(warnings, clippy::all, clippy::pedantic)])
+    quote!(#(#conditions)* #[doc(hidden)] #[allow(warnings, unused, clippy::all, clippy::pedantic)])
 }
 
 /// A twin never takes `&mut self`, which leaves that last step of method lookup to the error for a missing twin.
@@ -215,11 +251,12 @@ fn twin_signature(signature: &Signature, name: Ident) -> TokenStream {
             (_, this) => quote!(#this),
         },
         FnArg::Typed(typed) => {
-            let ty = &typed.ty;
-            quote_spanned!(typed.pat.span()=> _: #ty)
+            let (ty, colon) = (&typed.ty, typed.colon_token);
+            quote_spanned!(typed.pat.span()=> _ #colon #ty)
         }
     });
-    let (generics, bounds, result) = (&signature.generics, &signature.generics.where_clause, result_type(signature));
+    let generics = with_device_bounds(&signature.generics);
+    let (bounds, result) = (&generics.where_clause, result_type(signature));
     quote! {
         fn #name #generics(#(#parameters),*) -> ::dualview::__private::Twin<#result, impl ::dualview::__private::Describe> #bounds
     }
@@ -237,12 +274,11 @@ fn lower(
     attributes: &mut Vec<Attribute>,
     signature: &Signature,
     block: &mut Block,
-    free_name: Option<&Ident>,
-) -> Result<TokenStream> {
+) -> Result<(TokenStream, Lowering<'static>)> {
     if signature.asyncness.is_some() || matches!(signature.safety, Safety::Unsafe(_)) {
         return Err(Error::new(signature.span(), "a `#[kernel]` function cannot be `async` or `unsafe`"));
     }
-    let mut lowering = Lowering::for_function(free_name);
+    let mut lowering = Lowering::for_function();
     let (result, mut bindings) = (result_type(signature), Vec::new());
     lowering.known_type(&result, signature.output.span());
     let mut parameters = Vec::new();
@@ -290,5 +326,5 @@ fn lower(
     let check = quote_spanned!(near(signature.span())=> let _ = || -> #result { loop {} #(#bindings)* #twin };);
     let describe =
         lowering.describe(&signature.ident.to_string(), signature.ident.span(), &parameters, &body.ir, &check);
-    Ok(quote!(|| { #items #captures #describe }))
+    Ok((quote!(|| { #items #captures #describe }), lowering))
 }

@@ -3,9 +3,11 @@
 #![allow(missing_docs)]
 
 mod body;
+mod bounds;
 mod derive;
 mod items;
 mod loops;
+mod recursion;
 
 use loops::Kind;
 use proc_macro::TokenStream;

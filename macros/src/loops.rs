@@ -91,7 +91,7 @@ pub fn expand(input: TokenStream, kind: Kind) -> Result<TokenStream> {
     let exec = quote_spanned!(near(exec.span())=> ::core::convert::identity::<&::dualview::Exec>(&#exec));
     let (range_at, reducer_at) = (near(range.span()), near(middle.first().unwrap_or(last).span()));
     let (range_argument, reducer_argument) = (respan(&range_value, range_at), respan(&reducer_value, reducer_at));
-    let promise = clauses.promise();
+    let (promise, ranks) = (clauses.promise(), clauses.ranks(&declared));
     let run = clauses.inclusive.map_or(quote!(run), |_| quote!(scan));
     let inclusive = clauses.inclusive.into_iter();
     Ok(quote! {
@@ -106,6 +106,7 @@ pub fn expand(input: TokenStream, kind: Kind) -> Result<TokenStream> {
                 let #size = ::core::option::Option::#team_size;
                 match (#declarations, #given_target) {
                     (#declared, #target) => {
+                        #ranks
                         #late_captures
                         ::dualview::__private::#run(
                             ::dualview::__private::Launch { exec: #exec_value, site: #site, name: #name, captures: #captured, scratch: &[#scratch], team_size: #size },
@@ -116,7 +117,7 @@ pub fn expand(input: TokenStream, kind: Kind) -> Result<TokenStream> {
                             #target,
                             #[inline(always)]
                             move |#index, #[allow(unused_mut, unused_variables)] #views, #checks| #result { #scratch_cells #host },
-                            #[allow(warnings, clippy::all, clippy::pedantic)]
+                            #[allow(warnings, unused, clippy::all, clippy::pedantic)]
                             |#value, #index_type, #cells, #checks_type| { #describe },
                         )
                         #finish

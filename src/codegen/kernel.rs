@@ -6,6 +6,7 @@ use super::emit::{Emitter, Kind, Val};
 use super::function::{Function, Lookup};
 use super::module::{Module, Reducer};
 use super::report::Reports;
+use super::text::Text;
 use super::types::primitive_name;
 use super::variant::{AccessPlan, Variant, Walk};
 use crate::element::{Primitive, Type};
@@ -13,16 +14,8 @@ use crate::error::Result;
 use crate::range::Layout;
 use std::fmt::Write;
 
-const PRELUDE: [&str; 4] = [
-    include_str!("../../kernels/prelude.h"),
-    include_str!("../../kernels/math.h"),
-    include_str!("../../kernels/atomic.h"),
-    include_str!("../../kernels/walk.h"),
-];
-const BLOCK: &str = include_str!("../../kernels/block.h");
-const REDUCE: &str = include_str!("../../kernels/reduce.h");
-const TEAM: &str = include_str!("../../kernels/team.h");
-const SCAN: &str = include_str!("../../kernels/scan.h");
+/// The room for captures among a kernel's arguments.
+const CAPTURE_BYTES: usize = 2048;
 
 /// A loop to print.
 pub(crate) struct Loop<'a> {
@@ -41,14 +34,20 @@ pub(crate) struct Loop<'a> {
 
 /// A printed kernel.
 pub(crate) struct Source {
-    pub(crate) text: String,
+    pub(crate) text: Text,
     pub(crate) reports: Reports,
     pub(crate) can_fault: bool,
     pub(crate) prints: bool,
-    /// The type of each capture that is an argument.
-    pub(crate) captures: Vec<Option<Type>>,
+    /// Each capture that is an argument.
+    pub(crate) captures: Vec<Option<Passed>>,
     /// The types of the reducer, its state and its result.
     pub(crate) reduction: Option<[Type; 3]>,
+}
+
+pub(crate) struct Passed {
+    pub(crate) ty: Type,
+    /// Whether it lies in device memory, for lack of room among the arguments.
+    pub(crate) by_address: bool,
 }
 
 /// What a loop's body sees beyond its own variables.
@@ -81,7 +80,7 @@ impl Interface {
     }
 
     fn member(&mut self, ty: &str, name: &str, initialiser: String) {
-        writeln!(self.members, "{ty} {name};").unwrap();
+        writeln!(self.members, "    {ty} {name};").unwrap();
         self.initialisers.push(initialiser);
     }
 
@@ -118,13 +117,7 @@ impl Loop<'_> {
                 interface.pass("dv::Window", &window_name(access, axis));
             }
         }
-        let mut captures = Vec::new();
-        for (name, (ty, _)) in self.captures.iter().zip(&self.body.captures) {
-            let name = name.filter(|_| ty.referent().size() > 0).map(|name| module.fresh_name(name));
-            name.iter().for_each(|name| interface.pass(&module.type_name(ty.referent()), name));
-            captures.push(name.as_ref().map(|_| ty.referent().clone()));
-            surroundings.captures.push(name);
-        }
+        let captures = self.pass_captures(&mut module, &mut interface, &mut surroundings);
 
         let body = Emitter::new(&mut module, &self.body, Some(&surroundings)).print("body", ", index_t linear")?;
         let (index, rank) = (module.type_name(&self.body.types[1]), self.rank.max(1));
@@ -153,44 +146,61 @@ impl Loop<'_> {
             iteration = format!("dv::clear({});\n    {iteration}", arrays.join(", "));
         }
 
-        let Variant { wide, layout, walk, unroll, threads, .. } = *variant;
+        let Variant { wide, layout, walk, unroll, .. } = *variant;
         let (repeats, column_major) = (wide || reducer.is_some(), layout == Layout::ColumnMajor);
-        let mut headers = Vec::from(PRELUDE);
-        headers.extend((reducer.is_some() || walk == Walk::Teams).then_some(BLOCK));
-        headers.extend((walk == Walk::Teams).then_some(TEAM));
         let mut run = format!("dv::walk<dv::{walk:?}, {unroll}, {column_major}, {repeats}>(cx, space, loop);");
         if let Walk::Scan { inclusive } = walk {
-            headers.push(SCAN);
             run = format!("dv::scan<{unroll}, {inclusive}, {wide}>(cx, space, loop, board, result);");
         } else if reducer.is_some() {
-            headers.push(REDUCE);
             run += "\n    dv::reduce(cx, loop, partials, finished_blocks, result);";
         }
-        let text = format!(
-            "using index_t = {index_type};\nconstexpr int BLOCK_THREADS = {threads};\n{headers}\n\
-             {definitions}struct Loop {{\n{members}\n{body}#line 1 \"launch\"\n{methods}\
+        let code = format!(
+            "{definitions}struct Loop {{\n{members}\n{body}#line 1 \"launch\"\n{methods}\
              DV_INLINE void operator()(dv::Context& cx, dv::Array<u64, {rank}> at, index_t linear) {{\n    {iteration}\n}}\n}};\n\n\
              extern \"C\" __global__ void __launch_bounds__(BLOCK_THREADS) dualview_kernel(\n    \
              u64* fault_record, u64* fault_claim, u64 ticket, u64* printed, const dv::Space<{rank}> space{parameters}) {{\n    \
              dv::Context cx{{fault_record, fault_claim, ticket, printed}};\n    \
-             {shared}Loop loop{{{initialisers}}};\n    {run}\n}}\n",
-            index_type = if wide { "long long" } else { "int" },
-            headers = headers.concat(),
+             {shared}Loop loop{{{initialisers}\n    }};\n    {run}\n}}\n",
             definitions = module.definitions,
             members = interface.members,
             body = body.text,
             shared = interface.shared,
             parameters = String::from_iter(interface.parameters.iter().map(|parameter| format!(",\n    {parameter}"))),
-            initialisers = interface.initialisers.join(", "),
+            initialisers =
+                String::from_iter(interface.initialisers.iter().map(|initialiser| format!("\n        {initialiser},"))),
         );
         Ok(Source {
-            text,
+            text: Text::new(variant, reducer.is_some(), code),
             reports: module.reports,
             can_fault: body.can_fault || reducer.as_ref().is_some_and(Reducer::can_fault),
             prints: module.prints,
             captures,
             reduction: reducer.as_ref().map(Reducer::types),
         })
+    }
+
+    fn pass_captures(
+        &self,
+        module: &mut Module,
+        interface: &mut Interface,
+        seen: &mut Surroundings,
+    ) -> Vec<Option<Passed>> {
+        let mut room = CAPTURE_BYTES;
+        let pass = |(name, (ty, _)): (&Option<&str>, &(Type, _))| {
+            let ty = ty.referent();
+            seen.captures.push(name.filter(|_| ty.size() > 0).map(|name| module.fresh_name(name)));
+            let (name, type_name) = (seen.captures.last()?.as_ref()?, module.type_name(ty));
+            let left = room.checked_sub(ty.size());
+            if let Some(left) = left {
+                room = left;
+                interface.pass(&type_name, name);
+            } else {
+                interface.parameters.push(format!("const {type_name}* __restrict__ {name}"));
+                interface.member(&format!("const {type_name}&"), name, format!("*{name}"));
+            }
+            Some(Passed { ty: ty.clone(), by_address: left.is_none() })
+        };
+        self.captures.iter().zip(&self.body.captures).map(pass).collect()
     }
 
     fn pass_scratch(

@@ -2,14 +2,16 @@
 
 mod emit;
 pub mod function;
+pub mod host_only;
 pub mod ir;
 mod kernel;
 mod module;
 mod report;
+mod text;
 mod types;
 mod variant;
 pub mod witness;
 
-pub(crate) use kernel::{Loop, Source};
+pub(crate) use kernel::{Loop, Passed, Source};
 pub(crate) use report::Reports;
 pub(crate) use variant::{AccessPlan, Variant, ViewPlan, Walk};

@@ -50,6 +50,12 @@ impl<T> Witness<T> {
         T::describe
     }
 
+    /// Stands for two operands. Both are known before either is asked to fit the other.
+    #[inline(always)]
+    pub fn and<U>(self, _right: Witness<U>) -> Witness<(T, U)> {
+        Witness(PhantomData)
+    }
+
     /// The next argument of a message.
     pub fn decode(self, words: &mut Words<'_>) -> T
     where
@@ -85,6 +91,7 @@ pub struct Twin<R, D>(PhantomData<fn() -> (R, D)>);
     message = "a loop body can call only functions that are marked `#[kernel]`",
     label = "this has no device version",
     note = "put `#[kernel]` on the function, or on the `impl` block or trait that holds it",
+    note = "write an operator as its symbol: `a + b`, not `a.add(b)`",
     note = "if it belongs to another library, call it before the loop and use the result"
 )]
 pub trait Describe {
@@ -139,6 +146,42 @@ pub fn message(format: impl Fn(&mut Words<'_>) -> String + Send + Sync + 'static
 #[inline(always)]
 pub fn capture<T: Capture>(value: &T) -> T {
     *value
+}
+
+/// What a body can index without declaring it. Where this fails the copy has no type, which spares further errors.
+#[diagnostic::on_unimplemented(
+    message = "the body indexes a `{Self}` that the loop does not declare",
+    label = "list it in `read(..)`, `write(..)` or `atomic(..)`",
+    note = "only a `DualView` or its slices can be listed, and only an array is captured by copy"
+)]
+pub trait Table {
+    /// `Self`.
+    type Copied;
+
+    /// A copy.
+    fn copied(&self) -> Self::Copied;
+}
+
+macro_rules! tables {
+    ($($table:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<T: Copy, const N: usize> Table for $table {
+            type Copied = Self;
+
+            #[inline(always)]
+            fn copied(&self) -> Self {
+                *self
+            }
+        }
+    )*};
+}
+
+tables!([T; N], &[T; N], &&[T; N]);
+
+/// Copies a free name that a body indexes.
+#[inline(always)]
+pub fn capture_table<T: Table>(value: &T) -> T::Copied {
+    value.copied()
 }
 
 /// Method lookup on this trait finds the value behind any number of references.

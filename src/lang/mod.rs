@@ -5,6 +5,7 @@ pub mod integer_twins;
 mod number;
 pub mod operators;
 mod real;
+pub mod std_functions;
 pub mod std_twins;
 
 pub use number::Number;

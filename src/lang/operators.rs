@@ -20,8 +20,9 @@ pub mod op {
 /// An arithmetic operator that has a device version. A unary one has `()` on its right.
 #[diagnostic::on_unimplemented(
     message = "this operator on `{Self}` has no device version",
+    label = "not defined for these operands, or not marked `#[kernel]`",
     note = "for your own type, put `#[kernel]` on the operator's `impl` block",
-    note = "for a type parameter, bound it by `Number` or `Real`"
+    note = "for a type parameter, bound it by `Real`, and write a literal as `T::from_f64(2.0)`"
 )]
 pub trait Operator<O, Right> {
     /// The implementation of the trait's method of this name.
@@ -31,6 +32,7 @@ pub trait Operator<O, Right> {
 /// A comparison that has a device version.
 #[diagnostic::on_unimplemented(
     message = "comparing `{Self}` has no device version",
+    label = "not defined for these operands, or not marked `#[kernel]`",
     note = "for your own struct, write its `impl PartialEq` or `impl PartialOrd` out, with `#[kernel]` on it",
     note = "for an enum with fields, use `match` or `matches!`",
     note = "for a type parameter, bound it by `Number` or `Real`"
@@ -42,13 +44,13 @@ pub trait Compare<O, Right> {
 
 /// The entry for a function's table of operations.
 #[inline(always)]
-pub fn operator<O, L: Operator<O, R>, R>(_operator: O, _left: Witness<L>, _right: Witness<R>) -> Lookup {
+pub fn operator<O, L: Operator<O, R>, R>(_operator: O, _operands: Witness<(L, R)>) -> Lookup {
     L::operation
 }
 
 /// The entry for a function's table of operations.
 #[inline(always)]
-pub fn comparison<O, L: Compare<O, R>, R>(_operator: O, _left: Witness<L>, _right: Witness<R>) -> Lookup {
+pub fn comparison<O, L: Compare<O, R>, R>(_operator: O, _operands: Witness<(L, R)>) -> Lookup {
     L::operation
 }
 
@@ -67,7 +69,7 @@ macro_rules! builtin {
         impl Scalar for &$type {}
         builtin!(@impl [O, R: Scalar] Operator<O, R>, $type);
         builtin!(@impl [O, R: Scalar] Operator<O, R>, &$type);
-        builtin!(@impl [O] Compare<O, $type>, $type);
+        builtin!(@impl [O, R: Scalar] Compare<O, R>, $type);
     )*};
     (@impl [$($generics:tt)*] $trait:ty, $type:ty) => {
         #[diagnostic::do_not_recommend]

@@ -14,14 +14,8 @@ pub(super) struct Arguments {
 }
 
 impl Arguments {
-    /// Everything up to the reducer. `captures` has the type of each capture that is an argument.
-    pub(super) fn new(
-        plan: &Plan<'_>,
-        grid: &Grid,
-        variant: &Variant,
-        captures: &[Option<Type>],
-        printed: usize,
-    ) -> Self {
+    /// Everything up to the captures.
+    pub(super) fn new(plan: &Plan<'_>, grid: &Grid, variant: &Variant, printed: usize) -> Self {
         let mut arguments = Self { bytes: SmallVec::new(), index_bytes: if variant.wide { 8 } else { 4 } };
         // The device fills in the first three, which say where a fault goes.
         [0, 0, 0, printed].into_iter().for_each(|word| arguments.word(word));
@@ -41,9 +35,6 @@ impl Arguments {
                 arguments.word(cells.start[axis]);
                 arguments.word(cells.end[axis] - cells.start[axis]);
             }
-        }
-        for (value, ty) in plan.launch.captures.iter().zip(captures) {
-            ty.iter().for_each(|ty| arguments.value(*value, ty));
         }
         arguments
     }
@@ -96,8 +87,13 @@ impl Arguments {
         self.align(ty.align());
         let start = self.bytes.len();
         self.bytes.resize(start + ty.size(), 0);
-        if !value.store_in(&mut self.bytes[start..]) {
-            ty.pack(&mut value.words().iter(), &mut self.bytes[start..]);
-        }
+        store(value, ty, &mut self.bytes[start..]);
+    }
+}
+
+/// Writes a value as a device lays it out.
+pub(super) fn store(value: &dyn Captured, ty: &Type, bytes: &mut [u8]) {
+    if !value.store_in(bytes) {
+        ty.pack(&mut value.words().iter(), bytes);
     }
 }

@@ -1,4 +1,4 @@
-//! Indexing in a host-compiled body. The macro turns `u[[i, j]]` into `u[checks.at(access, .., (i, j))]`.
+//! Indexing in a host-compiled body. The macro turns `u[[i, j]]` into `u[checks.at(rank, .., (i, j))]`.
 
 use super::clauses::{Cells, ViewCells};
 use crate::codegen::witness::Witness;
@@ -9,8 +9,8 @@ use std::ops::{Index, IndexMut};
 
 /// What can index a view of rank `N`. The macros write a literal array as a tuple, so its integer types may differ.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot index a view of rank {N}",
-    label = "expected one integer for each of the {N} axes"
+    message = "this is not an index of a view of rank {N}",
+    label = "write one integer for each axis, {N} in all"
 )]
 pub trait ViewIndex<const N: usize> {
     /// The coordinates modulo 2⁶⁴.
@@ -74,29 +74,36 @@ pub struct Checks<'a> {
 }
 
 /// An index into a declared view.
-pub struct At<'a, I> {
+pub struct At<'a, const N: usize> {
     checks: Checks<'a>,
     access: usize,
     bounded: u8,
     provable: u8,
-    index: I,
+    index: [u64; N],
 }
 
 impl<'a> Checks<'a> {
     /// `bounded` has a bit for each coordinate that has edges, and `provable` for those that have a proof too.
     #[inline(always)]
-    pub fn at<I>(self, access: usize, bounded: u8, provable: u8, index: I) -> At<'a, I> {
-        At { checks: self, access, bounded, provable, index }
+    pub fn at<I: ViewIndex<N>, const N: usize>(
+        self,
+        _rank: Rank<N>,
+        access: usize,
+        [bounded, provable]: [u8; 2],
+        index: I,
+    ) -> At<'a, N> {
+        At { checks: self, access, bounded, provable, index: index.words() }
     }
 }
 
-impl<I> At<'_, I> {
+/// Gives an index its rank, so that a wrong one is reported where it is written.
+#[derive(Clone, Copy)]
+pub struct Rank<const N: usize>;
+
+impl<const N: usize> At<'_, N> {
     #[inline(always)]
-    pub(super) fn find<T: Element, const N: usize>(self, cells: &Geometry<'_, T, N>) -> *mut T
-    where
-        I: ViewIndex<N>,
-    {
-        let (index, mut axis) = (self.index.words(), 0);
+    pub(super) fn find<T: Element>(self, cells: &Geometry<'_, T, N>) -> *mut T {
+        let (index, mut axis) = (self.index, 0);
         while axis < N {
             let inside = if self.checks.is_safe && self.provable >> axis & 1 != 0 {
                 true
@@ -116,11 +123,11 @@ impl<I> At<'_, I> {
     }
 }
 
-impl<T: Element, I: ViewIndex<N>, const N: usize> Index<At<'_, I>> for View<'_, T, N> {
+impl<T: Element, const N: usize> Index<At<'_, N>> for View<'_, T, N> {
     type Output = T;
 
     #[inline(always)]
-    fn index(&self, at: At<'_, I>) -> &T {
+    fn index(&self, at: At<'_, N>) -> &T {
         // SAFETY: the cell is in the view, which nothing writes.
         unsafe { &*at.find(&self.cells) }
     }
@@ -134,19 +141,19 @@ pub struct WriteCells<'a, T, const N: usize>(pub(super) Geometry<'a, T, N>);
 #[derive(Clone, Copy)]
 pub struct AtomicCells<'a, T, const N: usize>(pub(super) Geometry<'a, T, N>);
 
-impl<T: Element, I: ViewIndex<N>, const N: usize> Index<At<'_, I>> for WriteCells<'_, T, N> {
+impl<T: Element, const N: usize> Index<At<'_, N>> for WriteCells<'_, T, N> {
     type Output = T;
 
     #[inline(always)]
-    fn index(&self, at: At<'_, I>) -> &T {
+    fn index(&self, at: At<'_, N>) -> &T {
         // SAFETY: no other iteration writes the cell, and within this one the borrow of `self` rules.
         unsafe { &*at.find(&self.0) }
     }
 }
 
-impl<T: Element, I: ViewIndex<N>, const N: usize> IndexMut<At<'_, I>> for WriteCells<'_, T, N> {
+impl<T: Element, const N: usize> IndexMut<At<'_, N>> for WriteCells<'_, T, N> {
     #[inline(always)]
-    fn index_mut(&mut self, at: At<'_, I>) -> &mut T {
+    fn index_mut(&mut self, at: At<'_, N>) -> &mut T {
         // SAFETY: no other iteration touches the cell, and within this one the borrow of `self` rules.
         unsafe { &mut *at.find(&self.0) }
     }

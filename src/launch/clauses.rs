@@ -1,6 +1,6 @@
 //! The views that a loop declares. Each clause borrows its view as strictly as its promise needs.
 
-use super::cells::{AtomicCells, WriteCells};
+use super::cells::{AtomicCells, Rank, WriteCells};
 use crate::element::{Element, Type, Value};
 use crate::range::Layout;
 use crate::view::{DualSlice, Geometry, View, Window};
@@ -23,6 +23,11 @@ pub struct Clause<'a, T, const N: usize, C> {
 impl<'a, T, const N: usize, C> Clause<'a, T, N, C> {
     fn new(view: &'a DualSlice<T, N>) -> Self {
         Self { view, cells: PhantomData }
+    }
+
+    /// For indices in a body.
+    pub fn rank(&self) -> Rank<N> {
+        Rank
     }
 
     /// For `shape()` and `len()` in a body.
@@ -64,14 +69,6 @@ impl<T: Element> DualSlice<T, 0> {
         Target(Some(self.window()), PhantomData)
     }
 }
-
-/// Called once for a `disjoint` clause, so that the loop needs an `unsafe` block.
-///
-/// # Safety
-///
-/// No iteration writes a cell that another reads or writes.
-#[inline(always)]
-pub unsafe fn disjoint() {}
 
 /// What stands for one view, or a list of them, in a host-compiled body.
 pub trait Cells: Copy + Sync {

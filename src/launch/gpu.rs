@@ -1,11 +1,13 @@
 //! Step 2 of a launch on a GPU.
 
-use super::arguments::Arguments;
+use super::arguments::{Arguments, store};
 use super::grid::Grid;
 use super::{DeviceBody, Plan};
-use crate::codegen::{Reports, Source};
+use crate::codegen::function::Captured;
+use crate::codegen::{Passed, Reports, Source};
 use crate::device::gpu::{BLOCK_THREADS, Gpu, MAX_ARGUMENT_BYTES, RESULT_BYTES, SCRATCH_BYTES, Watch};
 use crate::device::{Block, Device, DevicePtr};
+use crate::element::Type;
 use crate::error::{Error, Result};
 use smallvec::SmallVec;
 
@@ -25,9 +27,21 @@ impl Plan<'_> {
         let source = &compiled.source;
         let printed = device.gpu().filter(|_| source.prints).map(PrintBuffer::new).transpose()?;
         let address = printed.as_ref().map_or(0, |buffer| buffer.0.address.0);
-        let mut arguments = Arguments::new(self, &grid, &compiled.variant, &source.captures, address);
+        let mut arguments = Arguments::new(self, &grid, &compiled.variant, address);
+        let mut large = Vec::new();
+        for (value, passed) in self.launch.captures.iter().zip(&source.captures) {
+            match passed {
+                Some(Passed { ty, by_address: false }) => arguments.value(*value, ty),
+                Some(Passed { ty, by_address: true }) => {
+                    let copy = device.gpu().map(|gpu| Temporary::holding(gpu, *value, ty)).transpose()?;
+                    arguments.word(copy.as_ref().map_or(0, |copy| copy.address.0));
+                    large.push(copy);
+                }
+                None => {}
+            }
+        }
         source.reduction.iter().for_each(|[reducer, ..]| arguments.value(body.reducer, reducer));
-        check_sizes(source, arguments.bytes.len())?;
+        check_arguments(arguments.bytes.len())?;
         let (Some(gpu), Some(kernel)) = (device.gpu(), compiled.kernel) else { return Ok(None) };
 
         let slot = wants_result.then(|| gpu.result_slot()).transpose()?;
@@ -69,14 +83,18 @@ impl Plan<'_> {
     }
 }
 
-/// Checked before compiling too, since a compiler takes minutes over very large values.
-pub(super) fn check_sizes(source: &Source, argument_bytes: usize) -> Result<()> {
+fn check_arguments(bytes: usize) -> Result<()> {
     // A reduction appends three pointers.
     const LIMIT: usize = MAX_ARGUMENT_BYTES - 32;
-    if argument_bytes > LIMIT {
-        let size = format!("its captures and views take at least {argument_bytes} bytes, and a device allows {LIMIT}");
-        return Err(Error::invalid(format!("{size}: put large arrays in a view")));
+    if bytes > LIMIT {
+        let size = format!("its arguments take {bytes} bytes, and a device allows {LIMIT}");
+        return Err(Error::invalid(format!("{size}: split it into loops with fewer views")));
     }
+    Ok(())
+}
+
+/// The host's size was checked when the loop was compiled, but an enum can be larger on a device.
+pub(super) fn check_state(source: &Source) -> Result<()> {
     if let Some([_, state, _]) = source.reduction.as_ref().filter(|[_, state, _]| state.size() > RESULT_BYTES) {
         let size = format!("it reduces {} bytes, and a device allows {RESULT_BYTES}", state.size());
         return Err(Error::invalid(format!("{size}: add into an `atomic` view instead")));
@@ -94,6 +112,14 @@ struct Temporary<'a> {
 impl<'a> Temporary<'a> {
     fn new(gpu: &'a Gpu, bytes: usize) -> Result<Self> {
         Ok(Self { gpu, address: gpu.allocate(bytes)?, bytes })
+    }
+
+    fn holding(gpu: &'a Gpu, value: &dyn Captured, ty: &Type) -> Result<Self> {
+        let (copy, mut bytes) = (Self::new(gpu, ty.size())?, vec![0; ty.size()]);
+        store(value, ty, &mut bytes);
+        // SAFETY: the block is all of both buffers.
+        unsafe { gpu.upload(bytes.as_ptr(), copy.address, &[Block::contiguous(0, bytes.len())])? };
+        Ok(copy)
     }
 }
 

@@ -1,12 +1,11 @@
 //! The kernels that this process has printed, by instantiation, device and variant.
 
-use super::gpu::check_sizes;
+use super::gpu::check_state;
 use super::site::CaptureKind;
 use super::{DeviceBody, Plan};
 use crate::codegen::{Loop, Source, Variant};
 use crate::device::Device;
 use crate::device::gpu::Kernel;
-use crate::element::Type;
 use crate::error::{Error, Result};
 use parking_lot::RwLock;
 use std::any::TypeId;
@@ -44,13 +43,13 @@ impl Plan<'_> {
         }
         // No lock is held here. Two threads may compile the same kernel, and either result serves.
         let mut source = self.print(body, &variant)?;
-        check_sizes(&source, source.captures.iter().flatten().map(Type::size).sum())?;
+        check_state(&source)?;
         let text = std::mem::take(&mut source.text);
         if let Some(folder) = std::env::var_os(DUMP_VARIABLE).filter(|folder| !folder.is_empty()) {
-            self.dump(Path::new(&folder), &text)
+            text.dump(Path::new(&folder), self.launch.name)
                 .map_err(|error| Error::invalid(format!("{DUMP_VARIABLE}: {error}")))?;
         }
-        let kernel = device.gpu().map(|gpu| gpu.compile(&text, self.launch.site.fast_math)).transpose()?;
+        let kernel = device.gpu().map(|gpu| gpu.compile(&text.whole(), self.launch.site.fast_math)).transpose()?;
         let compiled = Box::leak(Box::new(Compiled { variant, source, kernel }));
         KERNELS.write().entry(key).or_default().push(compiled);
         Ok(compiled)
@@ -73,15 +72,5 @@ impl Plan<'_> {
             reduction: body.steps,
         }
         .print(variant)
-    }
-
-    fn dump(&self, folder: &Path, text: &str) -> std::io::Result<()> {
-        let name = self.launch.name.chars().rev().take(80).collect::<Vec<_>>();
-        let stem = String::from_iter(name.iter().rev().map(|&c| if c.is_ascii_alphanumeric() { c } else { '_' }));
-        std::fs::create_dir_all(folder)?;
-        std::fs::write(
-            folder.join(format!("{stem}-{:08x}.cpp", xxhash_rust::xxh3::xxh3_64(text.as_bytes()) as u32)),
-            text,
-        )
     }
 }

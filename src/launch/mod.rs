@@ -22,10 +22,11 @@ mod tiles;
 use crate::codegen::function::{Captured, Function, Lookup};
 use crate::codegen::witness::Witness;
 use crate::coherence::Side;
+use crate::device::gpu::RESULT_BYTES;
 use crate::element::Element;
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::Exec;
-use crate::range::{Bounds, LoopRange, MAX_RANK, Region};
+use crate::range::{Bounds, LoopIndex, LoopRange, MAX_RANK, Region};
 use crate::view::Regions;
 use cells::Checks;
 use clauses::{Clauses, Declared, Target};
@@ -91,26 +92,34 @@ impl<V, I, C, F> DescribeBody<V, I, C> for F where
 ///
 /// `body` is the host's copy. `describe` ties the other copy's types to the same witnesses.
 #[inline]
-pub fn run<'a, Range: LoopRange, Views: Clauses<'a>, V: Element, R: Reduction<V, Range::Index>, Body, Describe>(
+pub fn run<'a, Range, Index: LoopIndex, Views: Clauses<'a>, V: Element, R, Output: Element, Body, Describe>(
     launch: Launch<'_>,
     range: Range,
     clauses: Views,
     reducer: R,
-    target: Target<'a, R::Output>,
+    target: Target<'a, Output>,
     body: Body,
     describe: Describe,
-) -> Result<Option<R::Output>>
+) -> Result<Option<Output>>
 where
-    Body: Fn(Range::Index, Views::Cells, Checks<'_>) -> V + Sync,
-    Describe: DescribeBody<V, Range::Index, Views::Cells>,
+    Range: LoopRange<Index = Index>,
+    R: Reduction<V, Index, Output = Output>,
+    Body: Fn(Index, Views::Cells, Checks<'_>) -> V + Sync,
+    Describe: DescribeBody<V, Index, Views::Cells>,
 {
+    const {
+        assert!(
+            size_of::<R::State>() <= RESULT_BYTES,
+            "a loop can reduce at most 4 KiB: add into an `atomic` view instead"
+        );
+    }
     let mut views = SmallVec::new();
     clauses.declare(&mut views);
     let device_body = DeviceBody {
         id: typeid::of::<Describe>(),
         describe: &|| describe.describe(),
         reducer: &reducer,
-        steps: R::REDUCES.then_some(reduction::step::<R, V, Range::Index>),
+        steps: R::REDUCES.then_some(reduction::step::<R, V, Index>),
         scan: None,
     };
     // SAFETY: the plan has brought the cells that the body touches, and the macro has held the body to its clauses.

@@ -108,6 +108,7 @@ macro_rules! itemwise {
         )*}
 
         #[kernel]
+        #[diagnostic::do_not_recommend]
         impl<$($generics)*> $trait for $scalar {$(
             fn $identity() -> Self {
                 $start
@@ -138,7 +139,8 @@ macro_rules! itemwise {
 itemwise! {
     #[diagnostic::on_unimplemented(
         message = "this reducer needs numbers or arrays of them, not `{Self}`",
-        note = "the body's last expression is its value, so it takes no `;`",
+        label = "check the body's last expression: it is the value, and takes no `;`",
+        note = "for your own type, implement `Reducer`",
         note = "for a type parameter, bound it by `Number` or `Real`"
     )]
     Numeric, impl[T: Number] T, |a, b|

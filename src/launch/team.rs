@@ -73,6 +73,7 @@ pub fn run<Range: InnerRange, R: Reduction<V, Range::Index>, V: Element, Cells>(
     mut cells: Cells,
     body: impl Fn(Range::Index, &mut Cells) -> V,
 ) -> R::Output {
+    const { assert!(size_of::<R::State>() <= 256, "a team can reduce at most 256 bytes at once: split the reduction") };
     let mut state = reducer.start();
     range.visit(
         #[inline(always)]

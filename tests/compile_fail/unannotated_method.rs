@@ -4,10 +4,6 @@ use dualview::prelude::*;
 struct Metres(f64);
 
 impl Metres {
-    fn unit() -> Self {
-        Self(1.0)
-    }
-
     fn twice(self) -> Self {
         Self(2.0 * self.0)
     }
@@ -15,10 +11,6 @@ impl Metres {
 
 fn method(exec: &Exec, v: &mut DualView<Metres, 1>) -> dualview::Result<()> {
     parallel_for!(exec, 0..4, write(v), |i| v[i] = v[i].twice())
-}
-
-fn associated(exec: &Exec, v: &mut DualView<Metres, 1>) -> dualview::Result<()> {
-    parallel_for!(exec, 0..4, write(v), |i| v[i] = Metres::unit())
 }
 
 fn main() {}

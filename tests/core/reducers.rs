@@ -64,16 +64,12 @@ fn a_result_can_stay_on_the_device_for_the_next_loop() -> Result<()> {
 }
 
 #[test]
-fn a_large_state_is_reduced_on_the_host_and_refused_on_a_device() -> Result<()> {
-    let exec = Exec::from_env()?;
-    let histogram = parallel_reduce!(&exec, 0..4, Sum, |i| {
-        let mut bins = [0_u64; 2048];
+fn the_largest_state_is_reduced() -> Result<()> {
+    let bins = parallel_reduce!(&Exec::from_env()?, 0..4, Sum, |i| {
+        let mut bins = [0_u64; 512];
         bins[i] = 1;
         bins
-    });
-    match histogram {
-        Ok(bins) => assert_eq!((&bins[..5], exec.is_device()), (&[1, 1, 1, 1, 0][..], false)),
-        Err(error) => assert!(exec.is_device() && error.to_string().contains("reduces 16384 bytes"), "{error}"),
-    }
+    })?;
+    assert_eq!((&bins[..5], bins.iter().sum::<u64>()), (&[1, 1, 1, 1, 0][..], 4));
     Ok(())
 }

@@ -77,21 +77,21 @@ fn overflow_follows_the_build_profile() {
     assert_eq!(outcome(15).is_err(), cfg!(debug_assertions));
 }
 
-#[kernel]
-fn even(n: u32) -> bool {
-    n == 0 || odd(n - 1)
-}
+#[derive(Clone, Copy, Element)]
+struct Count(u32);
 
 #[kernel]
-fn odd(n: u32) -> bool {
-    n != 0 && even(n - 1)
+impl Count {
+    fn is_even(self) -> bool {
+        self.0 == 0 || !Count(self.0 - 1).is_even()
+    }
 }
 
 #[test]
-fn mutual_recursion_runs_or_is_refused() {
-    match parallel_reduce!(&exec(), 0..3_u32, All, |n| even(2 * n)) {
-        Ok(all) => assert!(all),
-        Err(error) => assert!(exec().is_device() && error.to_string().contains("recursive"), "{error}"),
+fn recursion_that_only_types_show_is_refused_by_a_device() {
+    match parallel_reduce!(&exec(), 0..3_u32, All, |n| Count(2 * n).is_even()) {
+        Ok(all) => assert!(all && !exec().is_device()),
+        Err(error) => assert!(exec().is_device() && error.to_string().contains("`is_even` is recursive"), "{error}"),
     }
 }
 
@@ -102,12 +102,22 @@ fn println_formats_as_rust_does() -> dualview::Result<()> {
     if std::env::var_os(CHILD).is_some() {
         let (exec, x, width) = (exec(), view(vec![0.1_f32, -2.0]), 6_usize);
         parallel_for!(&exec, 0..2, read(x), |i| println!("<{i} {:width$.2} {:?}>", x[i], (i == 0, [x[i]; 2])))?;
+        parallel_for!(&exec, 7..8, |team| {
+            println!("<team {team}>");
+            team_for!(0..2, |j| println!("<inner {j}>"));
+        })?;
         return exec.fence();
     }
     let mut child = std::process::Command::new(std::env::current_exe().unwrap());
     let output = child.args(["println_formats_as_rust_does", "--nocapture"]).env(CHILD, "1").output().unwrap();
     let printed = String::from_utf8_lossy(&output.stdout);
-    for line in ["<0   0.10 (true, [0.1, 0.1])>\n", "<1  -2.00 (false, [-2.0, -2.0])>\n"] {
+    for line in [
+        "<0   0.10 (true, [0.1, 0.1])>\n",
+        "<1  -2.00 (false, [-2.0, -2.0])>\n",
+        "<team 7>\n",
+        "<inner 0>\n",
+        "<inner 1>\n",
+    ] {
         assert_eq!(printed.matches(line).count(), 1, "{printed}");
     }
     Ok(())

@@ -18,6 +18,7 @@ mod control;
 mod crates;
 mod faults;
 mod floats;
+mod generics;
 mod integers;
 mod items;
 mod values;

@@ -1,7 +1,7 @@
 //! Calls. The twin copy calls the callee's twin instead.
 
 use super::lanes::TouchKind;
-use super::names::is_capitalised;
+use super::names::{is_capitalised, single_name};
 use super::place::Use;
 use super::shape::Shape;
 use super::{HEAVY, Lowered, Lowering, outside_subset};
@@ -15,6 +15,7 @@ use syn::{Error, Expr, ExprCall, ExprMethodCall, ExprPath, Ident, Result};
 
 const PRIMITIVES: [&str; 13] =
     ["bool", "i8", "i16", "i32", "i64", "isize", "u8", "u16", "u32", "u64", "usize", "f32", "f64"];
+const MOST_FALLBACK_ARGUMENTS: usize = 12;
 const ATOMICS: [&str; 9] = [
     "fetch_add",
     "fetch_sub",
@@ -32,16 +33,6 @@ pub fn twin_name(name: &Ident) -> Ident {
     Ident::new(&format!("kernel_version_of_{}", name.unraw()), name.span())
 }
 
-/// A function of `count` arguments whose result fails `Describe`, to be found when there is no real twin.
-fn fallback(name: &Ident, receiver: Option<TokenStream>, count: usize) -> TokenStream {
-    let types = Vec::from_iter((0..count).map(|at| format_ident!("A{at}")));
-    quote! {
-        fn #name<#(#types,)* R>(#receiver #(_: #types),*) -> ::dualview::__private::Twin<R, ::dualview::__private::HostOnly> {
-            ::dualview::__private::never()
-        }
-    }
-}
-
 impl Lowering<'_> {
     pub(super) fn call(&mut self, call: &ExprCall) -> Result<Lowered> {
         let mut function = &*call.func;
@@ -56,17 +47,25 @@ impl Lowering<'_> {
         if is_capitalised(name) {
             return self.tuple(Some(path), &call.args, call.span());
         }
-        if self.free_function.is_some_and(|own| path.path.is_ident(own)) {
-            return outside_subset(name, "recursion", "write it as a loop");
+        if owner.is_some_and(|owner| ["Vec", "String", "HashMap", "BTreeMap"].contains(&&*owner.to_string()))
+            && (name == "with_capacity" || (name == "new" && call.args.is_empty()))
+        {
+            return outside_subset(path, "allocation", "use an array of a fixed length, or a row of a view");
+        }
+        if path.qself.is_none() && path.path.segments.len() == 2 && owner.is_some_and(|owner| owner == "Self") {
+            self.callees.own.push(name.clone());
         }
         let is_associated = path.qself.is_some()
             || owner.is_some_and(|owner| is_capitalised(owner) || PRIMITIVES.contains(&&*owner.to_string()));
         self.weight += if is_associated { 8 } else { HEAVY };
-        let callee = if is_associated { associated_twin(path) } else { free_twin(path, call.args.len()) };
+        let [function, callee] = match is_associated {
+            true => [quote!(#path), associated_twin(path)],
+            false => self.free_function(path, call.args.len()),
+        };
         let arguments = Lowered::list(&self.values(&call.args)?);
         let (host, twin, span) = (&arguments.host, &arguments.twin, call.paren_token.span.join());
         let call = Lowered::new(
-            quote_spanned!(span=> #path(#host)),
+            quote_spanned!(span=> #function(#host)),
             quote_spanned!(span=> #callee(#twin)),
             arguments.ir.clone(),
         );
@@ -102,6 +101,9 @@ impl Lowering<'_> {
         {
             return outside_subset(method, "an iterator chain", "write a `for` loop");
         }
+        if single_name(&call.receiver).is_some_and(|receiver| receiver == "self") {
+            self.callees.own.push(method.clone());
+        }
         self.weight += 8;
         self.methods.insert(twin_name(method).to_string(), args.len());
         let (receiver, arguments) = (self.expr(&call.receiver, Use::Receive)?, self.values(args)?);
@@ -121,6 +123,32 @@ impl Lowering<'_> {
             quote!(#ir, #more_ir),
         );
         Ok(self.finish_call(call, method).shaped(shape))
+    }
+
+    /// The function and its twin. Both copies go through the struct of the function's name, so they cannot disagree.
+    /// `use` imports a name from every namespace that has it, so it hides the fallback only if there is that struct.
+    fn free_function(&mut self, path: &ExprPath, count: usize) -> [TokenStream; 2] {
+        let mut path = path.path.clone();
+        let generics = std::mem::take(&mut path.segments.last_mut().expect("a path has a segment").arguments);
+        let names = Vec::from_iter(path.segments.iter().map(|segment| segment.ident.to_string()));
+        if let ["std" | "core", "mem", "swap" | "replace"] | ["std" | "core", "cmp", "min" | "max"] =
+            Vec::from_iter(names.iter().map(String::as_str))[..]
+        {
+            let name = &path.segments[2].ident;
+            return [quote!(#path #generics), quote!(::dualview::__private::std_functions::#name::twin #generics)];
+        }
+        let (span, fallback) = (near(path.span()), format_ident!("Takes{}", count.min(MOST_FALLBACK_ARGUMENTS)));
+        let functions = ["call", "twin"].map(|function| Ident::new(function, span)).map(|function| {
+            quote_spanned! {span=>
+                ({
+                    #[allow(unused_imports)]
+                    use ::dualview::__private::host_only::#fallback as __Callee;
+                    { use #path as __Callee; __Callee::#function #generics }
+                })
+            }
+        });
+        self.callees.free.push(path);
+        functions
     }
 
     fn atomic_call(&mut self, array: &Ident, cell: &Lowered, call: &ExprMethodCall) -> Result<Lowered> {
@@ -144,10 +172,14 @@ impl Lowering<'_> {
 
     /// Method lookup reaches `&mut self` last, so these are found only if there is no real twin.
     pub(super) fn method_fallbacks(&self) -> Option<TokenStream> {
-        let methods = self
-            .methods
-            .iter()
-            .map(|(name, count)| fallback(&format_ident!("{name}"), Some(quote!(&mut self,)), *count));
+        let methods = self.methods.iter().map(|(name, &count)| {
+            let (name, types) = (format_ident!("{name}"), Vec::from_iter((0..count).map(|at| format_ident!("A{at}"))));
+            quote! {
+                fn #name<#(#types,)* R>(&mut self, #(_: #types),*) -> ::dualview::__private::Twin<R, ::dualview::__private::HostOnly> {
+                    ::dualview::__private::never()
+                }
+            }
+        });
         (!self.methods.is_empty()).then(|| quote!(trait __HostOnly { #(#methods)* } impl<T> __HostOnly for T {}))
     }
 }
@@ -170,18 +202,4 @@ fn associated_twin(path: &ExprPath) -> TokenStream {
         }
     }
     quote!(#twin)
-}
-
-/// `use` imports a name from every namespace that has it, so it hides the fallback only if the function has a twin.
-fn free_twin(path: &ExprPath, count: usize) -> TokenStream {
-    let mut path = path.path.clone();
-    let generics = std::mem::take(&mut path.segments.last_mut().expect("a path has a segment").arguments);
-    let (span, fallback) = (near(path.span()), fallback(&format_ident!("twin"), None, count));
-    quote_spanned! {span=>
-        ({
-            struct __Callee {}
-            impl __Callee { #fallback }
-            { use #path as __Callee; __Callee::twin #generics }
-        })
-    }
 }

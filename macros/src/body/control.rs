@@ -37,6 +37,8 @@ impl Lowering<'_> {
                 irs.push(quote!((#line, #ir)));
                 has_value = semicolon.is_none();
             }
+            // If a value is due, the host's copy says so.
+            twin.extend((is_whole_body && !has_value).then(|| quote!(loop {})));
             let span = block.brace_token.span.join();
             Ok(Lowered::new(
                 quote_spanned!(span=> { #host }),

@@ -192,7 +192,7 @@ impl Lowering<'_> {
         };
         let witness = self.tie(&mut operand, operator.span());
         let slot = self.operation(quote_spanned! {near(operator.span())=>
-            ::dualview::__private::operator(::dualview::__private::op::#name, #witness, ::dualview::__private::Witness::<()>(::core::marker::PhantomData))
+            ::dualview::__private::operator(::dualview::__private::op::#name, #witness.and(::dualview::__private::Witness::<()>(::core::marker::PhantomData)))
         });
         let ir = quote!(E::Unary(ir::Unary::#name, &#ir, ::core::option::Option::Some(#slot)));
         Ok(Lowered::both([&operand], |[operand]| quote!(#operator #operand), ir).shaped(shape))
@@ -235,7 +235,7 @@ impl Lowering<'_> {
             _ => ("operator", name),
         };
         let [function, marker] = [function, marker].map(|name| syn::Ident::new(name, near(span)));
-        self.operation(quote_spanned!(near(span)=> ::dualview::__private::#function(::dualview::__private::op::#marker, #left, #right)))
+        self.operation(quote_spanned!(near(span)=> ::dualview::__private::#function(::dualview::__private::op::#marker, #left.and(#right))))
     }
 
     fn cast(&mut self, cast: &ExprCast) -> Result<Lowered> {
@@ -298,7 +298,13 @@ impl Lowering<'_> {
         for field in &literal.fields {
             let (value, member) = (self.value(&field.expr)?, &field.member);
             let (name, ir) = (member.to_token_stream().to_string(), &value.ir);
-            fields.push(Lowered::both([&value], |[value]| quote!(#member: #value), quote!((#name, #ir))));
+            // Shorthand stays shorthand where it can, or Clippy would ask for it.
+            let spelled = |[value]: [&TokenStream; 1]| match field.colon_token {
+                Some(colon) => quote!(#member #colon #value),
+                None if value.to_string() == name => quote!(#value),
+                None => quote!(#member: #value),
+            };
+            fields.push(Lowered::both([&value], spelled, quote!((#name, #ir))));
         }
         let rest = literal.rest.as_deref().map(|rest| self.value(rest)).transpose()?;
         let (path, dots, fields) = (&literal.path, literal.dot2_token, Lowered::list(&fields));

@@ -20,6 +20,7 @@ pub use call::twin_name;
 pub use team::has_inner_loop;
 
 use crate::loops::{Clause, Scratch, unwrapped};
+use crate::recursion::Callees;
 use crate::{hidden, near};
 use accesses::Accesses;
 use names::{Binding, Capture, Meaning};
@@ -35,8 +36,7 @@ const HEAVY: usize = 1 << 15;
 pub struct Lowering<'a> {
     /// `None` in a `#[kernel]` function.
     views: Option<&'a [Clause]>,
-    /// The name of the free function that is being lowered.
-    free_function: Option<&'a Ident>,
+    pub callees: Callees,
     bindings: Vec<Binding>,
     /// The bindings in scope, innermost last.
     scope: Vec<usize>,
@@ -112,10 +112,10 @@ fn outside_subset<T>(tokens: impl ToTokens, what: &str, advice: &str) -> Result<
 }
 
 impl<'a> Lowering<'a> {
-    fn new(views: Option<&'a [Clause]>, free_function: Option<&'a Ident>) -> Self {
+    fn new(views: Option<&'a [Clause]>) -> Self {
         Self {
             views,
-            free_function,
+            callees: Callees::default(),
             bindings: Vec::new(),
             scope: Vec::new(),
             locals: Vec::new(),
@@ -135,12 +135,12 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    pub fn for_function(free_name: Option<&'a Ident>) -> Self {
-        Self::new(None, free_name)
+    pub fn for_function() -> Self {
+        Self::new(None)
     }
 
     pub fn for_loop(views: &'a [Clause], scratch: &[Scratch], has_teams: bool) -> Self {
-        let mut lowering = Self::new(Some(views), None);
+        let mut lowering = Self::new(Some(views));
         lowering.team.exists = has_teams;
         lowering.types.extend(["value", "index"].map(hidden).map(|witness| quote!(#witness.ty())));
         views.iter().enumerate().for_each(|(number, view)| lowering.bind(&view.name, Meaning::View(number)));
@@ -170,7 +170,7 @@ impl<'a> Lowering<'a> {
     /// Passes the twin copy of `value` through a new witness.
     fn tie(&mut self, value: &mut Lowered, span: Span) -> Ident {
         let (witness, twin) = (self.witness(span), &value.twin);
-        value.twin = quote_spanned!(near(span)=> #witness.tie(#twin));
+        value.twin = sealed(&quote_spanned!(near(span)=> #witness.tie(#twin)), ends(&value.host));
         witness
     }
 
@@ -181,6 +181,7 @@ impl<'a> Lowering<'a> {
 
     /// Adds the type of `value` to the table.
     fn typed(&mut self, mut value: Lowered, span: Span) -> Lowered {
+        value.host = sealed(&value.host, ends(&value.host).map(near));
         let witness = self.tie(&mut value, span);
         self.types.push(quote_spanned!(near(span)=> #witness.ty()));
         value
@@ -235,6 +236,20 @@ impl<'a> Lowering<'a> {
             )
         }
     }
+}
+
+/// The same value, as an expression that spans from one end to the other and ignores the type expected of it.
+///
+/// The compiler prints equal errors once. Where the two copies differ they are sealed, so that their errors do not.
+fn sealed(value: &TokenStream, [first, last]: [Span; 2]) -> TokenStream {
+    let (tuple, field) = (quote_spanned!(first=> (#value,)), syn::Index { index: 0, span: last });
+    quote_spanned!(last=> #tuple.#field)
+}
+
+fn ends(tokens: &TokenStream) -> [Span; 2] {
+    let mut spans = tokens.clone().into_iter().map(|token| token.span());
+    let first = spans.next().unwrap_or_else(Span::call_site);
+    [first, spans.last().unwrap_or(first)]
 }
 
 fn line_of(span: Span) -> u32 {

@@ -26,6 +26,7 @@ pub struct Capture {
     text: String,
     value: TokenStream,
     kind: CaptureKind,
+    is_indexed: bool,
     span: Span,
 }
 
@@ -129,12 +130,19 @@ impl Lowering<'_> {
         let text = value.to_string();
         let number =
             self.captures.iter().position(|known| known.text == text && known.kind == kind).unwrap_or_else(|| {
-                self.captures.push(Capture { text, value, kind, span });
+                self.captures.push(Capture { text, value, kind, is_indexed: false, span });
                 self.captures.len() - 1
             });
         let name = capture_name(number, span);
         Lowered::new(quote!(#name), quote!(#name), quote!(E::Capture(#number)))
             .shaped(Shape::constant(Constant::Capture(number)))
+    }
+
+    /// Notes that the free name which `base` has just been lowered from is indexed.
+    pub(super) fn mark_indexed(&mut self, base: &Lowered) {
+        if let Some(Constant::Capture(number)) = base.shape.as_constant() {
+            self.captures[number].is_indexed = true;
+        }
     }
 
     /// `shape()`, `len()` or `is_empty()` of a declared view.
@@ -150,14 +158,15 @@ impl Lowering<'_> {
     fn capture_statements(&self, late: bool) -> TokenStream {
         let wanted =
             self.captures.iter().enumerate().filter(|(_, capture)| late == (capture.kind == CaptureKind::ViewQuery));
-        let statements = wanted.map(|(number, Capture { value, kind, span, .. })| {
+        let statements = wanted.map(|(number, Capture { value, kind, is_indexed, span, .. })| {
             let value = if *kind == CaptureKind::Constant {
                 quote_spanned!(near(*span)=> const { #value })
             } else {
                 value.clone()
             };
             let name = capture_name(number, *span);
-            quote_spanned!(near(*span)=> let #name = ::dualview::__private::capture(&#value);)
+            let copy = Ident::new(if *is_indexed { "capture_table" } else { "capture" }, near(*span));
+            quote_spanned!(near(*span)=> let #name = ::dualview::__private::#copy(&#value);)
         });
         statements.collect()
     }

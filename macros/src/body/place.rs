@@ -174,8 +174,9 @@ impl Lowering<'_> {
             _ => self.team.touch(name, &index.shape, TouchKind::of(usage, *mode), whole.to_token_stream()),
         }
         let ((bounded, provable), checks, ir) = (cells.masks(), hidden("checks"), &index.ir);
+        let rank = hidden(&format!("rank{view}"));
         let access = self.accesses.touch(view, cells, usage, whole.to_token_stream());
-        let at = |[index]: [&TokenStream; 1]| quote_spanned!(span=> #checks.at(#access, #bounded, #provable, #index));
+        let at = |[index]: [&TokenStream; 1]| quote_spanned!(span=> #checks.at(#rank, #access, [#bounded, #provable], #index));
         Ok(Lowered::both([&index], at, quote!(E::Cell(#view, #access, #ir))))
     }
 
@@ -191,6 +192,9 @@ impl Lowering<'_> {
         }
         let (mut base, span) =
             (self.expr(base_expr, usage.of_part())?, near(base_expr.span().join(index.span()).unwrap_or(index.span())));
+        if self.free_root(base_expr).is_some() {
+            self.mark_indexed(&base);
+        }
         let (position, is_literal) = self.index(index)?;
         let (base_twin, base_ir, position_ir) = (&base.twin, &base.ir, &position.ir);
         let ir = quote!(E::Item(&#base_ir, #position_ir));

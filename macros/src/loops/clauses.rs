@@ -217,6 +217,15 @@ impl Clauses {
         })
     }
 
+    /// Statements that name the rank of each view in `declared`.
+    pub fn ranks(&self, declared: &Ident) -> TokenStream {
+        let rank = |view| {
+            let (name, rest) = (hidden(&format!("rank{view}")), std::iter::repeat_n(syn::Index::from(1), view));
+            quote!(let #name = #declared #(.#rest)* .0.rank();)
+        };
+        (0..self.views.len()).map(rank).collect()
+    }
+
     /// Binds what stands for the views in the body.
     pub fn pattern(&self) -> TokenStream {
         self.views.iter().rfold(quote!(()), |rest, Clause { name, .. }| quote!((mut #name, #rest)))
@@ -235,11 +244,16 @@ impl Clauses {
     /// A call that compiles only inside the user's `unsafe` block.
     pub fn promise(&self) -> Option<TokenStream> {
         let clause = self.views.iter().find(|clause| clause.mode == Mode::Disjoint)?;
-        Some(quote_spanned!(clause.keyword=> ::dualview::__private::disjoint();))
+        Some(quote_spanned!(clause.keyword=> { unsafe fn disjoint() {} disjoint(); }))
     }
 }
 
 fn borrow(view: &Expr, method: &str) -> TokenStream {
     let method = Ident::new(method, near(view.span()));
-    quote_spanned!(method.span()=> (#view).#method())
+    let borrow = if method == "declare_read" {
+        quote_spanned!(method.span()=> &)
+    } else {
+        quote_spanned!(method.span()=> &mut *)
+    };
+    quote_spanned!(method.span()=> ::dualview::DualSlice::#method(#borrow (#view)))
 }

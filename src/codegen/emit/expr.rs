@@ -153,7 +153,7 @@ impl Emitter<'_> {
 
     pub(super) fn field_number(&self, record: &Record, variant: usize, name: &str) -> Result<usize, Stop> {
         let number = record.variants[variant].fields.iter().position(|field| field.0 == name);
-        number.ok_or_else(|| self.unsupported(format_args!("reaching `{name}` through `Deref` on `{}`", record.name)))
+        number.ok_or_else(|| self.unsupported(format_args!("the field `{name}` of `{}`", record.name)))
     }
 }
 

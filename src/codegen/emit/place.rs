@@ -104,7 +104,7 @@ impl Emitter<'_> {
     }
 
     pub(super) fn dereference(&mut self, pointer: Val) -> Flow {
-        let Type::Reference(target) = pointer.ty.clone() else { return Err(self.unsupported("`*` through `Deref`")) };
+        let Type::Reference(target) = pointer.ty.clone() else { unreachable!("an element cannot implement `Deref`") };
         Ok(Val::new(format!("(*{})", self.settle(pointer).code), (*target).clone(), Kind::Place))
     }
 

@@ -81,13 +81,15 @@ impl Emitter<'_> {
             Type::Primitive(integer) => format!("{}(at[0])", primitive_name(integer)),
             array => format!("{}::converted(at)", self.module.type_name(&array)),
         };
-        let share_out = |this: &mut Self, iteration: String| {
+        let share_out = |this: &mut Self, iteration: &[String]| {
             let axes = format!("dv::Array<dv::Span, {rank}>{{{{{spans}}}}}");
-            this.line(format!("dv::team_for(cx, {axes}, [&](dv::Array<u64, {rank}> at) {{ {iteration} }});"));
+            this.line(format!("dv::team_for(cx, {axes}, [&](dv::Array<u64, {rank}> at) {{"));
+            this.as_one_thread(|this| iteration.iter().for_each(|statement| this.line(statement)));
+            this.line("});");
             this.after_barrier();
         };
         let Some((reducer, steps)) = reducer else {
-            share_out(self, format!("{body}({index});"));
+            share_out(self, &[format!("{body}({index});")]);
             return Ok(Val::unit());
         };
 
@@ -96,7 +98,7 @@ impl Emitter<'_> {
         let state = self.invoke(&steps.start, vec![reducer.clone()])?;
         let (lift, merge, sum, with) = (&steps.lift.name, &steps.merge.name, &state.code, &reducer.code);
         let merged = format!("{merge}(cx, {with}, {sum}, {lift}(cx, {with}, value, {index}))");
-        share_out(self, format!("auto value = {body}({index}); if (!cx.failed) {sum} = {merged};"));
+        share_out(self, &[format!("auto value = {body}({index});"), format!("if (!cx.failed) {sum} = {merged};")]);
         let ty = self.module.type_name(&state.ty);
         self.line(format!(
             "{sum} = dv::team_merge(cx, {sum}, [&]({ty} a, {ty} b) {{ return {merge}(cx, {with}, a, b); }});"

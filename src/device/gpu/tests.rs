@@ -3,7 +3,7 @@
 use super::*;
 use crate::device::{Emulated, Launcher, ViewId, cuda};
 use smallvec::smallvec;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// The card if `DUALVIEW_EXEC` names one, so that one test body checks both implementations of [`Device`].
 fn device() -> &'static dyn Device {
@@ -185,9 +185,14 @@ fn gpu_that_is_full_says_so_and_goes_on() {
 #[ignore = "needs NVRTC, and DUALVIEW_DUMP naming the folder that a run on a device filled"]
 fn every_dumped_kernel_compiles() {
     let folder = std::env::var_os("DUALVIEW_DUMP").expect("DUALVIEW_DUMP is not set");
-    let files = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let read = |path: &Path| std::fs::read_to_string(path).unwrap();
+    let included = |line: &str| match line.strip_prefix("#include ") {
+        Some(name) => read(&Path::new(&folder).join(name.trim_matches('"'))),
+        None => format!("{line}\n"),
+    };
+    let files = std::fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path());
     let files = files.filter(|path| path.extension().is_some_and(|extension| extension == "cpp"));
-    let mut sources: Vec<_> = files.map(|path| (std::fs::read_to_string(&path).unwrap(), path)).collect();
+    let mut sources: Vec<_> = files.map(|path| (String::from_iter(read(&path).lines().map(included)), path)).collect();
     assert!(!sources.is_empty(), "no kernel was dumped");
     sources.push((strided::SOURCE.into(), PathBuf::from("kernels/copy.cpp")));
 

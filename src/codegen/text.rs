@@ -1,0 +1,55 @@
+//! A kernel's C++ with the headers that it needs: in one piece for the compiler, or in files for a reader.
+
+use super::variant::{Variant, Walk};
+use std::io;
+use std::path::Path;
+
+/// The name and the text of a file in `kernels/`.
+type Header = (&'static str, &'static str);
+
+macro_rules! header {
+    ($name:literal) => {
+        ($name, include_str!(concat!("../../kernels/", $name)))
+    };
+}
+
+#[derive(Default)]
+pub(crate) struct Text {
+    settings: String,
+    headers: Vec<Header>,
+    code: String,
+}
+
+impl Text {
+    pub(super) fn new(variant: &Variant, reduces: bool, code: String) -> Self {
+        let (teams, scans) = (variant.walk == Walk::Teams, matches!(variant.walk, Walk::Scan { .. }));
+        let mut headers = vec![header!("prelude.h"), header!("math.h"), header!("atomic.h"), header!("walk.h")];
+        headers.extend((reduces || teams).then_some(header!("block.h")));
+        headers.extend(teams.then_some(header!("team.h")));
+        headers.extend(reduces.then_some(if scans { header!("scan.h") } else { header!("reduce.h") }));
+        let index = if variant.wide { "long long" } else { "int" };
+        let settings = format!("using index_t = {index};\nconstexpr int BLOCK_THREADS = {};\n", variant.threads);
+        Self { settings, headers, code }
+    }
+
+    pub(crate) fn whole(&self) -> String {
+        let headers = self.headers.iter().map(|(_, text)| *text);
+        [&*self.settings].into_iter().chain(headers).chain([&*self.code]).collect()
+    }
+
+    /// Writes the loop's own code to a file named after it, and the headers to `include/` beside that.
+    pub(crate) fn dump(&self, folder: &Path, loop_name: &str) -> io::Result<()> {
+        let include = folder.join("include");
+        std::fs::create_dir_all(&include)?;
+        let mut text = self.settings.clone();
+        for (name, header) in &self.headers {
+            std::fs::write(include.join(name), header)?;
+            text += &format!("#include \"include/{name}\"\n");
+        }
+        // A path says most at its end.
+        let ending = loop_name.chars().skip(loop_name.chars().count().saturating_sub(80));
+        let stem = String::from_iter(ending.map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }));
+        let hash = xxhash_rust::xxh3::xxh3_64(self.whole().as_bytes()) as u32;
+        std::fs::write(folder.join(format!("{stem}-{hash:08x}.cpp")), text + "\n" + &self.code)
+    }
+}

@@ -1,0 +1,7 @@
+use dualview::prelude::*;
+
+fn run(exec: &Exec, v: &mut DualView<f64, 1>) -> dualview::Result<()> {
+    parallel_for!(exec, v.len(), write(v), |i| v[i] = 1.0)
+}
+
+fn main() {}

@@ -1,0 +1,7 @@
+use dualview::prelude::*;
+
+fn run(exec: &Exec, v: &mut DualView<f64, 1>) -> dualview::Result<()> {
+    parallel_for!(exec, 0..4, write(v), |i| v[2 * i] = v[2 * i + 2])
+}
+
+fn main() {}

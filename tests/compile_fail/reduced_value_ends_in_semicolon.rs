@@ -1,0 +1,10 @@
+use dualview::prelude::*;
+
+fn run(exec: &Exec, u: &DualView<f64, 1>) -> dualview::Result<()> {
+    parallel_reduce!(exec, 0..4, Sum, read(u), |i| {
+        2.0 * u[i];
+    })
+    .map(drop)
+}
+
+fn main() {}

@@ -1,0 +1,11 @@
+use dualview::prelude::*;
+
+fn run(exec: &Exec, u: &DualView<f64, 1>, v: &mut DualView<f64, 1>) -> dualview::Result<()> {
+    parallel_for!(exec, 0..4, read(u), write(v), |i| {
+        let mut sum = 0.0;
+        team_for!(0..8, |j| sum += u[j]);
+        v[i] = sum;
+    })
+}
+
+fn main() {}

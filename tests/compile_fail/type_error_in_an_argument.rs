@@ -1,0 +1,12 @@
+use dualview::prelude::*;
+
+#[kernel]
+fn square(x: f64) -> f64 {
+    x * x
+}
+
+fn run(exec: &Exec, v: &mut DualView<f64, 1>) -> dualview::Result<()> {
+    parallel_for!(exec, 0..4_usize, write(v), |i| v[i] = square(i))
+}
+
+fn main() {}
