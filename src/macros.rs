@@ -11,7 +11,7 @@
 /// | clause | the body may |
 /// |---|---|
 /// | `read(a, b = self.field)` | read any cell |
-/// | `write(c)` | read and write its own cells: each access has every loop variable, ± the same constant, on the same axis |
+/// | `write(c)` | read and write its own cells: each access has every loop variable, ± the same constant, on the same axis, or a tile such as `3 * i + d` |
 /// | `atomic(d)` | touch any cell, with relaxed atomics |
 /// | `disjoint(e)` | touch any cell with plain accesses; needs an `unsafe` block, since no two iterations may conflict |
 /// | `name("flux")` | be known by this name in errors; the default is file and line |

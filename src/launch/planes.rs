@@ -125,25 +125,12 @@ where
         // SAFETY: the processor has these features.
         unsafe {
             if has!("avx512f") && has!("avx512vl") && has!("avx512dq") && has!("avx512bw") {
-                self.with_avx512::<COLUMN_MAJOR>(self.body, plane, lanes);
+                avx512::rows::<COLUMN_MAJOR, _, _, _, _, _>(self, self.body, plane, lanes);
             } else {
-                self.with_avx2::<COLUMN_MAJOR>(self.body, plane, lanes);
+                avx2::rows::<COLUMN_MAJOR, _, _, _, _, _>(self, self.body, plane, lanes);
             }
         }
         true
-    }
-
-    // The body is a parameter of its own, so that the optimiser knows that no store changes its captures.
-    #[cfg(all(target_arch = "x86_64", not(debug_assertions)))]
-    #[target_feature(enable = "avx2,fma,avx512f,avx512vl,avx512dq,avx512bw")]
-    fn with_avx512<const COLUMN_MAJOR: bool>(&self, body: &Body, plane: &Plane, lanes: &mut Lanes<R::State>) {
-        self.rows(body, Some(layout(COLUMN_MAJOR)), plane, lanes);
-    }
-
-    #[cfg(all(target_arch = "x86_64", not(debug_assertions)))]
-    #[target_feature(enable = "avx2,fma")]
-    fn with_avx2<const COLUMN_MAJOR: bool>(&self, body: &Body, plane: &Plane, lanes: &mut Lanes<R::State>) {
-        self.rows(body, Some(layout(COLUMN_MAJOR)), plane, lanes);
     }
 
     #[cfg(all(not(target_arch = "x86_64"), not(debug_assertions)))]
@@ -194,6 +181,32 @@ where
         }
     }
 }
+
+/// Each instruction set has a module, and so a unit of code generation that compiles alongside the others.
+macro_rules! instruction_set {
+    ($name:ident, $features:literal) => {
+        #[cfg(all(target_arch = "x86_64", not(debug_assertions)))]
+        mod $name {
+            use super::*;
+
+            // The body is a parameter of its own, so that the optimiser knows that no store changes its captures.
+            #[target_feature(enable = $features)]
+            pub(super) fn rows<const COLUMN_MAJOR: bool, Body, C: Cells, R: Reduction<V, I>, I: LoopIndex, V: Element>(
+                job: &Job<'_, Body, C, R, I, V>,
+                body: &Body,
+                plane: &Plane,
+                lanes: &mut Lanes<R::State>,
+            ) where
+                Body: Fn(I, C, Checks<'_>) -> V,
+            {
+                job.rows(body, Some(layout(COLUMN_MAJOR)), plane, lanes);
+            }
+        }
+    };
+}
+
+instruction_set!(avx2, "avx2,fma");
+instruction_set!(avx512, "avx2,fma,avx512f,avx512vl,avx512dq,avx512bw");
 
 #[cfg(not(debug_assertions))]
 const fn layout(column_major: bool) -> Layout {
