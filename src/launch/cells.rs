@@ -3,7 +3,7 @@
 use super::clauses::{Cells, ViewCells};
 use crate::codegen::witness::Witness;
 use crate::element::{Element, Integer};
-use crate::range::{Layout, Region};
+use crate::range::{Layout, Region, for_each_axis};
 use crate::view::{DualSlice, Geometry, View};
 use std::ops::{Index, IndexMut};
 
@@ -29,11 +29,10 @@ impl<I: Integer> ViewIndex<1> for I {
 impl<I: Integer, const N: usize> ViewIndex<N> for [I; N] {
     #[inline(always)]
     fn words(self) -> [u64; N] {
-        let (mut words, mut axis) = ([0; N], 0);
-        while axis < N {
+        let mut words = [0; N];
+        for_each_axis!(axis < N, {
             words[axis] = self[axis].to_word();
-            axis += 1;
-        }
+        });
         words
     }
 }
@@ -103,20 +102,19 @@ pub struct Rank<const N: usize>;
 impl<const N: usize> At<'_, N> {
     #[inline(always)]
     pub(super) fn find<T: Element>(self, cells: &Geometry<'_, T, N>) -> *mut T {
-        let (index, mut axis) = (self.index, 0);
-        while axis < N {
-            let inside = if self.checks.is_safe && self.provable >> axis & 1 != 0 {
+        let (index, mut inside) = (self.index, true);
+        for_each_axis!(axis < N, {
+            inside &= if self.checks.is_safe && self.provable >> axis & 1 != 0 {
                 true
             } else if self.bounded >> axis & 1 != 0 {
                 let declared = &self.checks.boxes[self.access];
-                declared.start[axis] as u64 <= index[axis] && index[axis] < declared.end[axis] as u64
+                (declared.start[axis] as u64 <= index[axis]) & (index[axis] < declared.end[axis] as u64)
             } else {
                 index[axis] < cells.shape[axis] as u64
             };
-            if !inside {
-                cells.bad_index(index);
-            }
-            axis += 1;
+        });
+        if !inside {
+            cells.bad_index(index);
         }
         // SAFETY: each coordinate was proven, or checked against the shape or against a box clipped to it.
         unsafe { cells.cell_unchecked(index) }

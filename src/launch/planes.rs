@@ -10,7 +10,7 @@ use super::host::{Cover, Plane, run_catching};
 use super::reduction::{Nothing, Reduction};
 use crate::element::Element;
 use crate::exec::{Team, unwind};
-use crate::range::{Layout, LoopIndex, Region};
+use crate::range::{Layout, LoopIndex, Region, for_each_axis};
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::sync::OnceLock;
@@ -215,8 +215,8 @@ const fn layout(column_major: bool) -> Layout {
 
 #[inline(always)]
 fn index_at<I: LoopIndex>(plane: &Plane, layout: Layout, row: usize, column: usize) -> I {
-    let (mut words, mut axis) = (plane.start, 0);
-    while axis < I::RANK {
+    let mut words = plane.start;
+    for_each_axis!(axis < I::RANK, {
         let faster_axes = I::RANK - 1 - layout.axis(axis, I::RANK);
         let step = if faster_axes == 0 {
             column
@@ -226,8 +226,7 @@ fn index_at<I: LoopIndex>(plane: &Plane, layout: Layout, row: usize, column: usi
             0
         };
         words[axis] = words[axis].wrapping_add(step as u64);
-        axis += 1;
-    }
+    });
     I::from_words(&words)
 }
 

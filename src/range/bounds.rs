@@ -1,6 +1,6 @@
 //! What a loop can run over, and the one form that the launch code sees.
 
-use super::{IndexRange, Layout, MAX_RANK, PerAxis, pad};
+use super::{IndexRange, Layout, MAX_RANK, PerAxis, for_each_axis, pad};
 use crate::element::{Element, Integer, Primitive};
 use crate::error::{Error, Result};
 use std::ops::{Range, RangeInclusive};
@@ -126,11 +126,9 @@ impl<I: Integer, const N: usize> LoopIndex for [I; N] {
     #[inline(always)]
     fn from_words(words: &PerAxis<u64>) -> Self {
         let mut index = [I::from_word(0); N];
-        let mut axis = 0;
-        while axis < N {
+        for_each_axis!(axis < N, {
             index[axis] = I::from_word(words[axis]);
-            axis += 1;
-        }
+        });
         index
     }
 }

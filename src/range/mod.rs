@@ -30,3 +30,19 @@ pub(crate) fn pad<T: Copy, const N: usize>(values: [T; N], filler: T) -> PerAxis
 pub(crate) fn trim<T: Copy, const N: usize>(values: &PerAxis<T>) -> [T; N] {
     *values.first_chunk().expect("ranks are checked by `pad`")
 }
+
+/// Runs a block for each axis below a constant rank. A loop would be inlined into every access of every copy of a
+/// body, and unrolling all those took much of a user's build.
+macro_rules! for_each_axis {
+    ($axis:ident < $rank:expr, $block:block) => {
+        $crate::range::for_each_axis!($axis, $rank, $block, 0 1 2 3 4 5 6 7)
+    };
+    ($axis:ident, $rank:expr, $block:block, $($number:literal)*) => {{$(
+        if const { $number < $rank } {
+            let $axis: usize = $number;
+            $block
+        }
+    )*}};
+}
+
+pub(crate) use for_each_axis;

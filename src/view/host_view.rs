@@ -4,7 +4,7 @@ use super::Window;
 use crate::device::ViewId;
 use crate::element::{Element, Integer, Type, Value};
 use crate::exec::unwind::fault;
-use crate::range::{Layout, trim};
+use crate::range::{Layout, for_each_axis, trim};
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
@@ -24,7 +24,6 @@ unsafe impl<T: Element, const N: usize> Send for Geometry<'_, T, N> {}
 // SAFETY: as for `Send`.
 unsafe impl<T: Element, const N: usize> Sync for Geometry<'_, T, N> {}
 
-// Plain `while` loops keep debug builds quick, and unroll early enough for the vectoriser.
 impl<'a, T: Element, const N: usize> Geometry<'a, T, N> {
     #[inline]
     pub(crate) fn new(window: &'a Window, first: *mut u8) -> Self {
@@ -46,11 +45,10 @@ impl<'a, T: Element, const N: usize> Geometry<'a, T, N> {
     /// `index` is within the shape.
     #[inline(always)]
     pub(crate) unsafe fn cell_unchecked(&self, index: [u64; N]) -> *mut T {
-        let (mut offset, mut axis) = (0_usize, 0);
-        while axis < N {
+        let mut offset = 0_usize;
+        for_each_axis!(axis < N, {
             offset = offset.wrapping_add((index[axis] as usize).wrapping_mul(self.strides[axis]));
-            axis += 1;
-        }
+        });
         // SAFETY: a cell within the shape is within the mirror.
         unsafe { self.first.add(offset) }
     }
@@ -58,12 +56,10 @@ impl<'a, T: Element, const N: usize> Geometry<'a, T, N> {
     #[inline(always)]
     #[track_caller]
     pub(crate) fn cell(&self, index: [u64; N]) -> *mut T {
-        let mut axis = 0;
-        while axis < N {
-            if index[axis] >= self.shape[axis] as u64 {
-                self.bad_index(index);
-            }
-            axis += 1;
+        let mut inside = true;
+        for_each_axis!(axis < N, { inside &= index[axis] < self.shape[axis] as u64 });
+        if !inside {
+            self.bad_index(index);
         }
         // SAFETY: checked above.
         unsafe { self.cell_unchecked(index) }
@@ -73,11 +69,10 @@ impl<'a, T: Element, const N: usize> Geometry<'a, T, N> {
     #[inline(always)]
     #[track_caller]
     pub(crate) fn bad_index(&self, index: [u64; N]) -> ! {
-        let (mut copies, mut axis) = ([[0; N]; 2], 0);
-        while axis < N {
+        let mut copies = [[0; N]; 2];
+        for_each_axis!(axis < N, {
             (copies[0][axis], copies[1][axis]) = (index[axis], self.shape[axis] as u64);
-            axis += 1;
-        }
+        });
         fault(describe_bad_index(self.label, &copies[0], &copies[1]))
     }
 }

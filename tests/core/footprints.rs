@@ -19,7 +19,7 @@ fn an_alias_is_the_loop_variable_and_a_shadowed_or_mutated_name_is_not() -> Resu
     let sums = parallel_reduce!(&exec, 10..20_usize, Sum, read(alias, shadowed, mutated), |i| {
         let (left, mut moving) = (i - 1, i);
         moving += 50;
-        let i = i * 2;
+        let i = i << 1;
         [alias[left], shadowed[i], mutated[moving]]
     })?;
     assert_eq!(sums, [135, 290, 645]);
