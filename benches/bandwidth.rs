@@ -92,6 +92,19 @@ fn stencil_5(exec: &Exec, edge: usize) -> Result<(usize, f64)> {
     Ok((16 * (edge - 2) * (edge - 2), seconds))
 }
 
+/// Whole numbers, so that every running total is exact and can be checked.
+fn scan(exec: &Exec, len: usize) -> Result<(usize, f64)> {
+    let (mut x, mut totals) = (random("x", [len], 5)?, DualView::zeros("totals", [len])?);
+    parallel_for!(exec, 0..len, write(x), |i| x[i] = (1000.0 * x[i]).floor())?;
+    let seconds = time(exec, || parallel_scan!(exec, 0..len, Sum, read(x), inclusive(totals), |i| x[i]).map(drop))?;
+    let (x, totals, mut total) = (x.host()?, totals.host()?, 0.0);
+    for i in 0..len {
+        total += x[i];
+        assert_eq!(totals[i], total, "total {i}");
+    }
+    Ok((16 * len, seconds))
+}
+
 fn main() -> Result<()> {
     let exec = &Exec::from_env()?;
     let on_gpu = DualView::<u8, 0>::zeros("probe", [])?.with_raw(exec, |raw| !raw.stream.is_null())?;
@@ -119,6 +132,7 @@ fn main() -> Result<()> {
     assert!((dot - expected).abs() < 1e-9 * expected, "dot is {dot}, not {expected}");
     report(&format!("dot, {n}³"), (2 * bytes, seconds));
 
+    report(&format!("scan, {n}³"), scan(exec, x.len())?);
     report(&format!("7-point stencil, {n}³"), stencil_7(exec, &x)?);
     let odd = [n - 1, n + 1, n - 3];
     report(&format!("7-point stencil, {odd:?}"), stencil_7(exec, &random("u", odd, 3)?)?);
