@@ -35,6 +35,8 @@ template <class T> DV_INLINE bool mul_overflows(T a, T b) {
 template <class T> DV_INLINE u32 count_ones(T a) { return __popcll(Unsigned<T>(a)); }
 template <class T> DV_INLINE u32 leading_zeros(T a) { return __clzll(Unsigned<T>(a)) - (64 - BITS<T>); }
 template <class T> DV_INLINE u32 trailing_zeros(T a) { return a == 0 ? BITS<T> : __ffsll(Unsigned<T>(a)) - 1; }
+template <class T> DV_INLINE u32 leading_ones(T a) { return leading_zeros(T(~a)); }
+template <class T> DV_INLINE u32 trailing_ones(T a) { return trailing_zeros(T(~a)); }
 template <class T> DV_INLINE T reverse_bits(T a) { return T(__brevll(Unsigned<T>(a)) >> (64 - BITS<T>)); }
 
 template <class T> DV_INLINE T rotate_left(T a, u32 by) {
@@ -50,6 +52,14 @@ template <class T> DV_INLINE T swap_bytes(T a) {
 }
 
 template <class T, class S> DV_INLINE T wrapping_add_signed(T a, S b) { return wrapping_add(a, T(b)); }
+template <class T, class U> DV_INLINE T wrapping_add_unsigned(T a, U b) { return wrapping_add(a, T(b)); }
+template <class T, class U> DV_INLINE T wrapping_sub_unsigned(T a, U b) { return wrapping_sub(a, T(b)); }
+
+// Of integers, rounded towards zero.
+template <class T> DV_INLINE T midpoint(T a, T b) {
+    const T floor = wrapping_add(T((a ^ b) >> 1), T(a & b));
+    return wrapping_add(floor, T(SIGNED<T> && i64(floor) < 0 ? (a ^ b) & 1 : 0));
+}
 
 // `as` from a float to an integer. `F(HIGHEST<T>)` is exact or the power of two above, and both give the right answer.
 template <class T, class F> DV_INLINE T saturate(F x) {
@@ -77,6 +87,11 @@ DV_BINARY(powf, pow) DV_BINARY(atan2, atan2) DV_BINARY(hypot, hypot) DV_BINARY(c
 template <class F> DV_INLINE F mul_add(F x, F y, F z) { return ::fma(x, y, z); }
 template <class F> DV_INLINE bool is_sign_negative(F x) { return to_bits(x) >> (BITS<F> - 1); }
 template <class F> DV_INLINE bool is_sign_positive(F x) { return !is_sign_negative(x); }
+
+template <class F> DV_INLINE F next_up(F x) {
+    if (x != x || (x > 0 && x + x == x)) return x;
+    return from_bits(x == 0 ? Unsigned<F>(1) : x > 0 ? to_bits(x) + 1 : to_bits(x) - 1);
+}
 
 template <class F> DV_INLINE i64 total_order_key(F x) {
     const i64 magnitude = i64(to_bits(x) << 1 >> 1);

@@ -23,11 +23,15 @@ pub mod methods {
 /// The twins of the standard library's methods.
 pub mod twins {
     pub use crate::codegen::witness::Referent as _;
+    pub use crate::lang::compound_twins::{
+        ArrayTwins as _, OptionDefaultTwins as _, OptionTwins as _, OrderingTwins as _, SearchTwins as _,
+    };
     pub use crate::lang::float_twins::FloatTwins as _;
     pub use crate::lang::integer_twins::IntegerTwins as _;
+    pub use crate::lang::overflow_twins::OverflowTwins as _;
     pub use crate::lang::std_twins::{
-        ArrayTwins as _, BoolTwins as _, DefaultTwin as _, FromTwin as _, IntoTwin as _, OptionTwins as _,
-        OrderTwins as _, ViewTwins as _,
+        BoolTwins as _, DefaultTwin as _, FromTwin as _, IntoTwin as _, LengthTwin as _, OrderTwins as _,
+        ViewTwins as _,
     };
 }
 

@@ -13,6 +13,8 @@ pub trait FloatTwins: Real + Remainder {
     type Bits: Element;
     /// The least positive normal number.
     const LEAST_NORMAL: Self;
+    /// The greatest number that can be doubled.
+    const HALF_MAX: Self;
     /// Rounded as the standard library's is.
     const DEGREES_PER_RADIAN: Self;
 
@@ -28,6 +30,7 @@ pub trait FloatTwins: Real + Remainder {
     fn asinh(self) -> Self;
     fn acosh(self) -> Self;
     fn atanh(self) -> Self;
+    fn next_up(self) -> Self;
     fn total_order_key(self) -> i64;
 
     fn total_cmp(&self, other: &Self) -> Ordering {
@@ -44,6 +47,15 @@ pub trait FloatTwins: Real + Remainder {
 
     fn is_subnormal(self) -> bool {
         self != Self::from_f64(0.0) && self.abs() < Self::LEAST_NORMAL
+    }
+
+    fn next_down(self) -> Self {
+        -(-self).next_up()
+    }
+
+    fn midpoint(self, other: Self) -> Self {
+        let (two, can_add) = (Self::from_f64(2.0), self.abs() <= Self::HALF_MAX && other.abs() <= Self::HALF_MAX);
+        if can_add { (self + other) / two } else { self / two + other / two }
     }
 
     fn fract(self) -> Self {
@@ -80,11 +92,13 @@ pub trait FloatTwins: Real + Remainder {
 impl FloatTwins for f32 {
     type Bits = u32;
     const LEAST_NORMAL: Self = Self::MIN_POSITIVE;
+    const HALF_MAX: Self = Self::MAX / 2.0;
     const DEGREES_PER_RADIAN: Self = 1_f32.to_degrees();
 }
 
 impl FloatTwins for f64 {
     type Bits = u64;
     const LEAST_NORMAL: Self = Self::MIN_POSITIVE;
+    const HALF_MAX: Self = Self::MAX / 2.0;
     const DEGREES_PER_RADIAN: Self = 1_f64.to_degrees();
 }

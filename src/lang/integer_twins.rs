@@ -29,6 +29,8 @@ pub trait IntegerTwins: Number + Remainder {
     fn count_ones(self) -> u32;
     fn leading_zeros(self) -> u32;
     fn trailing_zeros(self) -> u32;
+    fn leading_ones(self) -> u32;
+    fn trailing_ones(self) -> u32;
     fn rotate_left(self, bits: u32) -> Self;
     fn rotate_right(self, bits: u32) -> Self;
     fn reverse_bits(self) -> Self;
@@ -36,6 +38,9 @@ pub trait IntegerTwins: Number + Remainder {
     fn cast_unsigned(self) -> Self::Unsigned;
     fn cast_signed(self) -> Self::Signed;
     fn wrapping_add_signed(self, other: Self::Signed) -> Self;
+    fn wrapping_add_unsigned(self, other: Self::Unsigned) -> Self;
+    fn wrapping_sub_unsigned(self, other: Self::Unsigned) -> Self;
+    fn midpoint(self, other: Self) -> Self;
 
     fn cmp(&self, other: &Self) -> Ordering {
         match (*self < *other, *self == *other) {
@@ -93,69 +98,6 @@ pub trait IntegerTwins: Number + Remainder {
         product
     }
 
-    fn wrapping_pow(self, power: u32) -> Self {
-        let mut product = Self::one();
-        for bit in (0..32 - power.leading_zeros()).rev() {
-            product =
-                product.wrapping_mul(product).wrapping_mul(if power >> bit & 1 == 1 { self } else { Self::one() });
-        }
-        product
-    }
-
-    fn overflowing_add(self, other: Self) -> (Self, bool) {
-        (self.wrapping_add(other), self.add_overflows(other))
-    }
-
-    fn overflowing_sub(self, other: Self) -> (Self, bool) {
-        (self.wrapping_sub(other), self.sub_overflows(other))
-    }
-
-    fn overflowing_mul(self, other: Self) -> (Self, bool) {
-        (self.wrapping_mul(other), self.mul_overflows(other))
-    }
-
-    fn checked_add(self, other: Self) -> Option<Self> {
-        if self.add_overflows(other) { None } else { Some(self.wrapping_add(other)) }
-    }
-
-    fn checked_sub(self, other: Self) -> Option<Self> {
-        if self.sub_overflows(other) { None } else { Some(self.wrapping_sub(other)) }
-    }
-
-    fn checked_mul(self, other: Self) -> Option<Self> {
-        if self.mul_overflows(other) { None } else { Some(self.wrapping_mul(other)) }
-    }
-
-    fn checked_neg(self) -> Option<Self> {
-        Self::zero().checked_sub(self)
-    }
-
-    fn can_divide_by(self, divisor: Self) -> bool {
-        let overflows = divisor.is_negative() && divisor.wrapping_neg() == Self::one() && self == Self::lowest();
-        divisor != Self::zero() && !overflows
-    }
-
-    fn checked_div(self, divisor: Self) -> Option<Self> {
-        if self.can_divide_by(divisor) { Some(self / divisor) } else { None }
-    }
-
-    fn checked_rem(self, divisor: Self) -> Option<Self> {
-        if self.can_divide_by(divisor) { Some(self % divisor) } else { None }
-    }
-
-    fn saturating_add(self, other: Self) -> Self {
-        self.checked_add(other).unwrap_or(if other.is_negative() { Self::lowest() } else { Self::highest() })
-    }
-
-    fn saturating_sub(self, other: Self) -> Self {
-        self.checked_sub(other).unwrap_or(if other.is_negative() { Self::highest() } else { Self::lowest() })
-    }
-
-    fn saturating_mul(self, other: Self) -> Self {
-        let same_signs = self.is_negative() == other.is_negative();
-        self.checked_mul(other).unwrap_or(if same_signs { Self::highest() } else { Self::lowest() })
-    }
-
     fn rem_euclid(self, divisor: Self) -> Self {
         let remainder = self % divisor;
         if remainder.is_negative() { remainder.wrapping_add(divisor.wrapping_abs()) } else { remainder }
@@ -176,7 +118,7 @@ pub trait IntegerTwins: Number + Remainder {
     }
 
     fn is_multiple_of(self, step: Self) -> bool {
-        self.checked_rem(step).unwrap_or(self) == Self::zero()
+        self == Self::zero() || (step != Self::zero() && self % step == Self::zero())
     }
 
     fn count_zeros(self) -> u32 {
@@ -198,6 +140,30 @@ pub trait IntegerTwins: Number + Remainder {
     fn ilog2(self) -> u32 {
         assert!(self.is_positive(), "argument of integer logarithm must be positive");
         Self::WIDTH - 1 - self.leading_zeros()
+    }
+
+    fn ilog10(self) -> u32 {
+        let two = Self::one() + Self::one();
+        self.ilog(two.wrapping_shl(2) + two)
+    }
+
+    fn ilog(self, base: Self) -> u32 {
+        assert!(base > Self::one(), "base of integer logarithm must be at least 2");
+        assert!(self.is_positive(), "argument of integer logarithm must be positive");
+        let (mut left, mut divisions) = (self, 0);
+        while left >= base {
+            left /= base;
+            divisions += 1;
+        }
+        divisions
+    }
+
+    fn unbounded_shl(self, bits: u32) -> Self {
+        if bits < Self::WIDTH { self.wrapping_shl(bits) } else { Self::zero() }
+    }
+
+    fn unbounded_shr(self, bits: u32) -> Self {
+        if bits < Self::WIDTH { self.wrapping_shr(bits) } else { self.wrapping_shr(Self::WIDTH - 1).wrapping_shr(1) }
     }
 
     fn isqrt(self) -> Self {

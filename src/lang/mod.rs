@@ -1,9 +1,11 @@
 //! The part of the standard library that a body can use, and the traits for generic numerical code.
 
+pub mod compound_twins;
 pub mod float_twins;
 pub mod integer_twins;
 mod number;
 pub mod operators;
+pub mod overflow_twins;
 mod real;
 pub mod std_functions;
 pub mod std_twins;

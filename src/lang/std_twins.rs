@@ -1,4 +1,4 @@
-//! Device versions of the methods of `Option`, `bool`, arrays and views, and of a few standard traits.
+//! Device versions of the methods of `bool` and views, of `len`, and of a few standard traits.
 
 use super::operators::{Compare, op};
 use crate::codegen::witness::{Describe, Twin, builtin};
@@ -6,32 +6,6 @@ use crate::element::Element;
 use crate::view::View;
 use dualview_macros::std_twins;
 use std::cmp::Ordering;
-
-/// For `Option<T>`.
-#[std_twins]
-pub trait OptionTwins<T: Element>: Element {
-    /// The conversion is the identity.
-    fn clone(self) -> Option<T>;
-
-    fn is_some(&self) -> bool {
-        matches!(OptionTwins::clone(*self), Some(_))
-    }
-
-    fn is_none(&self) -> bool {
-        !self.is_some()
-    }
-
-    fn unwrap_or(self, default: T) -> T {
-        if let Some(value) = OptionTwins::clone(self) { value } else { default }
-    }
-
-    fn unwrap(self) -> T {
-        let Some(value) = OptionTwins::clone(self) else { panic!("called `Option::unwrap()` on a `None` value") };
-        value
-    }
-}
-
-impl<T: Element> OptionTwins<T> for Option<T> {}
 
 /// For `bool`.
 #[std_twins]
@@ -43,13 +17,13 @@ pub trait BoolTwins: Element + Into<bool> + IntoTwin<bool> {
 
 impl BoolTwins for bool {}
 
-/// For arrays.
+/// For arrays, whatever they hold.
 #[std_twins]
-pub trait ArrayTwins: Sized {
+pub trait LengthTwin: Sized {
     fn len(&self) -> usize;
 }
 
-impl<T, const N: usize> ArrayTwins for [T; N] {}
+impl<T, const N: usize> LengthTwin for [T; N] {}
 
 /// For a view of rank `N`.
 #[std_twins]

@@ -45,7 +45,7 @@ impl Emitter<'_> {
         let mut arguments: Vec<_> = self.operands(call.arguments)?.into_iter().map(Val::referent).collect();
         let result = self.ty(call.result);
         let code = match (call.name, arguments.first().map(|receiver| &receiver.ty)) {
-            ("from" | "into" | "from_f64" | "to_f64" | "clone" | "cast_signed" | "cast_unsigned", _) => {
+            ("from" | "into" | "from_f64" | "to_f64" | "cast_signed" | "cast_unsigned", _) => {
                 return self.cast(arguments.remove(0), result);
             }
             ("default", _) => format!("{}{{}}", self.module.type_name(&result)),
