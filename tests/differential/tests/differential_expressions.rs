@@ -1,0 +1,3 @@
+//! Random nested expressions.
+
+include!(concat!(env!("OUT_DIR"), "/generated_expressions.rs"));

@@ -1,0 +1,3 @@
+//! Random branches, loops and jumps.
+
+include!(concat!(env!("OUT_DIR"), "/generated_shapes.rs"));
