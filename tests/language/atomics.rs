@@ -42,6 +42,77 @@ macro_rules! integers {
 }
 
 integers!(on_i8: i8, on_u8: u8, on_i16: i16, on_u16: u16, on_i32: i32, on_u32: u32, on_i64: i64, on_u64: u64);
+integers!(on_isize: isize, on_usize: usize);
+
+/// Enough for the host to use every thread.
+const CONTENDERS: usize = 1 << 16;
+
+macro_rules! between_neighbours {
+    ($($name:ident: $type:ident),*) => {$(
+        /// Every third cell is updated, so a narrow one takes each position in its word.
+        #[test]
+        fn $name() -> dualview::Result<()> {
+            const NEIGHBOUR: $type = 0x5a;
+            let with_neighbours = |cells: [$type; 12]| cells.map(|cell| [NEIGHBOUR, cell, NEIGHBOUR]).concat();
+            let mut d = view(with_neighbours([0, 0, !0, 0, 1, 100, 100, 1, 64, 9, 9, 9]));
+            parallel_for!(&exec(), 0..CONTENDERS + 1, atomic(d), |i| {
+                let is_rare = i % (CONTENDERS / 4) == 1;
+                d[1] += 3;
+                d[4] -= 1;
+                d[7] &= !(1 << (i % 4));
+                d[10] |= 1 << (i % 5);
+                d[13] *= if is_rare { 3 } else { 1 };
+                d[16] /= if is_rare { 2 } else { 1 };
+                d[19] %= if is_rare { 7 } else { 101 };
+                d[22] <<= u32::from(is_rare);
+                d[25] >>= u8::from(is_rare);
+                d.swap(28, !0);
+                d.compare_and_swap(31, 9, !1);
+                d.fetch_max(34, if is_rare { $type::MAX } else { $type::MIN });
+            })?;
+            let (sum, difference) = ((3 * (CONTENDERS + 1)) as $type, !CONTENDERS as $type);
+            assert_eq!(d.to_vec()?, with_neighbours([sum, difference, !15, 31, 81, 6, 2, 16, 4, !0, !1, $type::MAX]));
+            Ok(())
+        }
+    )*};
+}
+
+between_neighbours!(i8_spares_its_neighbours: i8, u8_spares_its_neighbours: u8, i16_spares_its_neighbours: i16);
+between_neighbours!(u16_spares_its_neighbours: u16, i32_spares_its_neighbours: i32, u64_spares_its_neighbours: u64);
+
+macro_rules! floats {
+    ($($name:ident: $type:ident),*) => {$(
+        /// The values are whole numbers, so no order of the additions rounds.
+        #[test]
+        fn $name() -> dualview::Result<()> {
+            let (mut d, mut tickets) = (view::<$type>(vec![0.0; 7]), view::<$type>(vec![0.0; CONTENDERS]));
+            parallel_for!(&exec(), 0..CONTENDERS, atomic(d), write(tickets), |i| {
+                let x = (i % 64) as $type;
+                tickets[i] = d.fetch_add(0, 1.0);
+                d.fetch_sub(1, x);
+                d.fetch_min(2, -x);
+                d.fetch_max(3, x);
+                d[5] += d.swap(4, x);
+                let mut seen = d[6];
+                loop {
+                    let found = d.compare_and_swap(6, seen, seen + x);
+                    if found == seen {
+                        break;
+                    }
+                    seen = found;
+                }
+            })?;
+            let (d, mut tickets, sum) = (d.to_vec()?, tickets.to_vec()?, 31.5 * CONTENDERS as $type);
+            assert_eq!(d[..4], [CONTENDERS as $type, -sum, -63.0, 63.0]);
+            assert_eq!([d[4] + d[5], d[6]], [sum; 2]);
+            tickets.sort_by($type::total_cmp);
+            assert!(tickets.into_iter().eq((0..CONTENDERS).map(|ticket| ticket as $type)), "an old value came twice");
+            Ok(())
+        }
+    )*};
+}
+
+floats!(on_f32: f32, on_f64: f64);
 
 #[derive(Clone, Copy, Debug, PartialEq, Element)]
 struct Tally {

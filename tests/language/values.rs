@@ -79,6 +79,32 @@ fn arrays_are_copied_by_value() {
     assert_agrees!(arrays, pairs(&[0, 1, 2, 3]));
 }
 
+#[test]
+fn array_methods_change_a_cell_in_place() -> dualview::Result<()> {
+    let mut rows = view(vec![[(1_u8, 0.5), (2, 1.5), (3, 2.5), (4, f64::MAX)]; 4]);
+    parallel_for!(&exec(), 0..4_usize, write(rows), |i| match i {
+        0 => rows[i].reverse(),
+        1 => rows[i].swap(i, 3),
+        _ if rows[i].contains(&(i as u8, 1.5)) => rows[i].fill((9, 0.0)),
+        _ => {}
+    })?;
+    let keys = Vec::from_iter(rows.to_vec()?.into_iter().map(|row| row.map(|(key, _)| key)));
+    assert_eq!(keys, [[4, 3, 2, 1], [1, 4, 3, 2], [9; 4], [1, 2, 3, 4]]);
+    Ok(())
+}
+
+#[kernel]
+fn options((a, b): (u8, u8)) -> [u8; 4] {
+    let (mut first, mut second) = (a.checked_sub(1), b.checked_sub(2));
+    let moved = second.replace(first.take().unwrap_or(7));
+    [first.unwrap_or(8), second.unwrap(), moved.unwrap_or_default(), moved.zip(Some(0.5)).is_some().into()]
+}
+
+#[test]
+fn options_are_taken_and_replaced() {
+    assert_agrees!(options, pairs(&[0, 1, 5]));
+}
+
 #[kernel]
 fn next((boundary, phase): (Boundary, Phase)) -> (Boundary, i32, [bool; 3]) {
     let mut next = match boundary {
