@@ -23,6 +23,8 @@ pub mod methods {
 /// The twins of the standard library's methods.
 pub mod twins {
     pub use crate::codegen::witness::Referent as _;
+    #[cfg(feature = "num-complex")]
+    pub use crate::lang::complex::ComplexTwins as _;
     pub use crate::lang::compound_twins::{
         ArrayTwins as _, OptionDefaultTwins as _, OptionTwins as _, OrderingTwins as _, SearchTwins as _,
     };

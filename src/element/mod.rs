@@ -1,5 +1,7 @@
 //! The types that live in views and loop bodies, and their descriptions for a device.
 
+#[cfg(feature = "num-complex")]
+mod complex;
 mod compound;
 mod primitive;
 mod ty;
@@ -11,7 +13,8 @@ pub use ty::{Record, Type, Variant};
 /// Plain data that means the same on the host and on a device.
 ///
 /// It is implemented for `bool`, the integers of up to 64 bits, `f32`, `f64`, [`Ordering`](std::cmp::Ordering), and
-/// arrays, tuples and `Option`s of elements. Derive it for your own structs and enums:
+/// arrays, tuples and `Option`s of elements. The feature `num-complex` adds `Complex`. Derive it for your own structs
+/// and enums:
 ///
 /// ```
 /// use dualview::prelude::*;

@@ -25,6 +25,8 @@ macro_rules! twins_of {
         }
     };
 }
+#[cfg(feature = "num-complex")]
+pub(super) use twins_of;
 
 twins_of! {
     /// For arrays.

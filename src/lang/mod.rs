@@ -1,5 +1,7 @@
 //! The part of the standard library that a body can use, and the traits for generic numerical code.
 
+#[cfg(feature = "num-complex")]
+pub mod complex;
 pub mod compound_twins;
 pub mod float_twins;
 pub mod integer_twins;

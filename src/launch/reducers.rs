@@ -1,6 +1,6 @@
 //! The reducers that users name.
 
-use super::reduction::{Logical, Numeric, Position, Reduction};
+use super::reduction::{Logical, Numeric, Ordered, Position, Reduction};
 use crate::element::Element;
 use crate::lang::Number;
 use dualview_macros::{Element, kernel};
@@ -86,17 +86,44 @@ plain!([V: Numeric] Sum, V, |self, a, b| V::zeros(), V::sums(a, b));
 pub struct Product;
 plain!([V: Numeric] Product, V, |self, a, b| V::ones(), V::products(a, b));
 
+#[cfg(feature = "num-complex")]
+mod complex {
+    use super::Numeric;
+    use crate::lang::complex::{product, sum};
+    use crate::lang::{Number, Real};
+    use num_complex::Complex;
+
+    #[dualview_macros::kernel]
+    impl<T: Real> Numeric for Complex<T> {
+        fn zeros() -> Self {
+            Self::new(T::zero(), T::zero())
+        }
+
+        fn sums(a: Self, b: Self) -> Self {
+            sum(a, b)
+        }
+
+        fn ones() -> Self {
+            Self::new(T::one(), T::zero())
+        }
+
+        fn products(a: Self, b: Self) -> Self {
+            product(a, b)
+        }
+    }
+}
+
 /// Finds the least number, or that of each item of arrays. NaN wins, −0 is below +0, and an empty range gives +∞ or
 /// the type's maximum.
 #[derive(Clone, Copy, Debug, Element)]
 pub struct Min;
-plain!([V: Numeric] Min, V, |self, a, b| V::ceilings(), V::minima(a, b));
+plain!([V: Ordered] Min, V, |self, a, b| V::ceilings(), V::minima(a, b));
 
 /// Finds the greatest number, or that of each item of arrays. NaN wins, −0 is below +0, and an empty range gives −∞
 /// or the type's minimum.
 #[derive(Clone, Copy, Debug, Element)]
 pub struct Max;
-plain!([V: Numeric] Max, V, |self, a, b| V::floors(), V::maxima(a, b));
+plain!([V: Ordered] Max, V, |self, a, b| V::floors(), V::maxima(a, b));
 
 /// Whether every `bool` is true, or every one of each item of arrays. Every iteration runs.
 #[derive(Clone, Copy, Debug, Element)]

@@ -146,6 +146,15 @@ itemwise! {
     Numeric, impl[T: Number] T, |a, b|
     zeros = T::zero(), sums = T::total(a, b);
     ones = T::one(), products = T::product(a, b);
+}
+
+itemwise! {
+    #[diagnostic::on_unimplemented(
+        message = "this reducer needs integers, reals or arrays of them, not `{Self}`",
+        note = "the body's last expression is its value, so it takes no `;`",
+        note = "for a type parameter, bound it by `Number` or `Real`"
+    )]
+    Ordered, impl[T: Number] T, |a, b|
     ceilings = T::highest(), minima = if T::wins_min(b, a) { b } else { a };
     floors = T::lowest(), maxima = if T::wins_max(b, a) { b } else { a };
 }
