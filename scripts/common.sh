@@ -10,11 +10,17 @@ shopt -s nullglob
 for source in tests/*.rs tests/*/main.rs examples/*/main.rs; do
     name=$(basename "${source%/main.rs}" .rs)
     case $source in
-        tests/compile_fail*) ;;
+        tests/compile_fail* | tests/complex/*) ;;
         tests/*) test_targets+=(--test "$name") ;;
         examples/*) test_targets+=(--example "$name") ;;
     esac
 done
+
+# These are apart, since the first needs the library built again, and the second matters only on a device.
+# shellcheck disable=SC2034
+complex_tests=(--features num-complex --test complex)
+# shellcheck disable=SC2034
+differential_tests=(--workspace --test 'differential_*')
 
 # Runs `cargo test` on the acceptance contract, as the test of a crate that uses dualview as anyone else would.
 contract() {
