@@ -28,7 +28,7 @@ template <class... Views> DV_INLINE void clear(const Views&... scratch) {
 
 // Thread 0 takes the step. Every thread gets its result, or its fault.
 template <class Step> DV_INLINE auto once(Context& cx, const Step& step) {
-    __shared__ decltype(step()) result;
+    auto& result = *exchange<decltype(step()), 1>();
     __syncthreads();
     if (threadIdx.x == 0) result = step();
     cx.failed = __syncthreads_or(cx.failed);

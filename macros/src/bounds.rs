@@ -27,23 +27,28 @@ pub fn device_bounds(ty: &Type, bound: &TypeParamBound) -> Vec<TypeParamBound> {
     let TypeParamBound::Trait(bound) = bound else { return Vec::new() };
     let last = bound.path.segments.last().expect("a path has a segment");
     let right = if let PathArguments::AngleBracketed(given) = &last.arguments { given.args.first() } else { None };
-    let name = last.ident.to_string();
-    let names = [Some(&*name).filter(|name| is_operator(name)), (name == "PartialOrd").then_some("PartialEq")];
-    names.into_iter().flatten().map(|name| device_trait(name, right, ty)).map(|device| parse_quote!(#device)).collect()
+    let (name, lifetimes) = (last.ident.to_string(), &bound.lifetimes);
+    let names: &[&str] = match &*name {
+        "Ord" | "PartialOrd" => &["PartialOrd", "PartialEq"],
+        "Eq" => &["PartialEq"],
+        name if is_operator(name) => &[name],
+        _ => &[],
+    };
+    names.iter().map(|name| device_trait(name, right, ty)).map(|device| parse_quote!(#lifetimes #device)).collect()
 }
 
 pub fn with_device_bounds(generics: &Generics) -> Generics {
     let inline = generics.type_params().map(|parameter| (&parameter.ident, &parameter.bounds));
-    let inline = inline.map(|(name, bounds)| (parse_quote!(#name), bounds));
+    let inline = inline.map(|(name, bounds)| (&None, parse_quote!(#name), bounds));
     let later =
         generics.where_clause.iter().flat_map(|clause| &clause.predicates).filter_map(|predicate| match predicate {
-            WherePredicate::Type(it) if it.lifetimes.is_none() => Some((it.bounded_ty.clone(), &it.bounds)),
+            WherePredicate::Type(it) => Some((&it.lifetimes, it.bounded_ty.clone(), &it.bounds)),
             _ => None,
         });
     let mut extended = generics.clone();
-    for (ty, bounds) in inline.chain(later) {
+    for (lifetimes, ty, bounds) in inline.chain(later) {
         for device in bounds.iter().flat_map(|bound| device_bounds(&ty, bound)) {
-            extended.make_where_clause().predicates.push(parse_quote!(#ty: #device));
+            extended.make_where_clause().predicates.push(parse_quote!(#lifetimes #ty: #device));
         }
     }
     extended

@@ -12,7 +12,7 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{
     Attribute, Block, Error, FnArg, GenericArgument, GenericParam, Ident, ImplItem, Item, ItemFn, ItemImpl, ItemTrait,
-    PathArguments, ReceiverKind, Result, ReturnType, Safety, Signature, TraitItem, Type, parse_quote,
+    PathArguments, ReceiverKind, Result, ReturnType, Safety, Signature, TraitItem, TraitItemType, Type, parse_quote,
 };
 
 pub fn kernel(item: Item) -> Result<TokenStream> {
@@ -114,6 +114,11 @@ fn trait_definition(mut definition: ItemTrait) -> Result<TokenStream> {
     definition.supertraits.extend(implied);
     let mut twins = vec![marker(quote!(;))];
     for item in &mut definition.items {
+        if let TraitItem::Type(TraitItemType { ident, bounds, .. }) = item {
+            bounds.extend(Vec::from_iter(
+                bounds.iter().flat_map(|bound| device_bounds(&parse_quote!(Self::#ident), bound)),
+            ));
+        }
         let TraitItem::Fn(method) = item else { continue };
         let mut signature = method.sig.clone();
         // A provided method describes its receiver, without the trait having to require that of every `impl`.
@@ -310,8 +315,12 @@ fn lower(
         bindings.push(quote!(let #twin: #ty = ::dualview::__private::never();));
         parameters.push(pattern.ir);
     }
-    let body =
-        lowering.body(&syn::Expr::Block(syn::ExprBlock { attrs: Vec::new(), label: None, block: block.clone() }))?;
+    let body = syn::Expr::Block(syn::ExprBlock { attrs: Vec::new(), label: None, block: block.clone() });
+    let body = match lowering.body(&body).map_err(Error::into_compile_error) {
+        Ok(body) => body,
+        // The function still gets a twin, which spares its callers errors of their own.
+        Err(error) => return Ok((quote!(|| { #error }), Lowering::for_function())),
+    };
     let (host, twin) = (&body.host, &body.twin);
     let statements = match host.clone().into_iter().next() {
         Some(TokenTree::Group(braces)) => braces.stream(),

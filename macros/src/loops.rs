@@ -103,7 +103,7 @@ pub fn expand(input: TokenStream, kind: Kind) -> Result<TokenStream> {
                 #promise
                 #early_captures
                 #scratch_shapes
-                let #size = ::core::option::Option::#team_size;
+                let #size = ::core::option::Option::<usize>::#team_size;
                 match (#declarations, #given_target) {
                     (#declared, #target) => {
                         #ranks

@@ -22,7 +22,8 @@ pub mod op {
     message = "this operator on `{Self}` has no device version",
     label = "not defined for these operands, or not marked `#[kernel]`",
     note = "for your own type, put `#[kernel]` on the operator's `impl` block",
-    note = "for a type parameter, bound it by `Real`, and write a literal as `T::from_f64(2.0)`"
+    note = "for a type parameter, bound it by `Real`, and write a literal as `T::from_f64(2.0)`",
+    note = "outside `#[kernel]` code, a bound such as `Add` must come through a `#[kernel]` trait that requires it"
 )]
 pub trait Operator<O, Right> {
     /// The implementation of the trait's method of this name.

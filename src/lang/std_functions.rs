@@ -2,7 +2,6 @@
 
 #![allow(missing_docs, clippy::manual_swap)]
 
-use super::operators::{Compare, op};
 use crate::element::Element;
 use dualview_macros::kernel;
 
@@ -19,11 +18,11 @@ pub fn replace<T: Element>(place: &mut T, new: T) -> T {
 }
 
 #[kernel]
-pub fn min<T: Element + Ord + Compare<op::PartialOrd, T>>(a: T, b: T) -> T {
+pub fn min<T: Element + Ord>(a: T, b: T) -> T {
     if b < a { b } else { a }
 }
 
 #[kernel]
-pub fn max<T: Element + Ord + Compare<op::PartialOrd, T>>(a: T, b: T) -> T {
+pub fn max<T: Element + Ord>(a: T, b: T) -> T {
     if b < a { a } else { b }
 }

@@ -87,7 +87,8 @@ impl Footprint {
                 moves_between_rows && span.low.scale == 1 && (span.low.offset, span.high.offset) != (0, 0);
 
             let ceiling = span.is_provable.then(|| span.largest.min(extent as i128 - 1));
-            if !never_reached && ceiling.is_none_or(|ceiling| first < 0 || last > ceiling) {
+            // An empty span may still be reached if its bounds wrap.
+            if ceiling.is_none_or(|ceiling| !never_reached && (first < 0 || last > ceiling)) {
                 facts.unproven |= 1 << axis;
                 ceiling.into_iter().for_each(|ceiling| self.keep_safe(&span, ceiling, bounds));
             }

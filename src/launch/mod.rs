@@ -22,7 +22,6 @@ mod tiles;
 use crate::codegen::function::{Captured, Function, Lookup};
 use crate::codegen::witness::Witness;
 use crate::coherence::Side;
-use crate::device::gpu::RESULT_BYTES;
 use crate::element::Element;
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::Exec;
@@ -107,12 +106,7 @@ where
     Body: Fn(Index, Views::Cells, Checks<'_>) -> V + Sync,
     Describe: DescribeBody<V, Index, Views::Cells>,
 {
-    const {
-        assert!(
-            size_of::<R::State>() <= RESULT_BYTES,
-            "a loop can reduce at most 4 KiB: add into an `atomic` view instead"
-        );
-    }
+    const { reduction::check_size::<R::State>() };
     let mut views = SmallVec::new();
     clauses.declare(&mut views);
     let device_body = DeviceBody {

@@ -2,6 +2,7 @@
 
 use crate::codegen::function::Operation;
 use crate::codegen::witness::{never, operation_of};
+use crate::device::gpu::RESULT_BYTES;
 use crate::element::Element;
 use crate::lang::Number;
 use dualview_macros::{Element, kernel};
@@ -30,6 +31,11 @@ pub trait Reduction<V: Element, I: Element>: Element {
     fn merge(self, a: Self::State, b: Self::State) -> Self::State;
     /// The result.
     fn finish(self, state: Self::State) -> Self::Output;
+}
+
+/// A device's limit holds on every back end.
+pub(super) const fn check_size<State>() {
+    assert!(size_of::<State>() <= RESULT_BYTES, "a loop can reduce at most 4 KiB: add into an `atomic` view instead");
 }
 
 /// The step of this name, for a device.

@@ -8,7 +8,7 @@ use super::span::Span;
 use crate::codegen::function::Lookup;
 use crate::codegen::witness::Witness;
 use crate::device::gpu::BLOCK_THREADS;
-use crate::element::{Element, Integer};
+use crate::element::{Capture, Element, Integer};
 use crate::range::{LoopIndex, MAX_RANK};
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -67,13 +67,13 @@ impl<I: Integer, const N: usize> InnerRange for [Range<I>; N] {
 
 /// Runs an inner loop. The body is `Fn`, so all that it can change is the `cells` that it is handed.
 #[inline(always)]
-pub fn run<Range: InnerRange, R: Reduction<V, Range::Index>, V: Element, Cells>(
+pub fn run<Range: InnerRange<Index = I>, I: Element, R: Reduction<V, I, Output = Output>, V: Element, Output, Cells>(
     range: Range,
     reducer: R,
     mut cells: Cells,
-    body: impl Fn(Range::Index, &mut Cells) -> V,
-) -> R::Output {
-    const { assert!(size_of::<R::State>() <= 256, "a team can reduce at most 256 bytes at once: split the reduction") };
+    body: impl Fn(I, &mut Cells) -> V,
+) -> Output {
+    const { reduction::check_size::<R::State>() };
     let mut state = reducer.start();
     range.visit(
         #[inline(always)]
@@ -98,6 +98,9 @@ pub trait Offset {}
 
 #[diagnostic::do_not_recommend]
 impl<I: Integer> Offset for I {}
+
+/// Checks the right side of a team's `+=`. One thread runs that, so a `&mut` would change only that thread's variable.
+pub fn is_copied<T: Capture>(_operand: Witness<T>) {}
 
 /// Checks an operand in the index of a written cell.
 pub fn is_offset<T: Offset>(_operand: Witness<T>) {}

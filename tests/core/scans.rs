@@ -118,8 +118,8 @@ fn only_the_range_is_written_and_its_old_cells_do_not_move() -> Result<()> {
     assert_eq!((out.to_vec()?, total.to_vec()?), (vec![9, 9, 2, 5, 9, 9], vec![9]));
     assert_eq!((out.transfers().uploads, out.transfers().bytes_downloaded), (0, on_device(&exec, 12)));
 
-    let mut table = DualView::from_fn("table", [3, 2], |_| 7)?;
-    parallel_scan!(&exec, 0..3, Product, inclusive(table.index_axis_mut(1, 1)?), |i| i + 2)?;
+    let (mut table, output) = (DualView::from_fn("table", [3, 2], |_| 7)?, 2);
+    parallel_scan!(&exec, 0..3, Product, inclusive(table.index_axis_mut(1, 1)?), |i| i + output)?;
     assert_eq!(table.to_vec()?, [7, 2, 7, 6, 7, 24]);
     Ok(())
 }

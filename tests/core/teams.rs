@@ -227,6 +227,18 @@ fn too_much_scratch_is_refused_on_every_back_end() -> Result<()> {
 }
 
 #[test]
+fn the_most_scratch_leaves_room_for_any_reductions() -> Result<()> {
+    let sums = parallel_reduce!(&Exec::from_env()?, 0..2, Sum, scratch::<f64>(s = [5120]), |_| {
+        team_for!(0..5120, |j| s[j] = f64::from(j));
+        let (sum, most) = (team_reduce!(0..5120, Sum, |j| [s[j]; 32]), team_reduce!(0..5120, Max, |j| [s[j]; 33]));
+        let (least, count) = (team_reduce!(9..5120, Min, |j| [s[j]; 34]), team_reduce!(0..7, Sum, |_| [1.0; 70]));
+        [sum[31] + most[32] + least[33] + count[69]; 144]
+    })?;
+    assert_eq!(sums, [2.0 * (2560.0 * 5119.0 + 5119.0 + 9.0 + 7.0); 144]);
+    Ok(())
+}
+
+#[test]
 fn only_the_cells_of_the_inner_ranges_move() -> Result<()> {
     let exec = Exec::from_env()?;
     let (a, mut b) =

@@ -78,3 +78,38 @@ fn a_row_that_is_read_backwards_while_it_is_written_is_brought_over() -> Result<
     assert_eq!(sum, 4 + 3 + 10 + 10);
     Ok(())
 }
+
+#[test]
+fn a_tile_may_have_several_counters_and_be_cut_short_from_either_side() -> Result<()> {
+    let (exec, len, width) = (Exec::from_env()?, 10_usize, 4);
+    let mut y = DualView::zeros("y", [12])?;
+    parallel_for!(&exec, 0..2, write(y), |t| {
+        for a in 0..3 {
+            for b in 0..2 {
+                y[6 * t + 2 * a + b] = 10 * a + b;
+            }
+        }
+    })?;
+    parallel_for!(&exec, 0..3, write(y), |t| team_for!(t * width..len.min(t * width + width), |k| y[k] += 100 * t))?;
+    parallel_for!(&exec, 0..3, write(y), |t| {
+        team_for!(0..2, |j| {
+            let first = t * width;
+            y[first + j] += 1000;
+        });
+    })?;
+    assert_eq!(y.to_vec()?, [1000, 1001, 10, 11, 1120, 1121, 100, 101, 1210, 1211, 20, 21]);
+    Ok(())
+}
+
+#[test]
+fn an_inner_range_that_should_be_empty_and_wraps_is_a_fault() -> Result<()> {
+    let (exec, width) = (Exec::from_env()?, 0_usize);
+    let mut y = DualView::<u8, 1>::zeros("y", [8])?;
+    let launched = parallel_for!(&exec, 0..4, write(y), |i| {
+        for k in width * i..(width * i + width - 1).min(8) {
+            y[k] += 1;
+        }
+    });
+    assert!(fault_of(&exec, launched).contains(if cfg!(debug_assertions) { "overflow" } else { "wrapped" }));
+    Ok(())
+}

@@ -72,6 +72,49 @@ fn operator_bounds_serve_functions_impls_and_traits() -> Result<()> {
     Ok(())
 }
 
+#[kernel]
+trait Model: Element {
+    type Scalar: Element + Add<Output = Self::Scalar>;
+
+    fn flux(self) -> Self::Scalar;
+}
+
+#[kernel]
+impl Model for u8 {
+    type Scalar = i32;
+
+    fn flux(self) -> i32 {
+        -i32::from(self)
+    }
+}
+
+#[kernel]
+fn both_fluxes<M: Model + Ord>(a: M, b: M) -> M::Scalar {
+    if a == b { a.flux() } else { a.flux() + std::cmp::max(a, b).flux() }
+}
+
+#[kernel]
+fn doubled<T: Element>(x: &T) -> T
+where
+    for<'a> &'a T: Add<Output = T>,
+{
+    x + x
+}
+
+fn scale<T: Linear>(exec: &Exec, x: &mut DualSlice<T, 1>) -> Result<()> {
+    parallel_for!(exec, x.range(), write(x), |i| x[i] = x[i] + x[i] * 2.0)
+}
+
+#[test]
+fn operator_bounds_serve_associated_types_references_and_functions_that_hold_loops() -> Result<()> {
+    let exec = Exec::from_env()?;
+    assert_eq!(parallel_reduce!(&exec, 3..5_u8, Sum, |i| doubled::<i32>(&both_fluxes(i, 4)))?, -22);
+    let mut x = DualView::from_vec("x", [1], vec![Pair(1.0, 2.0)])?;
+    scale(&exec, &mut x)?;
+    assert_eq!(x.to_vec()?, [Pair(3.0, 6.0)]);
+    Ok(())
+}
+
 #[test]
 fn swap_replace_min_and_max_are_reached_by_their_full_paths() -> Result<()> {
     let sums = parallel_reduce!(&Exec::from_env()?, 3..4, Sum, |i| {

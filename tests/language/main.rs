@@ -13,6 +13,7 @@ macro_rules! assert_agrees {
     }};
 }
 
+mod assignments;
 mod atomics;
 mod control;
 mod crates;

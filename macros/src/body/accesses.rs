@@ -1,8 +1,9 @@
 //! The accesses to declared views, and which are sure to overwrite their cells.
 
 use super::Lowering;
+use super::constant::Constant;
 use super::place::Use;
-use super::shape::{Constant, Interval, Proof, Shape, Sweep};
+use super::shape::{Interval, Proof, Shape, Sweep};
 use crate::loops::Mode;
 use proc_macro2::TokenStream;
 use quote::quote;

@@ -1,12 +1,16 @@
 //! Assignments: plain, compound, atomic, and those that unpack.
 
-use super::place::Use;
+use super::expr::last_name;
+use super::place::{Use, unparenthesised};
 use super::{Lowered, Lowering};
 use crate::{hidden, near};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Error, Expr, ExprAssign, ExprBinary, Result};
+use syn::{
+    Error, Expr, ExprArray, ExprAssign, ExprBinary, ExprRange, ExprStruct, ExprTuple, ExprUnary, FieldValue, Result,
+    UnOp,
+};
 
 fn occurs_in(whole: TokenStream, part: &str) -> bool {
     let padded = |text: String| {
@@ -20,6 +24,17 @@ fn occurs_in(whole: TokenStream, part: &str) -> bool {
         )
     };
     padded(whole.to_string()).contains(&padded(part.into()))
+}
+
+fn is_place(expr: &Expr) -> bool {
+    let is_deref = |expr: &Expr| matches!(expr, Expr::Unary(ExprUnary { op: UnOp::Deref(_), .. }));
+    matches!(unparenthesised(expr), Expr::Path(_) | Expr::Field(_) | Expr::Index(_)) || is_deref(unparenthesised(expr))
+}
+
+/// The compiler cannot check this, since it would take a sealed value for a place.
+fn assignable(expr: &Expr) -> Result<&Expr> {
+    let message = "this is a value, which cannot be assigned to: name a variable, a field or a cell, as in `y[i]`";
+    if is_place(expr) { Ok(expr) } else { Err(Error::new_spanned(expr, message)) }
 }
 
 impl Lowering<'_> {
@@ -41,7 +56,7 @@ impl Lowering<'_> {
             ));
         }
         let (mut steps, line) = (Vec::new(), super::line_of(assign.span()));
-        let (places, ir) = if matches!(*assign.left, Expr::Tuple(_) | Expr::Array(_) | Expr::Infer(_)) {
+        let (places, ir) = if !is_place(&assign.left) {
             let places = self.unpacking(&assign.left, &mut steps)?;
             let (pattern, none) = (&places.ir, Lowered::optional_ir(None));
             let ir = quote!(E::Block(&[(#line, E::Declare(&#pattern, ::core::option::Option::Some(&#value_ir), #none)) #(, (#line, #steps))*], false));
@@ -56,24 +71,44 @@ impl Lowering<'_> {
 
     /// The left side of `(a, b) = ..`. Its tree is a pattern of new locals, and `steps` assign them to the places.
     fn unpacking(&mut self, places: &Expr, steps: &mut Vec<TokenStream>) -> Result<Lowered> {
-        let (parts, is_tuple) = match places {
-            Expr::Tuple(tuple) => (&tuple.elems, true),
-            Expr::Array(array) => (&array.elems, false),
+        let (parts, path) = match unparenthesised(places) {
             Expr::Infer(_) => return Ok(Lowered::new(quote!(#places), quote!(#places), quote!(P::Any))),
+            Expr::Range(ExprRange { start: None, end: None, .. }) => {
+                return Ok(Lowered::new(quote!(..), quote!(..), quote!(P::Rest)));
+            }
+            Expr::Tuple(ExprTuple { elems, .. }) | Expr::Array(ExprArray { elems, .. }) => {
+                (Vec::from_iter(elems), None)
+            }
+            Expr::Call(call)
+                if let Expr::Path(path) = unparenthesised(&call.func)
+                    && last_name(&path.path).starts_with(char::is_uppercase) =>
+            {
+                (Vec::from_iter(&call.args), Some(&path.path))
+            }
+            Expr::Struct(record) => (record.fields.iter().map(|field| &field.expr).collect(), Some(&record.path)),
             _ => {
-                let (place, local) = (self.expr(places, Use::Assign)?, self.new_local("part", false));
+                let (place, local) = (self.expr(assignable(places)?, Use::Assign)?, self.new_local("part", false));
                 let ir = &place.ir;
                 steps.push(quote!(E::Assign(&#ir, &E::Local(#local))));
                 return Ok(Lowered { ir: quote!(P::Bind(#local, &P::Any)), ..place });
             }
         };
-        let parts = Lowered::list(&parts.iter().map(|part| self.unpacking(part, steps)).collect::<Result<Vec<_>>>()?);
-        let ir = &parts.ir;
-        Ok(Lowered::both(
-            [&parts],
-            |[parts]| if is_tuple { quote!((#parts)) } else { quote!([#parts]) },
-            quote!(P::Items("", &[#ir])),
-        ))
+        let mut parts = parts.into_iter().map(|part| self.unpacking(part, steps)).collect::<Result<Vec<_>>>()?;
+        let name = path.map(last_name).unwrap_or_default();
+        if let Expr::Struct(ExprStruct { fields, dot2_token, rest, .. }) = unparenthesised(places) {
+            for (part, FieldValue { member, colon_token, .. }) in parts.iter_mut().zip(fields) {
+                let label = colon_token.map(|colon| quote!(#member #colon));
+                let (name, ir) = (member.to_token_stream().to_string(), &part.ir);
+                *part = Lowered::both([&*part], |[part]| quote!(#label #part), quote!((#name, #ir)));
+            }
+            let parts = Lowered::list(&parts);
+            let (ir, record) = (&parts.ir, |[parts]: [&TokenStream; 1]| quote!(#path { #parts #dot2_token #rest }));
+            return Ok(Lowered::both([&parts], record, quote!(P::Fields(#name, &[#ir]))));
+        }
+        let (parts, is_array) = (Lowered::list(&parts), matches!(unparenthesised(places), Expr::Array(_)));
+        let (ir, list) =
+            (&parts.ir, |[parts]: [&TokenStream; 1]| if is_array { quote!([#parts]) } else { quote!(#path(#parts)) });
+        Ok(Lowered::both([&parts], list, quote!(P::Items(#name, &[#ir]))))
     }
 
     /// `+=` and its kin. `name` is the operator without the assignment.
@@ -98,10 +133,14 @@ impl Lowering<'_> {
                 quote!(E::Atomic(ir::Atomic::#kind, &#ir, &[#value_ir])),
             ));
         }
-        let mut place = self.expr(&binary.left, Use::Modify)?;
+        let mut place = self.expr(assignable(&binary.left)?, Use::Modify)?;
         let (left, twin) = (self.witness(operator.span()), &place.twin);
         place.twin = quote_spanned!(near(operator.span())=> *#left.place(&mut #twin));
         let witnesses = [left, self.tie(&mut value, operator.span())];
+        if self.team.is_outer() {
+            let right = &witnesses[1];
+            self.team.checks.extend(quote_spanned!(right.span()=> ::dualview::__private::team::is_copied(#right);));
+        }
         let (slot, ir) = (self.operator(&format!("{name}Assign"), &witnesses, operator.span()), &place.ir);
         let ir = quote!(E::Compound(ir::Binary::#variant, &#ir, &#value_ir, #slot));
         Ok(Lowered::both([&place, &value], |[place, value]| quote!(#place #operator #value), ir))

@@ -39,6 +39,12 @@ impl Lowering<'_> {
         while let Expr::Group(group) = function {
             function = &group.expr;
         }
+        if let Some((name, ..)) = self.declared_view(function) {
+            return Err(Error::new_spanned(
+                call,
+                format!("a view is indexed with brackets: write `{name}[i]` or `{name}[[i, j]]`"),
+            ));
+        }
         let (Expr::Path(path), None) = (function, self.resolve(function)) else {
             return outside_subset(function, "a call of a value", "call a `#[kernel]` function by its name");
         };

@@ -49,7 +49,7 @@ impl Lowering<'_> {
     }
 
     fn let_statement(&mut self, local: &Local) -> Result<Lowered> {
-        let (attributes, keyword) = (&local.attrs, local.let_token);
+        let (attributes, keyword, mark) = (&local.attrs, local.let_token, self.team.mark());
         let value = local.init.as_ref().map(|init| self.value(&init.expr)).transpose()?;
         let diverge = local.init.as_ref().and_then(|init| init.diverge.as_ref());
         let otherwise = diverge
@@ -61,7 +61,8 @@ impl Lowering<'_> {
             return outside_subset(untyped, "a pattern with no value", "declare each variable on its own");
         }
         let shape = value.as_ref().map(|value| value.shape.clone()).unwrap_or_default();
-        let pattern = self.pattern(&local.pat, &shape, otherwise.is_some())?;
+        let (first, pattern) = (self.locals.len(), self.pattern(&local.pat, &shape, otherwise.is_some())?);
+        self.team.alias((first..self.locals.len()).filter(|&local| value.is_some() && !self.locals[local].1), mark);
         let (pattern_ir, value_ir, otherwise_ir) =
             (&pattern.ir, Lowered::optional_ir(value.as_ref()), Lowered::optional_ir(otherwise.as_ref()));
         let (equals, or_else) = (local.init.as_ref().map(|init| init.eq_token), diverge.map(|(keyword, _)| keyword));

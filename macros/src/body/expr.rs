@@ -1,9 +1,10 @@
 //! The dispatch over expressions, and literals, operators and constructors.
 
+use super::constant::Constant;
 use super::lanes::Operand;
 use super::names::is_camel_case;
 use super::place::Use;
-use super::shape::{Constant, Shape};
+use super::shape::Shape;
 use super::{Lowered, Lowering, outside_subset};
 use crate::near;
 use proc_macro2::{Span, TokenStream};

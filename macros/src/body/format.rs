@@ -86,6 +86,9 @@ impl Lowering<'_> {
                 self.value(&parse_quote_spanned!(span=> if cfg!(debug_assertions) { #assert!(#tokens); }))
             }
             "team_for" | "team_reduce" => self.inner_loop(call, name == "team_reduce"),
+            "parallel_for" | "parallel_reduce" | "parallel_scan" => {
+                outside_subset(&call.path, "a loop inside a loop", "write `team_for!`, `team_reduce!` or a plain `for`")
+            }
             "cfg" => Ok(Lowered::new(quote!(#call), quote!(#call), quote!(E::Bool(#call)))),
             "matches" => {
                 let split = |input: ParseStream| {

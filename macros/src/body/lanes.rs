@@ -45,6 +45,8 @@ pub struct Team {
 struct Inner {
     /// The locals before this one are the team's.
     first_local: usize,
+    /// Its own locals that are the same in every iteration.
+    uniform: BTreeSet<usize>,
     touches: Vec<Touch>,
 }
 
@@ -87,6 +89,20 @@ impl Team {
         self.inner.as_ref().is_some_and(|inner| local < inner.first_local)
     }
 
+    /// The locals among these mentions, if all are the same throughout the inner loop.
+    fn uniform(&self, mentions: Range<usize>) -> Option<Vec<usize>> {
+        let is_uniform =
+            |local: &usize| self.shares(*local) || self.inner.iter().any(|inner| inner.uniform.contains(local));
+        self.mentions[mentions].iter().map(|local| local.filter(is_uniform)).collect()
+    }
+
+    /// Notes locals that never change, and whose value made the mentions since `mark`.
+    pub fn alias(&mut self, locals: impl Iterator<Item = usize>, mark: usize) {
+        if let (Some(_), Some(inner)) = (self.uniform(mark..self.mark()), &mut self.inner) {
+            inner.uniform.extend(locals);
+        }
+    }
+
     pub fn touch(&mut self, name: &Ident, index: &Shape, kind: TouchKind, tokens: TokenStream) {
         self.mention(None);
         let axes = if let Shape::Items(axes) = index { &axes[..] } else { std::slice::from_ref(index) };
@@ -100,15 +116,14 @@ impl Team {
     pub fn lane_of(&self, name: &'static str, operands: [Operand<'_>; 2], witnesses: &[Ident; 2]) -> Option<Lane> {
         let side = operands.iter().position(|Operand(_, shape, _)| shape.lane().is_some())?;
         let (mut lane, Operand(offset, _, mentions)) = (operands[side].1.lane()?.clone(), &operands[1 - side]);
-        let locals = self.mentions[mentions.clone()].iter().map(|local| local.filter(|&local| self.shares(local)));
         let name = if (name, side) == ("Sub", 1) { "SubFrom" } else { name };
-        lane.steps.push(Step(name, offset.to_token_stream().to_string(), locals.collect::<Option<_>>()?));
+        lane.steps.push(Step(name, offset.to_token_stream().to_string(), self.uniform(mentions.clone())?));
         lane.offsets.push(witnesses[1 - side].clone());
         ["Add", "Sub", "SubFrom"].contains(&name).then_some(lane)
     }
 
     pub fn enter(&mut self, first_local: usize) {
-        self.inner = Some(Inner { first_local, touches: Vec::new() });
+        self.inner = Some(Inner { first_local, uniform: BTreeSet::new(), touches: Vec::new() });
     }
 
     /// Ends an inner loop of this rank, and returns the names of the arrays that it may change.
@@ -138,7 +153,7 @@ impl Team {
                 if common.is_empty() {
                     let message = format!(
                         "several inner iterations may write this cell of `{name}`: its index must hold each inner variable, plus or \
-                         minus a value of the team's; to add up, use `team_reduce!` or an atomic"
+                         minus a value of the team's; give it an axis for each, or add up with `team_reduce!` or an atomic"
                     );
                     return Err(Error::new_spanned(&changed.tokens, message));
                 }

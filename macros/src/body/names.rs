@@ -1,6 +1,7 @@
 //! Scopes, and the free names that a body captures.
 
-use super::shape::{Constant, Shape};
+use super::constant::Constant;
+use super::shape::Shape;
 use super::{Lowered, Lowering};
 use crate::{hidden, near};
 use proc_macro2::{Span, TokenStream};

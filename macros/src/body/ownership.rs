@@ -2,7 +2,8 @@
 
 use super::Lowering;
 use super::accesses::{Access, Cells};
-use super::shape::{Constant, Interval, Proof, Sweep};
+use super::constant::Constant;
+use super::shape::{Interval, Proof, Sweep};
 use crate::loops::Mode;
 use crate::{hidden, near};
 use proc_macro2::TokenStream;

@@ -141,7 +141,11 @@ impl Lowering<'_> {
                 self.accesses.touch(view, Cells::Any, Use::Read, quote!(#name));
                 Ok(Lowered::new(quote!(#name), quote!(#name), quote!(E::View(#view))))
             }
-            (name, Meaning::View(_) | Meaning::Scratch(_)) => Err(Error::new(
+            (name, Meaning::Scratch(_)) => Err(Error::new(
+                name.span(),
+                format!("`{name}` is scratch, so the body can only index it, as in `{name}[j]`"),
+            )),
+            (name, Meaning::View(_)) => Err(Error::new(
                 name.span(),
                 format!(
                     "`{name}` is written, so the body can only index it: pass a cell, as in `&mut {name}[i]`, or assign what a helper returns"

@@ -1,8 +1,9 @@
 //! What an expression is known to be when it is used as an index. `launch::site` receives the result.
 
+use super::constant::Constant;
 use super::lanes::{Lane, Step};
 use proc_macro2::TokenStream;
-use quote::{ToTokens, format_ident, quote};
+use quote::{ToTokens, quote};
 
 #[derive(Clone, Default, PartialEq)]
 pub enum Shape {
@@ -53,47 +54,6 @@ pub enum Sweep {
     /// Each, if the inner loop with this number runs to its end.
     Loop(usize),
     Some,
-}
-
-#[derive(Clone, PartialEq)]
-pub enum Constant {
-    Literal(i128),
-    Capture(usize),
-    Item(usize, Box<Constant>),
-    Typed(&'static str, Box<Constant>, Box<Constant>),
-    Offset(Box<Constant>, bool, Box<Constant>),
-    Scaled(Box<Constant>, Box<Constant>),
-    Cast(Box<Constant>, String),
-}
-
-impl Constant {
-    fn offset(self, adds: bool, other: Self) -> Self {
-        match (self, other) {
-            (Self::Literal(a), Self::Literal(b)) => Self::Literal(if adds { a + b } else { a - b }),
-            (a, Self::Literal(0)) => a,
-            (Self::Literal(0), b) if adds => b,
-            (a, b) => Self::Offset(Box::new(a), adds, Box::new(b)),
-        }
-    }
-
-    fn times(self, other: Self) -> Self {
-        match (self, other) {
-            (Self::Literal(a), Self::Literal(b)) if a.abs().max(b.abs()) >> 32 == 0 => Self::Literal(a * b),
-            (Self::Literal(0), _) => Self::Literal(0),
-            (Self::Literal(1), b) => b,
-            (a, b) => Self::Scaled(Box::new(a), Box::new(b)),
-        }
-    }
-
-    /// The captures that must be integers, or with `true` arrays of them, for this to be an integer.
-    pub fn leaves(&self) -> Vec<(usize, bool)> {
-        match self {
-            Self::Literal(_) | Self::Cast(..) => Vec::new(),
-            Self::Capture(capture) => vec![(*capture, false)],
-            Self::Item(capture, _) => vec![(*capture, true)],
-            Self::Typed(_, a, b) | Self::Offset(a, _, b) | Self::Scaled(a, b) => [a.leaves(), b.leaves()].concat(),
-        }
-    }
 }
 
 impl Edge {
@@ -150,6 +110,16 @@ impl Shape {
         self.interval().filter(|it| it.sweep == Sweep::Point && it.low.variable.is_some())
     }
 
+    /// A counter between constants, times a literal.
+    fn stretched(&self, factor: &Self) -> Option<Self> {
+        let Interval { mut low, mut high, .. } = self.interval().filter(|it| it.proof <= Proof::Fits)?;
+        let (None, factor @ Constant::Literal(1..)) = (low.variable.or(high.variable), factor.as_constant()?) else {
+            return None;
+        };
+        (low.offset, high.offset) = (low.offset.times(factor.clone()), high.offset.times(factor));
+        Some(Self::Within(Box::new(Interval { low, high, proof: Proof::Fits, sweep: Sweep::Some })))
+    }
+
     fn scaled(&self, factor: &Self) -> Option<Self> {
         let (Interval { low: Edge { variable, scale, offset }, proof, sweep, .. }, factor) =
             (self.moving_point()?, factor.as_constant()?);
@@ -184,8 +154,16 @@ impl Shape {
             return Self::constant(Constant::Typed(name, Box::new(a), Box::new(b)));
         }
         match name {
-            "Mul" => return self.scaled(other).or_else(|| other.scaled(self)).unwrap_or_default(),
+            "Mul" => {
+                let product = |[a, b]: [&Self; 2]| a.scaled(b).or_else(|| a.stretched(b));
+                return product([self, other]).or_else(|| product([other, self])).unwrap_or_default();
+            }
             "Min" if self.moving_point().is_some() => return Self::AtMost(Box::new(self.clone())),
+            // The zero has no value unless the receiver is an integer, whose `min` is known.
+            "Min" if let (Some(receiver), Some(_)) = (self.as_constant(), other.moving_point()) => {
+                let zero = Self::constant(receiver.times(Constant::Literal(0)));
+                return Self::AtMost(Box::new(other.operate("Add", &zero)));
+            }
             _ => {}
         }
         let (Some(a), Some(b), "Add" | "Sub") = (self.interval(), other.interval(), name) else { return Self::Unknown };
@@ -241,26 +219,6 @@ impl Shape {
             },
             sweep: if fixed && dense { Sweep::Loop(number) } else { Sweep::Some },
         }))
-    }
-}
-
-impl ToTokens for Constant {
-    fn to_tokens(&self, tokens: &mut TokenStream) {
-        tokens.extend(match self {
-            Self::Literal(value) => quote!(Constant::Literal(#value)),
-            Self::Capture(capture) => quote!(Constant::Capture(#capture)),
-            Self::Item(capture, at) => quote!(Constant::Item(#capture, &#at)),
-            Self::Offset(a, adds, b) => quote!(Constant::Offset(&#a, #adds, &#b)),
-            Self::Scaled(a, b) => quote!(Constant::Scaled(&#a, &#b)),
-            Self::Typed(name, a, b) => {
-                let name = format_ident!("{name}");
-                quote!(Constant::Typed(Operation::#name, &#a, &#b))
-            }
-            Self::Cast(value, primitive) => {
-                let primitive = format_ident!("{primitive}");
-                quote!(Constant::Cast(&#value, ::dualview::__private::Primitive::#primitive))
-            }
-        });
     }
 }
 

@@ -44,6 +44,24 @@ pub struct Clauses {
 
 const MAX_VIEWS: usize = 64;
 
+/// Each clause, and the loops that take it.
+const KEYWORDS: [(&str, &[Kind]); 11] = {
+    const ALL: &[Kind] = &[Kind::For, Kind::Reduce, Kind::Scan];
+    [
+        ("read", ALL),
+        ("write", ALL),
+        ("atomic", ALL),
+        ("disjoint", ALL),
+        ("inclusive", &[Kind::Scan]),
+        ("exclusive", &[Kind::Scan]),
+        ("into", &[Kind::Reduce, Kind::Scan]),
+        ("scratch", &[Kind::For, Kind::Reduce]),
+        ("team_size", &[Kind::For, Kind::Reduce]),
+        ("name", ALL),
+        ("fast_math", ALL),
+    ]
+};
+
 /// The expression inside what `macro_rules!` wraps it in.
 pub fn unwrapped(expr: &Expr) -> &Expr {
     if let Expr::Group(group) = expr { unwrapped(&group.expr) } else { expr }
@@ -66,28 +84,18 @@ fn keyword_of(expr: &Expr) -> Option<(String, &ExprCall)> {
 
 impl Clauses {
     pub fn is_clause(expr: &Expr) -> bool {
-        let keywords = [
-            "read",
-            "write",
-            "atomic",
-            "disjoint",
-            "name",
-            "into",
-            "fast_math",
-            "inclusive",
-            "exclusive",
-            "scratch",
-            "team_size",
-        ];
-        keyword_of(expr).is_some_and(|(keyword, _)| keywords.contains(&&*keyword))
+        keyword_of(expr).is_some_and(|(keyword, _)| KEYWORDS.iter().any(|(known, _)| *known == keyword))
     }
 
     pub fn parse(exprs: &[Expr], kind: Kind) -> Result<Self> {
         let mut clauses = Self::default();
+        let keywords =
+            Vec::from_iter(KEYWORDS.iter().filter(|(_, kinds)| kinds.contains(&kind)).map(|(name, _)| *name));
         for expr in exprs {
-            let expected =
-                "expected `read(..)`, `write(..)`, `atomic(..)`, `disjoint(..)`, `name(..)` or `fast_math()`";
-            let (keyword, call) = keyword_of(expr).ok_or_else(|| Error::new_spanned(expr, expected))?;
+            let (keyword, call) =
+                keyword_of(expr).filter(|(keyword, _)| keywords.contains(&&**keyword)).ok_or_else(|| {
+                    Error::new_spanned(expr, format!("expected a clause: `{}(..)`", keywords.join("(..)`, `")))
+                })?;
             let only = |slot: &Option<Expr>| match (call.args.first(), call.args.len(), slot) {
                 (Some(argument), 1, None) => Ok(Some(argument.clone())),
                 _ => Err(Error::new_spanned(call, format!("give `{keyword}` once, with one argument"))),
@@ -100,12 +108,10 @@ impl Clauses {
                 "scratch" => clauses.declare_scratch(call)?,
                 "team_size" => clauses.team_size = only(&clauses.team_size)?,
                 "name" => clauses.name = only(&clauses.name)?,
-                "into" if kind != Kind::For => clauses.into = only(&clauses.into)?,
-                "inclusive" | "exclusive" if kind == Kind::Scan => {
-                    clauses.declare_output(call, keyword == "inclusive")?
-                }
+                "into" => clauses.into = only(&clauses.into)?,
+                "inclusive" | "exclusive" => clauses.declare_output(call, keyword == "inclusive")?,
                 "fast_math" if call.args.is_empty() => clauses.fast_math = true,
-                _ => return Err(Error::new_spanned(&call.func, expected)),
+                _ => return Err(Error::new_spanned(&call.args, format!("`{keyword}()` takes no argument"))),
             }
         }
         for (at, Scratch { name, .. }) in clauses.scratch.iter().enumerate() {
@@ -162,7 +168,7 @@ impl Clauses {
         let (mut call, view) = (call.clone(), &call.args[0]);
         // The body need not mention it, so it needs no name.
         if ident_of(view).is_none() && !matches!(unwrapped(view), Expr::Assign(_)) {
-            let name = Ident::new("output", near(view.span()));
+            let name = Ident::new("__output", near(view.span()));
             call.args[0] = syn::parse_quote!(#name = #view);
         }
         self.declare(&call, Mode::Write)?;
