@@ -42,7 +42,6 @@ impl<T> Witness<T> {
     pub fn returned_by(self, _body: impl FnOnce() -> T) {}
 
     /// The entry for a function's table of types.
-    #[inline(always)]
     pub fn ty(self) -> fn() -> Type
     where
         T: Value,
@@ -51,7 +50,6 @@ impl<T> Witness<T> {
     }
 
     /// Stands for two operands. Both are known before either is asked to fit the other.
-    #[inline(always)]
     pub fn and<U>(self, _right: Witness<U>) -> Witness<(T, U)> {
         Witness(PhantomData)
     }
@@ -73,7 +71,6 @@ impl<D> Witness<D> {
 }
 
 /// The entry for a function's table of operations. Only this needs `Describe`, so a missing twin is one error.
-#[inline(always)]
 pub fn lookup<D: Describe>(_callee: Witness<D>) -> Lookup {
     |_| D::operation()
 }

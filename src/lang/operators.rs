@@ -44,13 +44,11 @@ pub trait Compare<O, Right> {
 }
 
 /// The entry for a function's table of operations.
-#[inline(always)]
 pub fn operator<O, L: Operator<O, R>, R>(_operator: O, _operands: Witness<(L, R)>) -> Lookup {
     L::operation
 }
 
 /// The entry for a function's table of operations.
-#[inline(always)]
 pub fn comparison<O, L: Compare<O, R>, R>(_operator: O, _operands: Witness<(L, R)>) -> Lookup {
     L::operation
 }

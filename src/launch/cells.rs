@@ -1,4 +1,6 @@
 //! Indexing in a host-compiled body. The macro turns `u[[i, j]]` into `u[checks.at(rank, .., (i, j))]`.
+//!
+//! A debug build does not inline these into each access, which would only make it slower to compile.
 
 use super::clauses::{Cells, ViewCells};
 use crate::codegen::witness::Witness;
@@ -83,7 +85,7 @@ pub struct At<'a, const N: usize> {
 
 impl<'a> Checks<'a> {
     /// `bounded` has a bit for each coordinate that has edges, and `provable` for those that have a proof too.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn at<I: ViewIndex<N>, const N: usize>(
         self,
         _rank: Rank<N>,
@@ -124,7 +126,7 @@ impl<const N: usize> At<'_, N> {
 impl<T: Element, const N: usize> Index<At<'_, N>> for View<'_, T, N> {
     type Output = T;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn index(&self, at: At<'_, N>) -> &T {
         // SAFETY: the cell is in the view, which nothing writes.
         unsafe { &*at.find(&self.cells) }
@@ -142,7 +144,7 @@ pub struct AtomicCells<'a, T, const N: usize>(pub(super) Geometry<'a, T, N>);
 impl<T: Element, const N: usize> Index<At<'_, N>> for WriteCells<'_, T, N> {
     type Output = T;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn index(&self, at: At<'_, N>) -> &T {
         // SAFETY: no other iteration writes the cell, and within this one the borrow of `self` rules.
         unsafe { &*at.find(&self.0) }
@@ -150,7 +152,7 @@ impl<T: Element, const N: usize> Index<At<'_, N>> for WriteCells<'_, T, N> {
 }
 
 impl<T: Element, const N: usize> IndexMut<At<'_, N>> for WriteCells<'_, T, N> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn index_mut(&mut self, at: At<'_, N>) -> &mut T {
         // SAFETY: no other iteration touches the cell, and within this one the borrow of `self` rules.
         unsafe { &mut *at.find(&self.0) }
