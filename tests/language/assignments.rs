@@ -25,6 +25,7 @@ fn unpacked(n: i32) -> [i32; 10] {
     Point { y: out[2], .. } = Point { x: 1, y: n + 2 };
     (Pair(_, out[3]), out[4]) = (split(n + 1), 4);
     ((out[5], out[6])) = (5, 6);
+    (..) = (1, 2);
     (out[7], ..) = (7, 0, 0);
     let borrowed = (&split(n + 5), 1);
     [.., out[8]] = [0, borrowed.0.1];
@@ -53,5 +54,44 @@ fn each_index_of_a_nested_array_is_read_before_the_next_is_evaluated() -> Result
         grid
     })?;
     assert_eq!(grid, [[0, 7], [0, 0]]);
+    Ok(())
+}
+
+#[kernel]
+impl std::ops::AddAssign<i32> for Pair {
+    fn add_assign(&mut self, step: i32) {
+        self.0 += step;
+    }
+}
+
+#[test]
+fn a_users_operator_finds_its_place_before_its_value_overwrites_the_index() -> Result<()> {
+    let (mut at, mut pairs) = (DualView::from_vec("at", [1], vec![1])?, DualView::<[Pair; 2], 1>::zeros("pairs", [1])?);
+    parallel_for!(&Exec::from_env()?, 0..1, write(at, pairs), |i| {
+        pairs[i][at[i]] += {
+            at[i] = 0;
+            5
+        };
+    })?;
+    assert_eq!(pairs.to_vec()?[0].map(|pair| pair.0), [0, 5]);
+    Ok(())
+}
+
+#[kernel]
+fn add_to((total, step): (&mut i32, i32)) {
+    *total += step;
+}
+
+#[kernel]
+fn lent_twice(total: &mut i32) -> i32 {
+    add_to((total, 1));
+    add_to((total, 2));
+    let shared: [&i32; 1] = [total];
+    *shared[0]
+}
+
+#[test]
+fn a_reference_in_a_tuple_or_an_array_is_reborrowed() -> Result<()> {
+    assert_eq!(parallel_reduce!(&Exec::from_env()?, 4..5, Sum, |i| lent_twice(&mut { i }))?, 7);
     Ok(())
 }

@@ -74,7 +74,8 @@ impl Lowering<'_> {
         let (parts, path) = match unparenthesised(places) {
             Expr::Infer(_) => return Ok(Lowered::new(quote!(#places), quote!(#places), quote!(P::Any))),
             Expr::Range(ExprRange { start: None, end: None, .. }) => {
-                return Ok(Lowered::new(quote!(..), quote!(..), quote!(P::Rest)));
+                let ir = if matches!(places, Expr::Paren(_)) { quote!(P::Any) } else { quote!(P::Rest) };
+                return Ok(Lowered::new(quote!(#places), quote!(#places), ir));
             }
             Expr::Tuple(ExprTuple { elems, .. }) | Expr::Array(ExprArray { elems, .. }) => {
                 (Vec::from_iter(elems), None)
@@ -114,6 +115,8 @@ impl Lowering<'_> {
     /// `+=` and its kin. `name` is the operator without the assignment.
     pub(super) fn compound(&mut self, binary: &ExprBinary, name: &str) -> Result<Lowered> {
         self.weight += 1;
+        // A user's operator evaluates the place first, so that cannot count on what the value assigns.
+        let before = self.accesses.assigned.clone();
         let (mut value, operator, variant) = (self.value(&binary.right)?, binary.op, format_ident!("{name}"));
         let value_ir = value.ir.clone();
         if let Some(shared) = self.atomic_place(&binary.left, Use::Modify)? {
@@ -133,7 +136,9 @@ impl Lowering<'_> {
                 quote!(E::Atomic(ir::Atomic::#kind, &#ir, &[#value_ir])),
             ));
         }
+        let after = std::mem::replace(&mut self.accesses.assigned, before);
         let mut place = self.expr(assignable(&binary.left)?, Use::Modify)?;
+        self.accesses.assigned.extend(after);
         let (left, twin) = (self.witness(operator.span()), &place.twin);
         place.twin = quote_spanned!(near(operator.span())=> *#left.place(&mut #twin));
         let witnesses = [left, self.tie(&mut value, operator.span())];

@@ -62,7 +62,9 @@ impl Lowering<'_> {
         }
         let shape = value.as_ref().map(|value| value.shape.clone()).unwrap_or_default();
         let (first, pattern) = (self.locals.len(), self.pattern(&local.pat, &shape, otherwise.is_some())?);
-        self.team.alias((first..self.locals.len()).filter(|&local| value.is_some() && !self.locals[local].1), mark);
+        // Only an integer is sure to stay as it is: a `&mut` can change what it refers to.
+        let is_integer = shape.interval().is_some();
+        self.team.alias((first..self.locals.len()).filter(|&local| is_integer && !self.locals[local].1), mark);
         let (pattern_ir, value_ir, otherwise_ir) =
             (&pattern.ir, Lowered::optional_ir(value.as_ref()), Lowered::optional_ir(otherwise.as_ref()));
         let (equals, or_else) = (local.init.as_ref().map(|init| init.eq_token), diverge.map(|(keyword, _)| keyword));

@@ -3,7 +3,7 @@
 use super::constant::Constant;
 use super::lanes::Operand;
 use super::names::is_camel_case;
-use super::place::Use;
+use super::place::{Use, unparenthesised};
 use super::shape::Shape;
 use super::{Lowered, Lowering, outside_subset};
 use crate::near;
@@ -86,6 +86,15 @@ fn cast_literal(expr: &Expr, slot: usize) -> Option<TokenStream> {
     }
 }
 
+/// Whether a cast would give its type to a literal at the end of a block.
+fn ends_in_literal(expr: &Expr) -> bool {
+    match unparenthesised(expr) {
+        Expr::Block(block) => matches!(block.block.stmts.last(), Some(Stmt::Expr(last, None)) if ends_in_literal(last)),
+        Expr::Unary(unary) => ends_in_literal(&unary.expr),
+        other => cast_literal(other, 0).is_some(),
+    }
+}
+
 impl Lowering<'_> {
     pub(super) fn value(&mut self, expr: &Expr) -> Result<Lowered> {
         self.expr(expr, Use::Read)
@@ -138,7 +147,7 @@ impl Lowering<'_> {
                     |[items]| quote_spanned!(expr.span()=> [#items]),
                     quote!(E::Array(&[#ir], #slot)),
                 );
-                Ok(self.typed(array, expr.span()).shaped(items.shape))
+                Ok(self.typed_aggregate(array, expr.span()).shaped(items.shape))
             }
             Expr::Repeat(repeat) => {
                 let (item, len) = (self.value(&repeat.expr)?, &repeat.len);
@@ -148,7 +157,7 @@ impl Lowering<'_> {
                     |[item]| quote_spanned!(expr.span()=> [#item; #len]),
                     quote!(E::Repeat(&#ir, #slot)),
                 );
-                Ok(self.typed(array, expr.span()))
+                Ok(self.typed_aggregate(array, expr.span()))
             }
             Expr::Tuple(tuple) => self.tuple(None, &tuple.elems, expr.span()),
             Expr::Struct(literal) => self.struct_literal(literal),
@@ -247,6 +256,13 @@ impl Lowering<'_> {
                 Lowered::new(quote!(#expr), quote!(#expr), ir)
                     .shaped(value.map(Constant::Literal).map_or(Shape::Unknown, Shape::constant))
             }
+            None if ends_in_literal(expr) => {
+                return outside_subset(
+                    expr,
+                    "a cast of a block that ends in a bare number",
+                    "give the number a suffix",
+                );
+            }
             None => self.value(expr)?,
         };
         let (ir, slot) = (&operand.ir, self.next_type());
@@ -291,7 +307,7 @@ impl Lowering<'_> {
             let (members, twins) = ((0..items.len()).map(syn::Index::from), items.iter().map(|item| &item.twin));
             tuple.twin = quote_spanned!(span=> #path { #(#members: #twins),* });
         }
-        Ok(self.typed(tuple, span).shaped(if path.is_none() { list.shape } else { Shape::Unknown }))
+        Ok(self.typed_aggregate(tuple, span).shaped(if path.is_none() { list.shape } else { Shape::Unknown }))
     }
 
     fn struct_literal(&mut self, literal: &ExprStruct) -> Result<Lowered> {
@@ -316,7 +332,7 @@ impl Lowering<'_> {
             |[fields, rest]| quote_spanned!(near(literal.span())=> #path { #fields #dots #rest }),
             quote!(E::Record(#slot, #name, &[#fields_ir], #rest_ir)),
         );
-        Ok(self.typed(lowered, path.span()))
+        Ok(self.typed_aggregate(lowered, path.span()))
     }
 }
 

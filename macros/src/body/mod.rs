@@ -182,11 +182,16 @@ impl<'a> Lowering<'a> {
 
     /// Adds the type of `value` to the table.
     fn typed(&mut self, mut value: Lowered, span: Span) -> Lowered {
-        // A seal would end the life of a temporary that `let pair = (&f(), 1)` borrows.
-        if !has_ampersand(value.host.clone()) {
-            value.host = sealed(&value.host, ends(&value.host).map(near));
-        }
+        value.host = sealed(&value.host, ends(&value.host).map(near));
         let witness = self.tie(&mut value, span);
+        self.types.push(quote_spanned!(near(span)=> #witness.ty()));
+        value
+    }
+
+    /// As [`Self::typed`], for an array or a record. A seal would keep its parts from being coerced or reborrowed.
+    fn typed_aggregate(&mut self, mut value: Lowered, span: Span) -> Lowered {
+        let (witness, twin) = (self.witness(span), &value.twin);
+        value.twin = quote_spanned!(near(span)=> #witness.tie(#twin));
         self.types.push(quote_spanned!(near(span)=> #witness.ty()));
         value
     }
@@ -248,14 +253,6 @@ impl<'a> Lowering<'a> {
 fn sealed(value: &TokenStream, [first, last]: [Span; 2]) -> TokenStream {
     let (tuple, field) = (quote_spanned!(first=> (#value,)), syn::Index { index: 0, span: last });
     quote_spanned!(last=> #tuple.#field)
-}
-
-fn has_ampersand(tokens: TokenStream) -> bool {
-    tokens.into_iter().any(|token| match token {
-        TokenTree::Group(group) => has_ampersand(group.stream()),
-        TokenTree::Punct(punct) => punct.as_char() == '&',
-        _ => false,
-    })
 }
 
 fn ends(tokens: &TokenStream) -> [Span; 2] {

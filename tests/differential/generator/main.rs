@@ -76,6 +76,7 @@ impl Batch for {name} {{
 }}
 
 #[test]
+#[ignore = \"compares the host with a device, which DUALVIEW_EXEC must name\"]
 fn {name}_agree() {{
     compare::<{name}>({seed});
 }}

@@ -115,7 +115,9 @@ fn compare_with(sources: &[&str], launch: Launch, seed: u64) -> Result<()> {
     expected.sort_by_key(|(_, outcome)| outcome.is_fault());
     let (trials, wanted): (Vec<_>, Vec<_>) = expected.into_iter().unzip();
     let finishing = wanted.partition_point(|outcome| !outcome.is_fault());
-    let mut device = Runner::new(Exec::from_env()?, &rows, &trials)?;
+    let exec = Exec::from_env()?;
+    assert!(exec.is_device(), "{exec} runs the host's own code, so there is nothing to compare");
+    let mut device = Runner::new(exec, &rows, &trials)?;
     let mut found = device.outcomes(launch, 0..finishing)?;
     for at in finishing..trials.len() {
         found.extend(device.outcomes(launch, at..at + 1)?);
