@@ -156,10 +156,6 @@ fn implementation(mut block: ItemImpl) -> Result<TokenStream> {
         twins.push(twin);
         calls.push((method.sig.ident.clone(), callees));
     }
-    // In a trait's `impl`, a method's own name may well mean the inherent one.
-    if implemented.is_none() {
-        recursion::check_methods(&calls)?;
-    }
     let twin_trait = match name.as_str() {
         "From" => quote!(FromTwin<#argument>),
         "Default" => quote!(DefaultTwin),
@@ -169,10 +165,11 @@ fn implementation(mut block: ItemImpl) -> Result<TokenStream> {
                 format!("a device cannot use `{name}`: write a method instead"),
             ));
         }
+        // Only here is a method's own name sure to mean itself: in a trait's `impl` it may mean the inherent one.
         "" => {
-            let (ty, generics) = (&block.self_ty, with_device_bounds(&block.generics));
-            let bounds = &generics.where_clause;
-            return Ok(quote!(#block impl #generics #ty #bounds { #(#twins)* }));
+            recursion::check_methods(&calls)?;
+            let header = twin_header(&block, quote!());
+            return Ok(quote!(#block #header { #(#twins)* }));
         }
         _ => {
             block.generics = with_device_bounds(&block.generics);
@@ -181,9 +178,15 @@ fn implementation(mut block: ItemImpl) -> Result<TokenStream> {
             return Ok(block.into_token_stream());
         }
     };
+    let header = twin_header(&block, quote!(::dualview::__private::#twin_trait for));
+    Ok(quote!(#block #header { #(#twins)* }))
+}
+
+/// The start of a second `impl` for the type of `block`. `of_trait` is empty, or a trait and `for`.
+fn twin_header(block: &ItemImpl, of_trait: TokenStream) -> TokenStream {
     let (ty, generics) = (&block.self_ty, with_device_bounds(&block.generics));
     let bounds = &generics.where_clause;
-    Ok(quote!(#block impl #generics ::dualview::__private::#twin_trait for #ty #bounds { #(#twins)* }))
+    quote!(impl #generics #of_trait #ty #bounds)
 }
 
 fn operator(mut block: ItemImpl, name: &str, right: Option<GenericArgument>) -> Result<TokenStream> {
@@ -202,13 +205,12 @@ fn operator(mut block: ItemImpl, name: &str, right: Option<GenericArgument>) -> 
         }
     }
     let device_trait = device_trait(name, right.as_ref(), &parse_quote!(Self));
-    let (ty, generics) = (&block.self_ty, with_device_bounds(&block.generics));
-    let bounds = &generics.where_clause;
+    let header = twin_header(&block, quote!(#device_trait for));
     Ok(quote! {
         #block
 
         #[allow(warnings, unused, clippy::all, clippy::pedantic)]
-        impl #generics #device_trait for #ty #bounds {
+        #header {
             fn operation(method: &str) -> ::dualview::__private::Operation {
                 match method { #(#arms,)* }
             }

@@ -5,7 +5,7 @@ mod clauses;
 use crate::body::{Lowering, has_inner_loop};
 use crate::{hidden, near};
 use clauses::Clauses;
-pub use clauses::{Clause, Mode, Scratch, unwrapped};
+pub use clauses::{Clause, Mode, Scratch, single_name, unwrapped};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::parse::Parser;

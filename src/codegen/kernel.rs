@@ -7,9 +7,8 @@ use super::function::{Function, Lookup};
 use super::module::{Module, Reducer};
 use super::report::Reports;
 use super::text::Text;
-use super::types::primitive_name;
 use super::variant::{AccessPlan, Variant, Walk};
-use crate::element::{Primitive, Type};
+use crate::element::Type;
 use crate::error::Result;
 use crate::range::Layout;
 use std::fmt::Write;
@@ -27,7 +26,6 @@ pub(crate) struct Loop<'a> {
     /// The name of each capture that is an argument of the kernel.
     pub(crate) captures: Vec<Option<&'a str>>,
     pub(crate) rank: usize,
-    pub(crate) integer: Primitive,
     /// Finds the steps of the reducer.
     pub(crate) reduction: Option<Lookup>,
 }
@@ -120,11 +118,7 @@ impl Loop<'_> {
         let captures = self.pass_captures(&mut module, &mut interface, &mut surroundings);
 
         let body = Emitter::new(&mut module, &self.body, Some(&surroundings)).print("body", ", index_t linear")?;
-        let (index, rank) = (module.type_name(&self.body.types[1]), self.rank.max(1));
-        let index = match self.body.types[1] {
-            Type::Array(..) => format!("{index}::converted(at)"),
-            _ => format!("{}(at[0])", primitive_name(self.integer)),
-        };
+        let (index, rank) = (module.index_from_words(&self.body.types[1]), self.rank.max(1));
         let reducer = self.reduction.map(|steps| module.reducer(steps)).transpose()?;
         let mut methods = String::new();
         let mut iteration = format!("body(cx, {index}, linear);");

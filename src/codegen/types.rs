@@ -69,6 +69,12 @@ impl Module {
         }
     }
 
+    /// A body's index of this type, from the words `at` that a walk hands over.
+    pub(super) fn index_from_words(&mut self, ty: &Type) -> String {
+        let name = self.type_name(ty);
+        if matches!(ty, Type::Array(..)) { format!("{name}::converted(at)") } else { format!("{name}(at[0])") }
+    }
+
     fn define(&mut self, record: &Arc<Record>, exact: bool) -> String {
         let name = self.fresh_name(record.name);
         let members = match record.tag {

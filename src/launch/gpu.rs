@@ -114,12 +114,19 @@ impl<'a> Temporary<'a> {
         Ok(Self { gpu, address: gpu.allocate(bytes)?, bytes })
     }
 
+    /// Memory of this size that begins with `start`.
+    fn starting_with(gpu: &'a Gpu, bytes: usize, start: &[u8]) -> Result<Self> {
+        assert!(start.len() <= bytes);
+        let memory = Self::new(gpu, bytes)?;
+        // SAFETY: the block is all of `start`, and no longer than the device's buffer.
+        unsafe { gpu.upload(start.as_ptr(), memory.address, &[Block::contiguous(0, start.len())])? };
+        Ok(memory)
+    }
+
     fn holding(gpu: &'a Gpu, value: &dyn Captured, ty: &Type) -> Result<Self> {
-        let (copy, mut bytes) = (Self::new(gpu, ty.size())?, vec![0; ty.size()]);
+        let mut bytes = vec![0; ty.size()];
         store(value, ty, &mut bytes);
-        // SAFETY: the block is all of both buffers.
-        unsafe { gpu.upload(bytes.as_ptr(), copy.address, &[Block::contiguous(0, bytes.len())])? };
-        Ok(copy)
+        Self::starting_with(gpu, bytes.len(), &bytes)
     }
 }
 
@@ -137,11 +144,8 @@ impl<'a> PrintBuffer<'a> {
     const BYTES: usize = 16 << 20;
 
     fn new(gpu: &'a Gpu) -> Result<Self> {
-        let buffer = Self(Temporary::new(gpu, Self::BYTES)?);
-        let header = [0, 0, Self::BYTES as u64 / 8 - 3];
-        // SAFETY: the block is the header, which lies in both buffers.
-        unsafe { gpu.upload(header.as_ptr().cast(), buffer.0.address, &[Block::contiguous(0, size_of_val(&header))])? };
-        Ok(buffer)
+        let header = [0, 0, Self::BYTES as u64 / 8 - 3].map(u64::to_le_bytes);
+        Temporary::starting_with(gpu, Self::BYTES, header.as_flattened()).map(Self)
     }
 
     fn read(&self, count: usize) -> Result<Vec<u64>> {

@@ -68,7 +68,6 @@ impl Plan<'_> {
             scratch: self.launch.scratch.iter().map(|array| (array.name, (array.ty)())).collect(),
             captures: captures.collect(),
             rank: self.bounds.rank,
-            integer: self.bounds.integer,
             reduction: body.steps,
         }
         .print(variant)

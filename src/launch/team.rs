@@ -47,9 +47,12 @@ impl<I: Integer, const N: usize> InnerRange for [Range<I>; N] {
     #[inline(always)]
     fn visit(self, mut visit: impl FnMut([I; N])) {
         const { assert!(N >= 1 && N <= MAX_RANK, "an inner loop has one to eight axes") };
+        if self.iter().any(Range::is_empty) {
+            return;
+        }
         let mut index = self.each_ref().map(|axis| axis.start);
         let next = |coordinate: I| I::from_word(coordinate.to_word().wrapping_add(1));
-        while self.iter().all(|axis| axis.start < axis.end) {
+        loop {
             self[N - 1].clone().visit(
                 #[inline(always)]
                 |last| {

@@ -1,11 +1,11 @@
 //! Calls. The twin copy calls the callee's twin instead.
 
 use super::lanes::TouchKind;
-use super::names::{is_capitalised, single_name};
+use super::names::is_capitalised;
 use super::place::Use;
 use super::shape::Shape;
 use super::{HEAVY, Lowered, Lowering, outside_subset};
-use crate::loops::Mode;
+use crate::loops::{Mode, single_name, unwrapped};
 use crate::near;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
@@ -35,10 +35,7 @@ pub fn twin_name(name: &Ident) -> Ident {
 
 impl Lowering<'_> {
     pub(super) fn call(&mut self, call: &ExprCall) -> Result<Lowered> {
-        let mut function = &*call.func;
-        while let Expr::Group(group) = function {
-            function = &group.expr;
-        }
+        let function = unwrapped(&call.func);
         if let Some((name, ..)) = self.declared_view(function) {
             return Err(Error::new_spanned(
                 call,

@@ -1,6 +1,7 @@
 //! The standard macros that a body may use. A device records their arguments, and the host formats them.
 
 use super::{Lowered, Lowering, outside_subset};
+use crate::loops::{single_name, unwrapped};
 use crate::{hidden, near};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
@@ -18,17 +19,15 @@ struct Format {
 impl Format {
     /// `default` is plain text, for when there are no `arguments`.
     fn new(arguments: &[Expr], default: &str, span: Span) -> Result<Self> {
-        let Some((mut text, rest)) = arguments.split_first() else {
+        let Some((text, rest)) = arguments.split_first() else {
             return Ok(Self { text: LitStr::new(&escaped(default), span), arguments: Vec::new() });
         };
-        while let Expr::Group(group) = text {
-            text = &group.expr;
-        }
+        let text = unwrapped(text);
         let Expr::Lit(ExprLit { lit: Lit::Str(text), .. }) = text else {
             return Err(Error::new_spanned(text, "expected a format string"));
         };
         let named = |argument: &Expr| match argument {
-            Expr::Assign(named) => (super::names::single_name(&named.left).cloned(), (*named.right).clone()),
+            Expr::Assign(named) => (single_name(&named.left).cloned(), (*named.right).clone()),
             plain => (None, plain.clone()),
         };
         let mut arguments = Vec::from_iter(rest.iter().map(named));

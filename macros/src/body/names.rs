@@ -3,6 +3,7 @@
 use super::constant::Constant;
 use super::shape::Shape;
 use super::{Lowered, Lowering};
+use crate::loops::single_name;
 use crate::{hidden, near};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
@@ -219,13 +220,5 @@ impl Lowering<'_> {
             quote!(#first: { #(break #uses;)* })
         });
         checks.collect()
-    }
-}
-
-pub fn single_name(expr: &Expr) -> Option<&Ident> {
-    match expr {
-        Expr::Path(path) if path.qself.is_none() => path.path.get_ident(),
-        Expr::Group(group) => single_name(&group.expr),
-        _ => None,
     }
 }

@@ -67,8 +67,11 @@ pub fn unwrapped(expr: &Expr) -> &Expr {
     if let Expr::Group(group) = expr { unwrapped(&group.expr) } else { expr }
 }
 
-fn ident_of(expr: &Expr) -> Option<&Ident> {
-    if let Expr::Path(path) = unwrapped(expr) { path.path.get_ident() } else { None }
+pub fn single_name(expr: &Expr) -> Option<&Ident> {
+    match unwrapped(expr) {
+        Expr::Path(path) if path.qself.is_none() => path.path.get_ident(),
+        _ => None,
+    }
 }
 
 fn keyword_of(expr: &Expr) -> Option<(String, &ExprCall)> {
@@ -114,18 +117,18 @@ impl Clauses {
                 _ => return Err(Error::new_spanned(&call.args, format!("`{keyword}()` takes no argument"))),
             }
         }
-        for (at, Scratch { name, .. }) in clauses.scratch.iter().enumerate() {
-            let mut others =
-                clauses.views.iter().map(|view| &view.name).chain(clauses.scratch[..at].iter().map(|it| &it.name));
-            if others.any(|other| other == name) {
-                return Err(Error::new(name.span(), format!("`{name}` is listed twice: remove or rename one")));
-            }
-        }
         if kind == Kind::Scan && clauses.inclusive.is_none() {
             let message = "name the view that gets the running totals: add `inclusive(out)` or `exclusive(out)`";
             return Err(Error::new(Span::call_site(), message));
         }
         Ok(clauses)
+    }
+
+    fn check_unused(&self, name: &Ident) -> Result<()> {
+        if self.views.iter().any(|view| view.name == *name) || self.scratch.iter().any(|array| array.name == *name) {
+            return Err(Error::new(name.span(), format!("`{name}` is listed twice: remove or rename one")));
+        }
+        Ok(())
     }
 
     fn declare_scratch(&mut self, call: &ExprCall) -> Result<()> {
@@ -139,7 +142,8 @@ impl Clauses {
                 Error::new_spanned(argument, "give scratch a name and a shape, as in `scratch::<f64>(tile = [16, 16])`")
             };
             let Expr::Assign(array) = unwrapped(argument) else { return Err(usage()) };
-            let name = ident_of(&array.left).ok_or_else(usage)?.clone();
+            let name = single_name(&array.left).ok_or_else(usage)?.clone();
+            self.check_unused(&name)?;
             self.scratch.push(Scratch { name, cell: cell.clone(), shape: (*array.right).clone() });
         }
         Ok(())
@@ -167,7 +171,7 @@ impl Clauses {
         }
         let (mut call, view) = (call.clone(), &call.args[0]);
         // The body need not mention it, so it needs no name.
-        if ident_of(view).is_none() && !matches!(unwrapped(view), Expr::Assign(_)) {
+        if single_name(view).is_none() && !matches!(unwrapped(view), Expr::Assign(_)) {
             let name = Ident::new("__output", near(view.span()));
             call.args[0] = syn::parse_quote!(#name = #view);
         }
@@ -182,7 +186,7 @@ impl Clauses {
                 Expr::Assign(alias) => (&*alias.left, &*alias.right),
                 plain => (plain, plain),
             };
-            let name = ident_of(name).filter(|name| *name != "self").ok_or_else(|| {
+            let name = single_name(name).filter(|name| *name != "self").ok_or_else(|| {
                 Error::new_spanned(
                     name,
                     "list a view by its variable, or give it a name for the body, as in `read(u = self.u)`",
@@ -198,10 +202,8 @@ impl Clauses {
                         format!("`{}` is written and also listed again; {advice}", text(view)),
                     ));
                 }
-                if earlier.name == *name {
-                    return Err(Error::new(name.span(), format!("`{name}` is listed twice: remove or rename one")));
-                }
             }
+            self.check_unused(name)?;
             if self.views.len() == MAX_VIEWS {
                 return Err(Error::new(name.span(), format!("a loop can declare at most {MAX_VIEWS} views")));
             }

@@ -4,24 +4,30 @@ use super::{Emitter, Flow, Kind, Val, list};
 use crate::codegen::ir::{Atomic, Binary, Expr};
 use crate::element::{Primitive, Type};
 
+impl Atomic {
+    /// Whether it was written as `=` or `+=` and its kin. As on the host, those evaluate their value before their
+    /// place, and a method its place first.
+    pub(super) fn is_assignment(self) -> bool {
+        matches!(self, Self::Method("store" | "add" | "sub") | Self::Update(_))
+    }
+}
+
 impl Emitter<'_> {
     pub(super) fn atomic(&mut self, operation: Atomic, place: &Expr, arguments: &[Expr]) -> Flow {
-        // As on the host, a method takes its index first, and an assignment its value.
-        let (place, arguments) = match operation {
-            Atomic::Method("store" | "add" | "sub") | Atomic::Update(_) => {
-                let (value, place) = self.value_then_place(&arguments[0], place)?;
-                (place, vec![value])
-            }
-            _ => (self.value(place)?, self.operands(arguments)?),
+        let (place, arguments) = if operation.is_assignment() {
+            let (value, place) = self.value_then_place(&arguments[0], place)?;
+            (place, vec![value])
+        } else {
+            (self.value(place)?, self.operands(arguments)?)
         };
         let arguments: Vec<_> = arguments.into_iter().map(|argument| self.settle(argument.referent())).collect();
         self.effects += 1;
-        let (name, gives_value) = match operation {
+        let name = match operation {
             Atomic::Update(operator) => return self.update(operator, &place, &arguments[0]),
-            Atomic::Load => ("load", true),
-            Atomic::Method(name @ ("store" | "add" | "sub")) => (name, false),
-            Atomic::Method(name) => (name.trim_start_matches("fetch_"), true),
+            Atomic::Load => "load",
+            Atomic::Method(name) => name.trim_start_matches("fetch_"),
         };
+        let gives_value = !operation.is_assignment();
         let blank = Val::new("{}", place.ty.clone(), Kind::Computed);
         let result = gives_value.then(|| self.declare("t", &blank, Kind::Settled));
         let all: Vec<_> = result.iter().cloned().chain([place]).chain(arguments).collect();

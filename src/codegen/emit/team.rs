@@ -2,9 +2,7 @@
 
 use super::{Emitter, Flow, Kind, Local, Stop, Val, reached};
 use crate::codegen::function::Operation;
-use crate::codegen::ir::{Atomic, Expr, InnerLoop};
-use crate::codegen::types::primitive_name;
-use crate::element::Type;
+use crate::codegen::ir::{Expr, InnerLoop};
 
 /// Numbers for locals that no body has.
 const OPERANDS: [usize; 3] = [usize::MAX, usize::MAX - 1, usize::MAX - 2];
@@ -32,9 +30,8 @@ impl Emitter<'_> {
                 Some(self.once(target, std::slice::from_ref(value), is_method, step))
             }
             Expr::Atomic(operation, target, values) => {
-                let assigns = matches!(operation, Atomic::Method("store" | "add" | "sub") | Atomic::Update(_));
                 let step = |this: &mut Self| this.atomic(operation, &place, &[first, second][..values.len()]);
-                Some(self.once(target, values, !assigns, step))
+                Some(self.once(target, values, !operation.is_assignment(), step))
             }
             _ => None,
         }
@@ -77,10 +74,7 @@ impl Emitter<'_> {
         let (rank, spans) = (bounds.len() / 2, spans.collect::<Vec<_>>().join(", "));
         let (line, body) = (self.source_line, self.inner_body(inner)?);
         self.source_line = line;
-        let index = match self.ty(inner.index) {
-            Type::Primitive(integer) => format!("{}(at[0])", primitive_name(integer)),
-            array => format!("{}::converted(at)", self.module.type_name(&array)),
-        };
+        let index = self.module.index_from_words(&self.function.types[inner.index]);
         let share_out = |this: &mut Self, iteration: &[String]| {
             let axes = format!("dv::Array<dv::Span, {rank}>{{{{{spans}}}}}");
             this.line(format!("dv::team_for(cx, {axes}, [&](dv::Array<u64, {rank}> at) {{"));
