@@ -3,6 +3,7 @@
 mod parse;
 mod team;
 pub(crate) mod unwind;
+mod waiter;
 
 pub(crate) use team::Team;
 

@@ -1,20 +1,19 @@
 //! The host's threads.
 //!
-//! Waking a rayon pool costs over ten microseconds, more than many loops take. So a helper that has run out of chunks
-//! spins for a moment in case another loop follows, and only then returns to rayon to sleep. The caller works too,
+//! Waking a rayon pool costs over ten microseconds, more than many loops take. So each of the pool's threads stays in
+//! one task, which spins for a moment after a loop in case another follows, and then sleeps. The caller works too,
 //! and takes any chunk that nobody has claimed, so it never waits for a helper that has lost its core before starting.
 //!
 //! Each thread has a lane of consecutive chunks, the same in every loop of one size, which keeps cells in the cache
 //! and on the memory node of the thread that touched them last. It robs other lanes once its own is empty.
 
-use parking_lot::{Condvar, Mutex};
+use super::waiter::Waiter;
+use parking_lot::Mutex;
 use std::cell::UnsafeCell;
 use std::num::NonZero;
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::*};
 use std::sync::{Arc, LazyLock, Weak};
-use std::time::{Duration, Instant};
-
-const SPIN: Duration = Duration::from_micros(100);
 
 /// A fixed number of threads, the caller's included.
 pub(crate) struct Team {
@@ -26,29 +25,31 @@ pub(crate) struct Team {
 
 type Job<'a> = &'a (dyn Fn(usize) + Sync);
 
+/// What the threads share. The caller is number 0.
 struct Board {
-    /// The function and its number of chunks.
-    job: UnsafeCell<(Job<'static>, usize)>,
     lanes: Vec<Lane>,
-    /// Counts jobs, so that idle helpers watch one cache line.
-    posted: Padded,
-    unfinished: Padded,
-    sleeping_caller: (Mutex<()>, Condvar),
+    waiters: Vec<Waiter>,
+    closed: AtomicBool,
 }
 
-// SAFETY: `job` is written only while no chunk is unfinished, and read only by a thread that holds an unfinished chunk.
-unsafe impl Sync for Board {}
-
-#[derive(Default)]
+/// All that a thread needs for a job is on one cache line, which no other helper watches.
 #[repr(align(128))]
 struct Lane {
+    order: UnsafeCell<Order>,
     unclaimed: AtomicUsize,
-    awake: AtomicBool,
+    unfinished: AtomicUsize,
 }
 
-#[derive(Default)]
-#[repr(align(128))]
-struct Padded(AtomicUsize);
+// SAFETY: `order` is written only while none of its chunks is unfinished, and read only by a thread that holds one.
+unsafe impl Sync for Lane {}
+
+#[derive(Clone)]
+struct Order {
+    job: Job<'static>,
+    chunks: Range<usize>,
+    /// The chunks of all lanes.
+    total: usize,
+}
 
 impl Team {
     pub(super) fn of_all_cores() -> &'static Arc<Self> {
@@ -71,14 +72,22 @@ impl Team {
 
     fn new(size: usize) -> Self {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(size - 1).thread_name(|n| format!("dualview-{n}"));
-        let board = Board {
-            job: UnsafeCell::new((&|_| (), 0)),
-            lanes: (0..size).map(|_| Lane::default()).collect(),
-            posted: Padded::default(),
-            unfinished: Padded::default(),
-            sleeping_caller: Default::default(),
+        let lane = |_| Lane {
+            order: UnsafeCell::new(Order { job: &|_| (), chunks: 0..0, total: 0 }),
+            unclaimed: AtomicUsize::new(0),
+            unfinished: AtomicUsize::new(0),
         };
-        Self { helpers: (size > 1).then(|| pool.build().ok()).flatten(), board: Arc::new(board), busy: Mutex::new(()) }
+        let board = Arc::new(Board {
+            lanes: (0..size).map(lane).collect(),
+            waiters: (0..size).map(|_| Waiter::default()).collect(),
+            closed: AtomicBool::new(false),
+        });
+        let helpers = (size > 1).then(|| pool.build().ok()).flatten();
+        if let Some(pool) = &helpers {
+            let board = Arc::clone(&board);
+            pool.spawn_broadcast(move |thread| board.help(thread.index() + 1));
+        }
+        Self { helpers, board, busy: Mutex::new(()) }
     }
 
     /// Whether the system granted the threads.
@@ -96,83 +105,64 @@ impl Team {
     ///
     /// `job` must not unwind.
     pub(crate) unsafe fn run(&self, chunks: usize, job: Job<'_>) {
-        let (Some(helpers), Some(_turn)) = (&self.helpers, (chunks > 1).then(|| self.busy.try_lock()).flatten()) else {
+        let Some(_turn) = (chunks > 1 && self.helpers.is_some()).then(|| self.busy.try_lock()).flatten() else {
             return (0..chunks).for_each(job);
         };
-        let board = &self.board;
-        // SAFETY: the last job has no unfinished chunk, and `_turn` keeps other callers out, so nobody reads the cell.
-        // The borrow outlives its uses, because this function returns only once every chunk has finished.
-        unsafe { *board.job.get() = (std::mem::transmute::<Job<'_>, Job<'static>>(job), chunks) };
-        board.unfinished.0.store(chunks, Relaxed);
-        for (number, lane) in board.lanes.iter().enumerate() {
-            lane.unclaimed.store(board.chunks_of(number, chunks).len(), Release);
+        // SAFETY: the borrow outlives its uses, because this function returns only once every chunk has finished.
+        let job = unsafe { std::mem::transmute::<Job<'_>, Job<'static>>(job) };
+        let (board, each, extra) = (&self.board, chunks / self.size(), chunks % self.size());
+        let start = |lane: usize| lane * each + lane.min(extra);
+        let lanes = &board.lanes[..chunks.min(self.size())];
+        // Backwards, so that a thread that wakes others finds their lanes filled.
+        for (number, lane) in lanes.iter().enumerate().rev() {
+            let order = Order { job, chunks: start(number)..start(number + 1), total: chunks };
+            let len = order.chunks.len();
+            // SAFETY: the last job has no unfinished chunk, and `_turn` keeps other callers out.
+            unsafe { *lane.order.get() = order };
+            lane.unfinished.store(len, Relaxed);
+            lane.unclaimed.store(len, Release);
         }
-        board.posted.0.fetch_add(1, Release);
-        for (number, lane) in board.lanes.iter().enumerate().take(chunks).skip(1) {
-            if !lane.awake.load(Relaxed) && !lane.awake.swap(true, Relaxed) {
-                let board = Arc::clone(board);
-                helpers.spawn(move || board.help(number));
-            }
-        }
-        board.work(0);
-        let finished = || board.unfinished.0.load(Acquire) == 0;
-        if !spin_until(finished) {
-            let (lock, signal) = &board.sleeping_caller;
-            signal.wait_while(&mut lock.lock(), |()| !finished());
-        }
+        (0..lanes.len()).for_each(|lane| _ = board.empty(lane, 0));
+        board.waiters[0].wait_until(|| lanes.iter().all(|lane| lane.unfinished.load(Acquire) == 0));
+    }
+}
+
+impl Drop for Team {
+    fn drop(&mut self) {
+        self.board.closed.store(true, Relaxed);
+        self.board.waiters.iter().for_each(Waiter::wake);
     }
 }
 
 impl Board {
-    fn chunks_of(&self, lane: usize, chunks: usize) -> std::ops::Range<usize> {
-        let (each, extra) = (chunks / self.lanes.len(), chunks % self.lanes.len());
-        let start = |lane: usize| lane * each + lane.min(extra);
-        start(lane)..start(lane + 1)
-    }
-
-    /// Runs chunks until none is unclaimed.
-    fn work(&self, home: usize) {
-        let mut done = 0;
-        for number in (home..self.lanes.len()).chain(0..home) {
-            let claim = || self.lanes[number].unclaimed.fetch_update(Acquire, Relaxed, |left| left.checked_sub(1));
-            while let Ok(left) = claim() {
-                // SAFETY: the claimed chunk is unfinished, and the claim synchronised with the posting of its job.
-                let (job, chunks) = unsafe { *self.job.get() };
-                job(self.chunks_of(number, chunks).end - left);
-                done += 1;
+    /// Has `thread` run the unclaimed chunks of a lane. If there were any, it returns the chunks in the whole job.
+    fn empty(&self, number: usize, thread: usize) -> Option<usize> {
+        let (lane, mut done, mut job_len) = (&self.lanes[number], 0, None);
+        while let Ok(left) = lane.unclaimed.fetch_update(Acquire, Relaxed, |left| left.checked_sub(1)) {
+            // SAFETY: the claimed chunk is unfinished, and the claim synchronised with the writing of its order.
+            let Order { job, chunks, total } = unsafe { &*lane.order.get() }.clone();
+            if left == chunks.len() {
+                // A wake-up is a system call, so they spread along a binary tree.
+                self.waiters.iter().take(total).skip(2 * number + 1).take(2).for_each(Waiter::wake);
             }
+            job(chunks.end - left);
+            (done, job_len) = (done + 1, Some(total));
         }
-        if done > 0 && self.unfinished.0.fetch_sub(done, AcqRel) == done && home != 0 {
-            let (lock, signal) = &self.sleeping_caller;
-            drop(lock.lock());
-            signal.notify_one();
+        if done > 0 && lane.unfinished.fetch_sub(done, Release) == done && thread != 0 {
+            self.waiters[0].wake();
         }
+        job_len
     }
 
-    /// A helper that leaves just as a job is posted misses that job, which costs only time.
     fn help(&self, home: usize) {
-        loop {
-            let seen = self.posted.0.load(Acquire);
-            self.work(home);
-            if !spin_until(|| self.posted.0.load(Relaxed) != seen) {
-                return self.lanes[home].awake.store(false, Relaxed);
+        let size = self.lanes.len();
+        let has_work = || self.lanes[home].unclaimed.load(Relaxed) > 0;
+        while !self.closed.load(Relaxed) {
+            // With one chunk to a lane, a look at the others would cost more than it could save.
+            if self.empty(home, home).is_some_and(|chunks| chunks > size) {
+                (home + 1..size).chain(0..home).take_while(|_| !has_work()).for_each(|lane| _ = self.empty(lane, home));
             }
-        }
-    }
-}
-
-/// Whether `ready` came true within [`SPIN`].
-fn spin_until(ready: impl Fn() -> bool) -> bool {
-    let mut start = None;
-    loop {
-        for _ in 0..64 {
-            if ready() {
-                return true;
-            }
-            std::hint::spin_loop();
-        }
-        if start.get_or_insert_with(Instant::now).elapsed() > SPIN {
-            return false;
+            self.waiters[home].wait_until(|| has_work() || self.closed.load(Relaxed));
         }
     }
 }
@@ -180,6 +170,44 @@ fn spin_until(ready: impl Fn() -> bool) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use std::sync::Barrier;
+    use std::thread::ThreadId;
+
+    /// The thread of each chunk, when no chunk can finish before all have started.
+    fn threads_in_step(team: &Team) -> Vec<ThreadId> {
+        let (barrier, threads) = (Barrier::new(team.size()), Mutex::new(vec![None; team.size()]));
+        let job = |chunk: usize| {
+            barrier.wait();
+            threads.lock()[chunk] = Some(std::thread::current().id());
+        };
+        // SAFETY: the chunk is in range.
+        unsafe { team.run(team.size(), &job) };
+        threads.into_inner().into_iter().flatten().collect()
+    }
+
+    #[test]
+    fn idle_helpers_sleep_and_each_wakes_to_its_own_chunk() {
+        let team = Team::new(7);
+        let first = threads_in_step(&team);
+        assert_eq!((first.len(), first[0]), (7, std::thread::current().id()));
+        for _ in 0..20 {
+            while !team.board.waiters[1..].iter().all(Waiter::is_asleep) {
+                std::thread::yield_now();
+            }
+            assert_eq!(threads_in_step(&team), first);
+        }
+    }
+
+    #[test]
+    fn helpers_leave_with_their_team() {
+        let team = Team::new(4);
+        assert_eq!(threads_in_step(&team).len(), 4);
+        let board = Arc::downgrade(&team.board);
+        drop(team);
+        while board.strong_count() > 0 {
+            std::thread::yield_now();
+        }
+    }
 
     #[test]
     fn every_chunk_runs_once_whoever_else_is_launching() {
