@@ -63,4 +63,19 @@ template <class State, class Merge> DV_INLINE State merge_block(State state, con
     return state;
 }
 
+// Where a result goes: to a view's cell, or else to the host, as `src/device/gpu/results.rs` describes.
+template <class T> struct Destination {
+    T* cell;
+    volatile u64* slot;
+};
+
+template <class T> DV_INLINE void deliver(const Context& cx, Destination<T> to, const T& result) {
+    if (to.cell) {
+        *to.cell = result;
+        return;
+    }
+    const auto words = reinterpret<Words<T>>(result);
+    for (u32 at = 0; at < sizeof(words) / 4; ++at) to.slot[at] = (cx.ticket | 1ull << 31) << 32 | words[at];
+}
+
 }  // namespace dv

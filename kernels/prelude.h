@@ -154,6 +154,8 @@ template <class... A> DV_INLINE void fault(Context& cx, u64 report, const A&... 
     append(words, cx.ticket);
     append(words, report);
     (append(words, arguments), ...);
+    // The host may read the record as soon as a reduction's result arrives.
+    __threadfence_system();
 }
 
 // The host formats the line afterwards, with Rust's own formatting.

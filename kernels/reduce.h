@@ -4,7 +4,7 @@
 namespace dv {
 
 template <class Loop, class Result>
-DV_INLINE void reduce(Context& cx, Loop& loop, u32* partials, u32* finished_blocks, Result* result) {
+DV_INLINE void reduce(Context& cx, Loop& loop, u32* partials, u32* finished_blocks, Destination<Result> result) {
     using State = typename Loop::State;
     constexpr u32 COUNT = sizeof(Words<State>) / 4;
     __shared__ bool is_last;
@@ -31,7 +31,9 @@ DV_INLINE void reduce(Context& cx, Loop& loop, u32* partials, u32* finished_bloc
         state = merge_block(state, merge);
         if (threadIdx.x == 0) *finished_blocks = 0;
     }
-    if (threadIdx.x == 0) *result = loop.finish(cx, state);
+    // Every fault is then on record before the host sees the result.
+    __syncthreads();
+    if (threadIdx.x == 0) deliver(cx, result, loop.finish(cx, state));
 }
 
 }  // namespace dv

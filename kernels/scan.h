@@ -76,7 +76,8 @@ DV_INLINE State look_back(Context& cx, Loop& loop, const Board<State>& board, u6
 // Neighbouring threads run neighbouring iterations, and each then scans a run of ITEMS values. ITEMS is odd, which
 // spreads those runs over the banks of shared memory.
 template <int ITEMS, bool INCLUSIVE, class Loop, class State>
-DV_INLINE void scan_tile(Context& cx, const Space<1>& space, Loop& loop, const Board<State>& board, index_t tile, State* result) {
+DV_INLINE void scan_tile(Context& cx, const Space<1>& space, Loop& loop, const Board<State>& board, index_t tile,
+                         Destination<State> result) {
     // What precedes the tile, and then one value for each cell.
     __shared__ State values[1 + ITEMS * BLOCK_THREADS];
     __shared__ State waves[WAVES];
@@ -130,11 +131,11 @@ DV_INLINE void scan_tile(Context& cx, const Space<1>& space, Loop& loop, const B
     __syncthreads();
 
     each_cell([&](index_t at) { loop.output(space.axes[0].start + u64(first + at)) = values[at + INCLUSIVE]; });
-    if (threadIdx.x == 0 && tile == space.tiles - 1) *result = values[cells];
+    if (threadIdx.x == 0 && tile == space.tiles - 1) deliver(cx, result, values[cells]);
 }
 
 template <int ITEMS, bool INCLUSIVE, bool REPEATS, class Loop, class State>
-DV_INLINE void scan(Context& cx, const Space<1>& space, Loop& loop, u64* board, State* result) {
+DV_INLINE void scan(Context& cx, const Space<1>& space, Loop& loop, u64* board, Destination<State> result) {
     __shared__ u64 taken;
     do {
         if (threadIdx.x == 0) taken = space.tiles > 1 ? atomicAdd(board, 1ull) : 0;

@@ -28,7 +28,14 @@ impl Function {
             body,
             types: types.iter().map(|describe| describe()).collect(),
             operations: operations.to_vec(),
-            captures: captures.iter().map(|capture| (capture.ty(), capture.words())).collect(),
+            captures: captures
+                .iter()
+                .map(|capture| {
+                    let mut words = Vec::new();
+                    capture.encode_into(&mut words);
+                    (capture.ty(), words)
+                })
+                .collect(),
             messages: messages.to_vec(),
         }
     }
@@ -55,7 +62,7 @@ pub trait Captured {
     /// The type.
     fn ty(&self) -> Type;
     /// See [`Capture::encode`].
-    fn words(&self) -> Vec<u64>;
+    fn encode_into(&self, words: &mut Vec<u64>);
     /// See [`Capture::store`].
     fn store_in(&self, bytes: &mut [u8]) -> bool;
     /// See [`Capture::integer`].
@@ -67,10 +74,8 @@ impl<T: Capture> Captured for T {
         T::describe()
     }
 
-    fn words(&self) -> Vec<u64> {
-        let mut words = Vec::new();
-        self.encode(&mut words);
-        words
+    fn encode_into(&self, words: &mut Vec<u64>) {
+        self.encode(words);
     }
 
     fn store_in(&self, bytes: &mut [u8]) -> bool {

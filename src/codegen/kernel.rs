@@ -89,7 +89,7 @@ impl Interface {
         self.pass(&reducer, "reducer");
         self.member(&state, "state", format!("{start}(cx, reducer)"));
         let room = if matches!(walk, Walk::Scan { .. }) { "u64* board" } else { "u32* partials, u32* finished_blocks" };
-        self.parameters.push(format!("{room}, {result}* result"));
+        self.parameters.push(format!("{room}, dv::Destination<{result}> result"));
         format!(
             "using State = {state};\n\
              DV_INLINE State start(dv::Context& cx) {{ return {start}(cx, reducer); }}\n\

@@ -213,6 +213,18 @@ impl Driver for Cuda {
         Ok(Mapped { host, device: DevicePtr(device as usize) })
     }
 
+    unsafe fn pin(&self, start: usize, bytes: usize) -> Result<()> {
+        self.enter()?;
+        // SAFETY: the caller's promise.
+        unsafe { call!(cuMemHostRegister_v2(ptr::with_exposed_provenance_mut(start), bytes, 0)) }
+    }
+
+    unsafe fn unpin(&self, start: usize) -> Result<()> {
+        self.enter()?;
+        // SAFETY: the caller's promise.
+        unsafe { call!(cuMemHostUnregister(ptr::with_exposed_provenance_mut(start))) }
+    }
+
     unsafe fn zero(&self, memory: DevicePtr, bytes: usize) -> Result<()> {
         self.enter()?;
         // SAFETY: the caller's promise.

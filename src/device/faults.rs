@@ -19,7 +19,8 @@ pub(crate) struct Launcher {
 
 impl Launcher {
     pub(crate) fn current(handle: u64) -> Self {
-        Self { thread: std::thread::current().id(), handle }
+        thread_local!(static THREAD: ThreadId = std::thread::current().id());
+        Self { thread: THREAD.with(|id| *id), handle }
     }
 }
 

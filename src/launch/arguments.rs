@@ -2,6 +2,7 @@
 
 use super::Plan;
 use super::grid::Grid;
+use super::spare::with_words;
 use crate::codegen::Variant;
 use crate::codegen::function::Captured;
 use crate::element::Type;
@@ -9,34 +10,37 @@ use smallvec::SmallVec;
 
 pub(super) struct Arguments {
     pub(super) bytes: SmallVec<[u8; 2048]>,
-    /// The size of `index_t`.
-    index_bytes: usize,
+    /// Whether `index_t` has 64 bits.
+    wide: bool,
 }
 
 impl Arguments {
-    /// Everything up to the captures.
-    pub(super) fn new(plan: &Plan<'_>, grid: &Grid, variant: &Variant, printed: usize) -> Self {
-        let mut arguments = Self { bytes: SmallVec::new(), index_bytes: if variant.wide { 8 } else { 4 } };
+    #[inline]
+    pub(super) fn empty(variant: &Variant) -> Self {
+        Self { bytes: SmallVec::new(), wide: variant.wide }
+    }
+
+    /// Adds everything up to the captures.
+    pub(super) fn launch(&mut self, plan: &Plan<'_>, grid: &Grid, variant: &Variant, printed: usize) {
         // The device fills in the first three, which say where a fault goes.
-        [0, 0, 0, printed].into_iter().for_each(|word| arguments.word(word));
-        arguments.space(plan, grid);
+        [0, 0, 0, printed].into_iter().for_each(|word| self.word(word));
+        self.space(plan, grid);
         for (number, (view, view_plan)) in plan.declared().iter().zip(&variant.views).enumerate() {
-            arguments.word(plan.firsts[number].addr());
+            self.word(plan.firsts[number].addr());
             if usize::from(view_plan.geometry) == number {
                 let place = &view.window.place;
                 let rank = place.rank.max(1);
-                place.shape[..rank].iter().chain(&place.strides[..rank]).for_each(|&count| arguments.index(count));
+                place.shape[..rank].iter().chain(&place.strides[..rank]).for_each(|&count| self.index(count));
             }
         }
         for (access, cells) in
             variant.accesses.iter().zip(&plan.footprint.boxes).filter(|(access, _)| access.against_box != 0)
         {
             for axis in (0..8).filter(|axis| access.against_box >> axis & 1 != 0) {
-                arguments.word(cells.start[axis]);
-                arguments.word(cells.end[axis] - cells.start[axis]);
+                self.word(cells.start[axis]);
+                self.word(cells.end[axis] - cells.start[axis]);
             }
         }
-        arguments
     }
 
     fn space(&mut self, plan: &Plan<'_>, grid: &Grid) {
@@ -52,7 +56,7 @@ impl Arguments {
             let thread_shift = axes[depth + 1..].iter().map(|faster| faster.thread_bits).sum();
             [multiplier, shift, thread_shift, axis.thread_bits]
                 .iter()
-                .for_each(|number| self.put(&number.to_le_bytes()));
+                .for_each(|number| self.put(number.to_le_bytes()));
         }
         [plan.iterations, grid.tiles, grid.lead].into_iter().for_each(|count| self.index(count));
         self.align(8);
@@ -60,29 +64,32 @@ impl Arguments {
 
     #[inline]
     fn align(&mut self, alignment: usize) {
-        self.bytes.resize(self.bytes.len().next_multiple_of(alignment), 0);
+        while self.bytes.len() & (alignment - 1) != 0 {
+            self.bytes.push(0);
+        }
     }
 
+    /// The length is a constant, so that the copy is one store.
     #[inline]
-    fn put(&mut self, bytes: &[u8]) {
-        self.bytes.extend_from_slice(bytes);
+    fn put<const LEN: usize>(&mut self, bytes: [u8; LEN]) {
+        self.bytes.extend_from_slice(&bytes);
     }
 
     #[inline]
     pub(super) fn word(&mut self, word: usize) {
         self.align(8);
-        self.put(&word.to_le_bytes());
+        self.put(word.to_le_bytes());
     }
 
     #[inline]
     fn index(&mut self, count: usize) {
-        self.put(&count.to_le_bytes()[..self.index_bytes]);
+        if self.wide { self.put(count.to_le_bytes()) } else { self.put((count as u32).to_le_bytes()) }
     }
 
     pub(super) fn value(&mut self, value: &dyn Captured, ty: &Type) {
         if ty.size() == 0 {
             // C++ gives an empty struct one byte.
-            return self.put(&[0]);
+            return self.put([0]);
         }
         self.align(ty.align());
         let start = self.bytes.len();
@@ -94,6 +101,9 @@ impl Arguments {
 /// Writes a value as a device lays it out.
 pub(super) fn store(value: &dyn Captured, ty: &Type, bytes: &mut [u8]) {
     if !value.store_in(bytes) {
-        ty.pack(&mut value.words().iter(), bytes);
+        with_words(|words| {
+            value.encode_into(words);
+            ty.pack(&mut words.iter(), bytes);
+        });
     }
 }

@@ -32,17 +32,21 @@ pub(super) struct Facts {
 }
 
 impl Footprint {
-    pub(super) fn new(launch: &Launch<'_>, bounds: &Bounds, views: &[Declared<'_>]) -> Self {
-        let mut footprint = Self {
+    #[inline]
+    pub(super) fn empty(bounds: &Bounds) -> Self {
+        Self {
             boxes: SmallVec::new(),
             facts: SmallVec::new(),
             safe: Region::whole(bounds.shape),
             has_neighbours: false,
-        };
-        for access in launch.site.accesses {
-            footprint.add(launch, bounds, access, views[access.view].window);
         }
-        footprint
+    }
+
+    /// Adds each access of the body.
+    pub(super) fn trace(&mut self, launch: &Launch<'_>, bounds: &Bounds, views: &[Declared<'_>]) {
+        for access in launch.site.accesses {
+            self.add(launch, bounds, access, views[access.view].window);
+        }
     }
 
     fn add(&mut self, launch: &Launch<'_>, bounds: &Bounds, access: &Access, view: &Window) {

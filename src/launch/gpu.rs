@@ -2,12 +2,13 @@
 
 use super::arguments::{Arguments, store};
 use super::grid::Grid;
+use super::spare::with_words;
 use super::{DeviceBody, Plan};
 use crate::codegen::function::Captured;
 use crate::codegen::{Passed, Reports, Source};
 use crate::device::gpu::{BLOCK_THREADS, Gpu, MAX_ARGUMENT_BYTES, RESULT_BYTES, SCRATCH_BYTES, Watch};
 use crate::device::{Block, Device, DevicePtr};
-use crate::element::Type;
+use crate::element::{Type, Words};
 use crate::error::{Error, Result};
 use smallvec::SmallVec;
 
@@ -15,20 +16,25 @@ use smallvec::SmallVec;
 const BLOCKS_PER_MULTIPROCESSOR: usize = 16;
 
 impl Plan<'_> {
-    /// Queues the loop and marks its writes, if the back end is a GPU. With `wants_result` it then waits, and returns
-    /// the encoded result.
-    pub(super) fn queue_on_gpu(&self, body: &DeviceBody<'_>, wants_result: bool) -> Result<Option<Vec<u64>>> {
-        let Some(device) = self.launch.exec.device() else { return Ok(None) };
+    /// Queues the loop and marks its writes, and returns true, if the back end is a GPU. With `on_result` it then
+    /// waits, and passes on the encoded result.
+    pub(super) fn queue_on_gpu(
+        &self,
+        body: &DeviceBody<'_>,
+        on_result: Option<&mut dyn FnMut(&mut Words<'_>)>,
+    ) -> Result<bool> {
+        let Some(device) = self.launch.exec.device() else { return Ok(false) };
         if self.iterations == 0 && body.steps.is_none() {
-            return Ok(Some(Vec::new()));
+            return Ok(true);
         }
-        let (grid, max_blocks) = (Grid::new(self, body.scan), device.gpu().map_or(usize::MAX, Gpu::max_blocks));
+        let (grid, max_blocks) = (Grid::new(self, body), device.gpu().map_or(usize::MAX, Gpu::max_blocks));
         let compiled = self.kernel(device, body, self.variant(&grid, max_blocks))?;
         let source = &compiled.source;
         let printed = device.gpu().filter(|_| source.prints).map(PrintBuffer::new).transpose()?;
         let address = printed.as_ref().map_or(0, |buffer| buffer.0.address.0);
-        let mut arguments = Arguments::new(self, &grid, &compiled.variant, address);
-        let mut large = Vec::new();
+        let mut arguments = Arguments::empty(&compiled.variant);
+        arguments.launch(self, &grid, &compiled.variant, address);
+        let mut large = SmallVec::<[_; 4]>::new();
         for (value, passed) in self.launch.captures.iter().zip(&source.captures) {
             match passed {
                 Some(Passed { ty, by_address: false }) => arguments.value(*value, ty),
@@ -42,9 +48,10 @@ impl Plan<'_> {
         }
         source.reduction.iter().for_each(|[reducer, ..]| arguments.value(body.reducer, reducer));
         check_arguments(arguments.bytes.len())?;
-        let (Some(gpu), Some(kernel)) = (device.gpu(), compiled.kernel) else { return Ok(None) };
+        let (Some(gpu), Some(kernel)) = (device.gpu(), compiled.kernel) else { return Ok(false) };
 
-        let slot = wants_result.then(|| gpu.result_slot()).transpose()?;
+        let wanted = on_result.zip(source.reduction.as_ref().map(|[.., ty]| ty));
+        let slot = wanted.as_ref().map(|(_, ty)| gpu.result_slot(ty.size())).transpose()?;
         let mut blocks = grid.tiles.min(max_blocks);
         let board = body.scan.filter(|_| grid.tiles > 1).map(|scan| Temporary::new(gpu, scan.board_bytes(grid.tiles)));
         let board = board.transpose()?;
@@ -57,8 +64,8 @@ impl Plan<'_> {
                 let (partials, counter) = gpu.reduction_scratch();
                 [partials.0, counter.0].into_iter().for_each(|word| arguments.word(word));
             }
-            let result = slot.as_ref().map(|slot| slot.address().0).or(self.target().map(|cell| cell.addr()));
-            arguments.word(result.expect("a result goes to a slot or a view"));
+            arguments.word(self.target().map_or(0, |cell| cell.addr()));
+            arguments.word(slot.as_ref().map_or(0, |slot| slot.address().0));
         }
         let views: SmallVec<[_; 16]> = self.views.iter().map(|view| (view.window.id(), view.written)).collect();
         let watch = source.can_fault.then(|| Watch {
@@ -69,22 +76,28 @@ impl Plan<'_> {
         });
         // SAFETY: the arguments were packed for this kernel's variant, whose assumptions this plan meets. The views
         // are borrowed as their clauses say until the launch is queued, and later work follows it on the stream.
-        unsafe { gpu.launch(kernel, (blocks, grid.threads), &mut arguments.bytes, watch)? };
+        let ticket = unsafe { gpu.launch(kernel, (blocks, grid.threads), &mut arguments.bytes, watch)? };
         self.record_writes(source.can_fault);
         printed.map_or(Ok(()), |buffer| buffer.print(&source.reports))?;
 
-        let mut words = Vec::new();
-        if let (Some(slot), Some([.., result])) = (slot, &source.reduction) {
-            gpu.wait()?;
-            // SAFETY: the kernel that writes the slot has finished.
-            result.unpack(unsafe { slot.bytes() }, &mut words);
+        if let Some(((on_result, ty), slot)) = wanted.zip(slot) {
+            // A scan's total may arrive while other tiles still run, and can fault.
+            if body.scan.is_some() {
+                gpu.wait()?
+            } else {
+                gpu.wait_for_result(&slot, ticket)?
+            }
+            with_words(|words| {
+                slot.read(|bytes| ty.unpack(bytes, words));
+                on_result(&mut words.iter());
+            });
         }
-        Ok(Some(words))
+        Ok(true)
     }
 }
 
 fn check_arguments(bytes: usize) -> Result<()> {
-    // A reduction appends three pointers.
+    // A reduction appends four pointers.
     const LIMIT: usize = MAX_ARGUMENT_BYTES - 32;
     if bytes > LIMIT {
         let size = format!("its arguments take {bytes} bytes, and a device allows {LIMIT}");
@@ -95,8 +108,9 @@ fn check_arguments(bytes: usize) -> Result<()> {
 
 /// The host's size was checked when the loop was compiled, but an enum can be larger on a device.
 pub(super) fn check_state(source: &Source) -> Result<()> {
-    if let Some([_, state, _]) = source.reduction.as_ref().filter(|[_, state, _]| state.size() > RESULT_BYTES) {
-        let size = format!("it reduces {} bytes, and a device allows {RESULT_BYTES}", state.size());
+    let bytes = source.reduction.as_ref().map_or(0, |[_, state, result]| state.size().max(result.size()));
+    if bytes > RESULT_BYTES {
+        let size = format!("it reduces {bytes} bytes, and a device allows {RESULT_BYTES}");
         return Err(Error::invalid(format!("{size}: add into an `atomic` view instead")));
     }
     Ok(())

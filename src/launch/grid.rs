@@ -1,8 +1,8 @@
 //! How a GPU covers a range. `kernels/walk.h` is the other half.
 
-use super::Plan;
 use super::scan::Scan;
 use super::site::CaptureKind;
+use super::{DeviceBody, Plan};
 use crate::codegen::{AccessPlan, Variant, ViewPlan, Walk};
 use crate::device::gpu::BLOCK_THREADS;
 use crate::range::{MAX_RANK, PerAxis};
@@ -36,7 +36,7 @@ pub(super) struct Axis {
 }
 
 impl Grid {
-    pub(super) fn new(plan: &Plan<'_>, scan: Option<Scan>) -> Self {
+    pub(super) fn new(plan: &Plan<'_>, body: &DeviceBody<'_>) -> Self {
         let (bounds, rank) = (plan.bounds, plan.bounds.rank);
         let mut axes = [Axis { start: 0, extent: 1, steps: 1, thread_bits: 0 }; MAX_RANK];
         for (depth, axis) in bounds.layout.axes(rank).enumerate() {
@@ -47,6 +47,8 @@ impl Grid {
         let most = match plan.launch.site.weight {
             _ if plan.iterations < FEW_ITERATIONS => 1,
             ..=48 => 8,
+            // A stencil's cells share most of their loads, so with one input they need few more registers than one cell.
+            49..=1024 if plan.footprint.has_neighbours && plan.declared().len() <= 2 => 8,
             49..=160 => 4,
             161..=1024 => 2,
             _ => 1,
@@ -58,14 +60,17 @@ impl Grid {
         if !plan.launch.site.inner_loops.is_empty() {
             return Self { threads: plan.team_size(), tiles: plan.iterations, ..flat(Walk::Teams, 1) };
         }
-        if let Some(Scan { inclusive, value_bytes }) = scan {
+        if let Some(Scan { inclusive, value_bytes }) = body.scan {
             // An odd number, as `dv::scan_tile` asks.
             let items = (2 * most).min(SCAN_BYTES_PER_THREAD / value_bytes.max(1)).saturating_sub(1) | 1;
             let grid = flat(Walk::Scan { inclusive }, items);
             return Self { tiles: grid.tiles.max(1), ..grid };
         }
         if rank < 2 || plan.iterations == 0 || !(plan.footprint.has_neighbours || bounds.tiles.is_some()) {
-            return flat(Walk::Flat, most.min(4));
+            // A small reduction then takes one block, and has no second round of merging.
+            let least = if body.steps.is_some() && plan.launch.site.weight <= 48 { 4 } else { 1 };
+            let widest = plan.declared().iter().map(|view| view.window.cell_bytes()).max().unwrap_or(0);
+            return flat(Walk::Flat, most.clamp(least, if widest <= 4 { 8 } else { 4 }));
         }
 
         let last = rank - 1;
@@ -76,7 +81,8 @@ impl Grid {
         let mut spare = BLOCK_BITS;
         for (depth, axis) in bounds.layout.axes(rank).enumerate().rev() {
             // A block that spans a few rows finds a stencil's neighbouring rows in its own cache.
-            let preferred = if depth == last && rank > 2 && lanes[last - 1] >= 4 { 64 } else { BLOCK_THREADS };
+            let preferred =
+                BLOCK_THREADS >> if depth == last && rank > 2 { lanes[last - 1].clamp(1, 4).ilog2() } else { 0 };
             let wanted = bounds.tiles.map_or(preferred, |tiles| tiles[axis]).min(lanes[depth]);
             axes[depth].thread_bits = if depth == 0 { spare } else { wanted.next_power_of_two().ilog2().min(spare) };
             axes[depth].steps = lanes[depth].div_ceil(1 << axes[depth].thread_bits);

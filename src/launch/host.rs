@@ -12,6 +12,8 @@ use parking_lot::Mutex;
 pub(super) const GRAIN: usize = 1 << 15;
 /// Spare chunks let the other threads cover for a slow one.
 const CHUNKS_PER_THREAD: usize = 4;
+/// A small chunk is not worth taking over: its cells lie in the slow thread's cache.
+const GRAINS_PER_SPARE_CHUNK: usize = 16;
 /// The cells in one plane of a stencil's tile, so that the planes around it stay in the second-level cache.
 const TILE_CELLS: usize = 1 << 14;
 
@@ -45,7 +47,7 @@ impl<'a> Cover<'a> {
         let mut chunks = match plan.iterations.saturating_mul(plan.launch.site.weight) / GRAIN {
             _ if threads == 1 => 1,
             worthwhile if worthwhile < threads => worthwhile.max(1),
-            worthwhile => threads * (worthwhile / threads).min(CHUNKS_PER_THREAD),
+            worthwhile => threads * (worthwhile / threads / GRAINS_PER_SPARE_CHUNK).clamp(1, CHUNKS_PER_THREAD),
         };
         let parts = shape.map(|extent| {
             let parts = extent.min(chunks);
@@ -67,6 +69,11 @@ impl<'a> Cover<'a> {
 
     pub(super) fn chunks(&self) -> usize {
         self.parts.iter().product()
+    }
+
+    /// The longest row of any plane.
+    pub(super) fn columns(&self) -> usize {
+        self.shape[self.bounds.rank.saturating_sub(1)]
     }
 
     /// Gives `visit` the planes of one chunk.

@@ -16,13 +16,14 @@ pub mod scan;
 pub mod scratch;
 pub mod site;
 mod span;
+mod spare;
 pub mod team;
 mod tiles;
 
 use crate::codegen::function::{Captured, Function, Lookup};
 use crate::codegen::witness::Witness;
 use crate::coherence::Side;
-use crate::element::Element;
+use crate::element::{Element, Words};
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::Exec;
 use crate::range::{Bounds, LoopIndex, LoopRange, MAX_RANK, Region};
@@ -60,7 +61,7 @@ struct Plan<'a> {
     /// The declared views, and last the target of `into`, if there is one.
     views: &'a [Declared<'a>],
     firsts: SmallVec<[*mut u8; 16]>,
-    footprint: Footprint,
+    footprint: &'a Footprint,
 }
 
 /// A body as a device needs it.
@@ -131,20 +132,24 @@ fn execute<'a, Output: Element>(
     on_host: &dyn Fn(&Plan<'_>) -> Result<Output, String>,
 ) -> Result<Option<Output>> {
     views.extend(target.0.map(|window| Declared { window, written: true, ty: Output::describe }));
-    let plan = Plan::new(launch, bounds, views).map_err(|error| launch.blame(error))?;
+    let iterations = bounds.len().map_err(|error| launch.blame(error))?;
+    // Both are large, so they are filled where they lie.
+    let mut footprint = Footprint::empty(bounds);
+    footprint.trace(launch, bounds, views);
+    let mut plan = Plan { launch, bounds, iterations, views, firsts: SmallVec::new(), footprint: &footprint };
+    plan.prepare().map_err(|error| launch.blame(error))?;
     let wants_result = device_body.steps.is_some() && target.0.is_none();
-    let output = match plan.queue_on_gpu(device_body, wants_result).map_err(|error| launch.blame(error))? {
-        Some(words) => wants_result.then(|| Output::decode(&mut words.iter())),
-        None => {
-            let outcome = on_host(&plan);
-            if let (Ok(output), Some(first)) = (&outcome, plan.target()) {
-                // SAFETY: this is the one cell of a view of `Output`s, borrowed exclusively and in host memory.
-                unsafe { first.cast::<Output>().write(*output) };
-            }
-            plan.finish_on_host(outcome.as_ref().err())?;
-            outcome.ok().filter(|_| wants_result)
+    let mut output = None;
+    let decode: &mut dyn FnMut(&mut Words<'_>) = &mut |words| output = Some(Output::decode(words));
+    if !plan.queue_on_gpu(device_body, wants_result.then_some(decode)).map_err(|error| launch.blame(error))? {
+        let outcome = on_host(&plan);
+        if let (Ok(output), Some(first)) = (&outcome, plan.target()) {
+            // SAFETY: this is the one cell of a view of `Output`s, borrowed exclusively and in host memory.
+            unsafe { first.cast::<Output>().write(*output) };
         }
-    };
+        plan.finish_on_host(outcome.as_ref().err())?;
+        output = outcome.ok().filter(|_| wants_result);
+    }
     match launch.exec.device().filter(|_| wants_result) {
         Some(device) => {
             let views: SmallVec<[_; 16]> = views.iter().map(|view| view.window.id()).collect();
@@ -163,29 +168,27 @@ impl Launch<'_> {
 
 impl<'a> Plan<'a> {
     /// Step 1.
-    fn new(launch: &'a Launch<'a>, bounds: &'a Bounds, views: &'a [Declared<'a>]) -> Result<Self> {
-        let iterations = bounds.len()?;
+    fn prepare(&mut self) -> Result<()> {
+        let Self { launch, bounds, views, .. } = *self;
         scratch::check_size(launch.scratch)?;
-        if iterations > 0 {
+        if self.iterations > 0 {
             tiles::check(launch, bounds, views)?;
         }
-        let footprint = Footprint::new(launch, bounds, views);
-        let mut plan = Self { launch, bounds, iterations, views, firsts: SmallVec::new(), footprint };
         for (number, view) in views.iter().enumerate() {
             let first = view.window.bring(launch.exec.device(), |wanted| {
-                for (access, cells, exact) in plan.accesses_of(number) {
+                for (access, cells, exact) in self.accesses_of(number) {
                     let before = wanted.len();
                     if view.window.locate(cells, wanted) && exact && access.overwrites {
                         wanted.truncate(before);
                     }
                 }
             })?;
-            plan.firsts.push(first);
+            self.firsts.push(first);
             if let Some(device) = launch.exec.device().filter(|_| view.written) {
                 device.faults().rewrite(view.window.id());
             }
         }
-        Ok(plan)
+        Ok(())
     }
 
     /// Each access to a view, its box, and whether the box is exact. An empty range touches nothing.

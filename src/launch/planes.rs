@@ -8,28 +8,25 @@ use super::cells::Checks;
 use super::clauses::Cells;
 use super::host::{Cover, Plane, run_catching};
 use super::reduction::{Nothing, Reduction};
+use super::spare::with_slots;
 use crate::element::Element;
 use crate::exec::{Team, unwind};
 use crate::range::{Layout, LoopIndex, Region, for_each_axis};
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
-use std::sync::OnceLock;
 
 /// A float sum cannot be reordered by the compiler, so the order here is one that vectorises: iteration `n` of a row
 /// goes to lane `n % LANES`. It is the same for every instruction set.
-const LANES: usize = 16;
-/// Values wait in a buffer of this length, so that the body's loop has no dependence between iterations.
-const BATCH: usize = 256;
+const LANES: usize = 128;
 /// Larger states gain nothing from lanes.
 const LARGEST_LANE_BYTES: usize = 32;
 
-/// `LANES` states, or one if they are large, so that they fit on a thread's stack.
+/// A state for each column up to `LANES`, or one if they are large, so that they fit on a thread's stack.
 type Lanes<S> = [S];
-type Room = MaybeUninit<[LargestLane; BATCH]>;
 
-#[repr(align(32))]
-struct LargestLane {
-    _bytes: [u8; LARGEST_LANE_BYTES],
+#[repr(align(64))]
+struct Room {
+    _bytes: [u8; LANES * LARGEST_LANE_BYTES],
 }
 
 struct Job<'a, Body, C, R, I, V> {
@@ -76,23 +73,44 @@ fn run_chunks<R: Reduction<V, I>, V: Element, I: Element>(
 ) -> Result<R::Output, String> {
     let team = plan.launch.exec.team();
     let cover = Cover::new(plan, team.map_or(1, Team::size));
-    let slots = if R::REDUCES { cover.chunks() } else { 0 };
-    let states: Vec<OnceLock<R::State>> = (0..slots).map(|_| OnceLock::new()).collect();
-    run_catching(team, cover.chunks(), &|chunk| {
-        let run = |lanes: &mut Lanes<R::State>| {
-            cover.walk(chunk, &mut |plane| run_plane(plane, lanes));
-            if let Some(state) = states.get(chunk) {
-                state.get_or_init(|| lanes[1..].iter().fold(lanes[0], |a, b| reducer.merge(a, *b)));
-            }
-        };
-        if const { size_of::<R::State>() > LARGEST_LANE_BYTES } {
-            run(&mut [reducer.start()]);
-        } else {
-            run(&mut [reducer.start(); LANES]);
-        }
-    })?;
-    let in_order = states.iter().filter_map(OnceLock::get);
-    unwind::catch(|| reducer.finish(in_order.fold(reducer.start(), |a, b| reducer.merge(a, *b))))
+    if !R::REDUCES {
+        run_catching(team, cover.chunks(), &|chunk| cover.walk(chunk, &mut |plane| run_plane(plane, &mut [])))?;
+        return Ok(reducer.finish(reducer.start()));
+    }
+    let start = unwind::catch(|| reducer.start())?;
+    with_slots(cover.chunks(), start, |states| {
+        run_catching(team, states.len(), &|chunk| {
+            *states[chunk].0.lock() = with_lanes(cover.columns(), start, |lanes| {
+                cover.walk(chunk, &mut |plane| run_plane(plane, lanes));
+                merge_lanes(reducer, lanes)
+            });
+        })?;
+        unwind::catch(|| reducer.finish(states.iter().fold(start, |a, b| reducer.merge(a, *b.0.lock()))))
+    })
+}
+
+/// Lends at least one lane, each holding `start`.
+fn with_lanes<S: Element>(columns: usize, start: S, work: impl FnOnce(&mut Lanes<S>) -> S) -> S {
+    if const { size_of::<S>() == 0 || size_of::<S>() > LARGEST_LANE_BYTES } {
+        return work(&mut [start]);
+    }
+    let mut room = MaybeUninit::<Room>::uninit();
+    let (first, len) = (room.as_mut_ptr().cast::<S>(), columns.clamp(1, LANES));
+    // SAFETY: there is room for `LANES` states of this size, and so of this alignment. Each is written before it is lent.
+    work(unsafe {
+        (0..len).for_each(|lane| first.add(lane).write(start));
+        std::slice::from_raw_parts_mut(first, len)
+    })
+}
+
+/// Folds the upper half onto the lower until one is left.
+fn merge_lanes<R: Reduction<V, I>, V: Element, I: Element>(reducer: R, mut lanes: &mut Lanes<R::State>) -> R::State {
+    while lanes.len() > 1 {
+        let (lower, upper) = lanes.split_at_mut(lanes.len().div_ceil(2));
+        lower.iter_mut().zip(upper).for_each(|(a, b)| *a = reducer.merge(*a, *b));
+        lanes = lower;
+    }
+    lanes[0]
 }
 
 impl<Body, C, R, I, V> Job<'_, Body, C, R, I, V>
@@ -152,9 +170,8 @@ where
             Some(layout) => (self.cells.with_unit_stride(layout), layout),
             None => (self.cells, self.layout),
         };
-        let mut room = Room::uninit();
-        let batch = room.as_mut_ptr().cast::<R::State>();
-        let batch_len = if const { size_of::<R::State>() == 0 } { usize::MAX } else { BATCH };
+        let has_lanes = const { size_of::<R::State>() > 0 && size_of::<R::State>() <= LARGEST_LANE_BYTES };
+        let batch_len = if has_lanes { lanes.len() } else { usize::MAX };
         let mut row = 0;
         while row < plane.rows {
             let mut done = 0;
@@ -163,17 +180,11 @@ where
                 while column < len {
                     let index = index_at::<I>(plane, layout, row, done + column);
                     let state = reducer.lift(body(index, cells, checks), index);
-                    if const { size_of::<R::State>() > LARGEST_LANE_BYTES } {
-                        lanes[0] = reducer.merge(lanes[0], state);
-                    } else if const { size_of::<R::State>() > 0 } {
-                        // SAFETY: there is room for `BATCH` states of this size, and so of this alignment.
-                        unsafe { batch.add(column).write(state) };
+                    if const { size_of::<R::State>() > 0 } {
+                        let lane = &mut lanes[if has_lanes { column } else { 0 }];
+                        *lane = reducer.merge(*lane, state);
                     }
                     column += 1;
-                }
-                if const { size_of::<R::State>() > 0 && size_of::<R::State>() <= LARGEST_LANE_BYTES } {
-                    // SAFETY: the loop above wrote these.
-                    merge_into_lanes(reducer, lanes, unsafe { std::slice::from_raw_parts(batch, len) });
                 }
                 done += len;
             }
@@ -228,21 +239,4 @@ fn index_at<I: LoopIndex>(plane: &Plane, layout: Layout, row: usize, column: usi
         words[axis] = words[axis].wrapping_add(step as u64);
     });
     I::from_words(&words)
-}
-
-#[inline(always)]
-fn merge_into_lanes<R: Reduction<V, I>, V: Element, I: Element>(
-    reducer: R,
-    lanes: &mut Lanes<R::State>,
-    states: &[R::State],
-) {
-    let (lanes, (groups, rest)) = (&mut lanes[..LANES], states.as_chunks::<LANES>());
-    for group in groups {
-        for lane in 0..LANES {
-            lanes[lane] = reducer.merge(lanes[lane], group[lane]);
-        }
-    }
-    for (lane, state) in lanes.iter_mut().zip(rest) {
-        *lane = reducer.merge(*lane, *state);
-    }
 }

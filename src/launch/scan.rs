@@ -7,13 +7,13 @@ use super::cells::{Checks, ViewIndex, WriteCells};
 use super::clauses::{Cells, Clauses, Target};
 use super::host::{Cover, GRAIN, Plane, run_catching};
 use super::reduction::{self, Reduction};
+use super::spare::with_slots;
 use super::{DescribeBody, DeviceBody, Launch, Plan, execute, planes};
 use crate::element::Element;
 use crate::error::{Error, Result};
 use crate::exec::{Team, unwind};
 use crate::range::{Bounds, LoopIndex, LoopRange, Region};
 use crate::view::{Geometry, Window};
-use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 /// The cells that each thread takes in one round.
@@ -143,34 +143,35 @@ fn run_rounds<R: Reduction<V, I, State = V>, V: Element, I: Element>(
 
     let mut total = unwind::catch(|| reducer.start())?;
     // Each block's own total, and then that of the blocks before it.
-    let sums = Vec::from_iter((0..round_len).map(|_| Mutex::new(total)));
-    for first in (0..blocks).step_by(round_len) {
-        let sums = &sums[..round_len.min(blocks - first)];
-        run_catching(team, sums.len(), &|number| {
-            let (iterations, mut cells) = (span(first + number), Region::whole(bounds.shape));
-            (cells.start[0], cells.end[0]) = (iterations.start, iterations.end);
-            cover.walk_box(&cells, &mut |plane| fill(plane));
-            let mut sum = reducer.start();
-            for cell in iterations.map(cell) {
-                // SAFETY: only the thread that holds a block touches its cells.
-                let (before, cell) = (sum, unsafe { &mut *cell });
-                sum = reducer.merge(sum, *cell);
-                *cell = if inclusive { sum } else { before };
-            }
-            *sums[number].lock() = sum;
-        })?;
-        unwind::catch(|| {
-            for mut sum in sums.iter().map(Mutex::lock) {
-                (*sum, total) = (total, reducer.merge(total, *sum));
-            }
-        })?;
-        run_catching(team, sums.len(), &|number| {
-            let before = *sums[number].lock();
-            for cell in span(first + number).map(cell) {
-                // SAFETY: as above.
-                unsafe { *cell = reducer.merge(before, *cell) };
-            }
-        })?;
-    }
-    Ok(total)
+    with_slots(round_len, total, |sums| {
+        for first in (0..blocks).step_by(round_len) {
+            let sums = &sums[..round_len.min(blocks - first)];
+            run_catching(team, sums.len(), &|number| {
+                let (iterations, mut cells) = (span(first + number), Region::whole(bounds.shape));
+                (cells.start[0], cells.end[0]) = (iterations.start, iterations.end);
+                cover.walk_box(&cells, &mut |plane| fill(plane));
+                let mut sum = reducer.start();
+                for cell in iterations.map(cell) {
+                    // SAFETY: only the thread that holds a block touches its cells.
+                    let (before, cell) = (sum, unsafe { &mut *cell });
+                    sum = reducer.merge(sum, *cell);
+                    *cell = if inclusive { sum } else { before };
+                }
+                *sums[number].0.lock() = sum;
+            })?;
+            unwind::catch(|| {
+                for mut sum in sums.iter().map(|sum| sum.0.lock()) {
+                    (*sum, total) = (total, reducer.merge(total, *sum));
+                }
+            })?;
+            run_catching(team, sums.len(), &|number| {
+                let before = *sums[number].0.lock();
+                for cell in span(first + number).map(cell) {
+                    // SAFETY: as above.
+                    unsafe { *cell = reducer.merge(before, *cell) };
+                }
+            })?;
+        }
+        Ok(total)
+    })
 }

@@ -3,6 +3,7 @@
 use super::Transfers;
 use super::buffer::{DeviceBuffer, HostBuffer};
 use crate::coherence::{Coherence, Side};
+use crate::device::gpu::Pinning;
 use crate::device::{Block, Device, ViewId};
 use crate::error::{Error, ErrorKind, Result};
 use crate::range::{PerAxis, Region};
@@ -19,6 +20,8 @@ pub(super) struct Storage {
 /// A missing mirror stands for zeros, so every cell that has been written is newest on the other side.
 #[derive(Default)]
 pub(super) struct State {
+    /// Before `host`, so that it is dropped first.
+    pinning: Pinning,
     host: Option<HostBuffer>,
     device: Option<DeviceBuffer>,
     coherence: Coherence,
@@ -106,18 +109,14 @@ impl Mirrors<'_> {
         let Some(sync) = self.state.coherence.plan(to, wanted, own) else { return Ok(()) };
         let blocks: Vec<Block> = sync.cells.boxes().iter().map(|cells| self.storage.block(cells)).collect();
         let (on_host, bytes) = (self.on_host()?, (sync.cells.cells() * self.storage.cell_bytes) as u64);
+        let host = (on_host, self.storage.bytes());
+        // SAFETY: the cells lie in both mirrors, and the pinning ends before either does. The caller's borrow keeps
+        // writers away from cells that go up. Those that come down are stale on the host, so no `View` or host loop
+        // covers them: each synced its cells under this lock, and its borrow has kept them from going stale since.
+        unsafe { self.state.pinning.transfer(device, to == Side::Device, host, on_device, &blocks)? };
         let moved = match to {
-            Side::Device => {
-                // SAFETY: the cells lie in both mirrors, and the caller's borrow keeps writers away from them.
-                unsafe { device.upload(on_host, on_device, &blocks)? };
-                Transfers { uploads: 1, bytes_uploaded: bytes, ..Transfers::default() }
-            }
-            Side::Host => {
-                // SAFETY: the cells are stale on the host, so no `View` or host loop covers them: each synced its
-                // cells under this lock, and its borrow has kept them from going stale since.
-                unsafe { device.download(on_device, on_host, &blocks)? };
-                Transfers { downloads: 1, bytes_downloaded: bytes, ..Transfers::default() }
-            }
+            Side::Device => Transfers { uploads: 1, bytes_uploaded: bytes, ..Transfers::default() },
+            Side::Host => Transfers { downloads: 1, bytes_downloaded: bytes, ..Transfers::default() },
         };
         self.state.transfers = self.state.transfers + moved;
         self.state.coherence.complete(sync);
@@ -161,6 +160,7 @@ impl Mirrors<'_> {
     pub(super) fn release_device(&mut self) -> Result<()> {
         let whole = [Region::whole(self.storage.shape)];
         self.sync(Side::Host, &whole, &whole)?;
+        self.state.pinning = Pinning::default();
         if self.state.device.take().is_some() && self.state.host.is_some() {
             self.write(Side::Host, &whole);
         }

@@ -21,6 +21,11 @@ impl Window {
         &self.storage.id
     }
 
+    #[inline]
+    pub(crate) fn cell_bytes(&self) -> usize {
+        self.storage.cell_bytes
+    }
+
     #[cold]
     pub(super) fn blame(&self, error: Error) -> Error {
         // A fault names its own loop and view.

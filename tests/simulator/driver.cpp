@@ -87,9 +87,14 @@ public:
         mprotect(guard, PAGE, PROT_NONE);
         char* start = guard - round_up(bytes, ALIGNMENT);
         std::memset(start, GARBAGE, std::min(bytes, PAGE));
-        const std::lock_guard lock(sizes_lock);
-        sizes[start] = bytes;
+        adopt(start, bytes);
         return start;
+    }
+
+    // Allows use, and says whether `start` is new.
+    bool adopt(const char* start, Size bytes) {
+        const std::lock_guard lock(sizes_lock);
+        return sizes.emplace(start, bytes).second;
     }
 
     // Bars further use, and gives the allocation's size, or 0 if there is none at `start`.
@@ -233,6 +238,16 @@ Status cuMemFreeAsync(char* start, void*) {
 Status cuMemHostAlloc(char** start, Size bytes, unsigned) {
     NEED_CONTEXT;
     return (*start = memory.allocate(bytes)) ? SUCCESS : OUT_OF_MEMORY;
+}
+
+Status cuMemHostRegister_v2(char* start, Size bytes, unsigned) {
+    NEED_CONTEXT;
+    return memory.adopt(start, bytes) ? SUCCESS : INVALID_VALUE;
+}
+
+Status cuMemHostUnregister(char* start) {
+    NEED_CONTEXT;
+    return memory.forget(start) > 0 ? SUCCESS : INVALID_VALUE;
 }
 
 Status cuMemHostGetDevicePointer_v2(char** device, char* host, unsigned) { return give(device, host); }

@@ -31,7 +31,7 @@ use shape::Shape;
 use std::collections::BTreeMap;
 use syn::{Error, Expr, Ident, Result};
 
-/// What an inner loop or a call adds to a body's weight: enough that each iteration may deserve a thread.
+/// What a call or a loop of unknown length adds to a body's weight: enough that each iteration may deserve a thread.
 const HEAVY: usize = 1 << 15;
 
 pub struct Lowering<'a> {

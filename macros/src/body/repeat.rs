@@ -7,7 +7,7 @@ use crate::near;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Error, Expr, ExprForLoop, Label, Lifetime, Pat, RangeLimits, Result};
+use syn::{Error, Expr, ExprForLoop, ExprLit, ExprUnary, Label, Lifetime, Lit, Pat, RangeLimits, Result, UnOp};
 
 /// The loops and labelled blocks around the current point.
 #[derive(Default)]
@@ -73,7 +73,15 @@ impl Lowering<'_> {
     }
 
     pub(super) fn looping(&mut self, expr: &Expr) -> Result<Lowered> {
-        self.weight += HEAVY;
+        let before = self.weight;
+        let lowered = self.loop_of_any_kind(expr)?;
+        let once = self.weight - before;
+        self.weight =
+            before + literal_trips(expr).map_or(once + HEAVY, |trips| once.saturating_mul(trips).min(once + HEAVY));
+        Ok(lowered)
+    }
+
+    fn loop_of_any_kind(&mut self, expr: &Expr) -> Result<Lowered> {
         let (label, keyword, condition, block) = match expr {
             Expr::Loop(it) => (&it.label, it.loop_token.to_token_stream(), None, &it.body),
             Expr::While(it) => (&it.label, it.while_token.to_token_stream(), Some(&*it.cond), &it.body),
@@ -229,4 +237,19 @@ fn adaptors(mut expr: &Expr) -> (&Expr, Vec<&syn::ExprMethodCall>) {
             _ => return (expr, calls),
         };
     }
+}
+
+/// The length of `for _ in 1..4` and its like.
+fn literal_trips(expr: &Expr) -> Option<usize> {
+    fn literal(expr: &Expr) -> Option<i64> {
+        match expr {
+            Expr::Lit(ExprLit { lit: Lit::Int(number), .. }) => number.base10_parse().ok(),
+            Expr::Unary(ExprUnary { op: UnOp::Neg(_), expr, .. }) => literal(expr)?.checked_neg(),
+            _ => None,
+        }
+    }
+    let Expr::ForLoop(it) = expr else { return None };
+    let Expr::Range(range) = &*it.expr else { return None };
+    let len = literal(range.end.as_deref()?)?.checked_sub(literal(range.start.as_deref()?)?)?;
+    Some(usize::try_from(len).ok()? + usize::from(matches!(range.limits, RangeLimits::Closed(_))))
 }

@@ -87,6 +87,18 @@ pub(crate) trait Driver: Send + Sync {
     /// Allocates pinned memory that is cached on the host, so quick to read. It is not initialised.
     fn allocate_mapped(&self, bytes: usize) -> Result<Mapped>;
 
+    /// Pins the host's memory at this address.
+    ///
+    /// # Safety
+    ///
+    /// It stays allocated until it is unpinned.
+    unsafe fn pin(&self, start: usize, bytes: usize) -> Result<()>;
+
+    /// # Safety
+    ///
+    /// `start` was pinned, and no queued work uses that memory.
+    unsafe fn unpin(&self, start: usize) -> Result<()>;
+
     /// Queues a fill with zeros.
     ///
     /// # Safety
@@ -94,7 +106,7 @@ pub(crate) trait Driver: Send + Sync {
     /// The bytes lie in one allocation.
     unsafe fn zero(&self, memory: DevicePtr, bytes: usize) -> Result<()>;
 
-    /// Queues a copy. Either side may be device or mapped memory.
+    /// Queues a copy. Either side may be device, mapped or pinned memory.
     ///
     /// # Safety
     ///

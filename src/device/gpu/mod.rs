@@ -3,6 +3,9 @@
 mod cache;
 pub(super) mod compiler;
 pub(super) mod driver;
+#[cfg(test)]
+mod dump_tests;
+mod pinning;
 mod results;
 mod ring;
 mod staging;
@@ -11,6 +14,7 @@ mod strided;
 mod tests;
 
 pub(crate) use driver::Kernel;
+pub(crate) use pinning::Pinning;
 pub(crate) use results::{RESULT_BYTES, ResultSlot};
 pub(crate) use ring::{Explain, FAULT_WORDS, Watch};
 
@@ -25,6 +29,7 @@ use ring::Ring;
 use staging::Staging;
 use std::ffi::{CStr, c_void};
 use std::fmt;
+use std::time::{Duration, Instant};
 use strided::Side;
 
 /// The threads in a block, unless it is a smaller team.
@@ -35,6 +40,9 @@ pub(crate) const MAX_ARGUMENT_BYTES: usize = 4096;
 
 /// The room for the partial results of one reduction.
 pub(crate) const SCRATCH_BYTES: usize = 4 << 20;
+
+/// How long the host looks for a result before it asks the driver, which also knows of errors.
+const POLL: Duration = Duration::from_micros(100);
 
 /// The name of the one kernel in each source.
 const ENTRY: &CStr = c"dualview_kernel";
@@ -88,7 +96,8 @@ impl Gpu {
     }
 
     /// Queues `blocks` blocks of `threads`, after filling in the three parameters that every kernel starts
-    /// with: `u64* fault_record, u64* fault_claim, u64 ticket`. A fault is reported only if there is a `watch`.
+    /// with: `u64* fault_record, u64* fault_claim, u64 ticket`. It returns the ticket. A fault is reported only
+    /// if there is a `watch`.
     ///
     /// # Safety
     ///
@@ -100,12 +109,9 @@ impl Gpu {
         (blocks, threads): (usize, usize),
         arguments: &mut [u8],
         watch: Option<Watch<'_>>,
-    ) -> Result<()> {
-        if blocks == 0 {
-            return Ok(());
-        }
+    ) -> Result<u64> {
         let bytes = arguments.len();
-        if blocks > self.max_blocks() || bytes > MAX_ARGUMENT_BYTES {
+        if !(1..=self.max_blocks()).contains(&blocks) || bytes > MAX_ARGUMENT_BYTES {
             return Err(Error::invalid(format!(
                 "{self} cannot launch {blocks} blocks with {bytes} bytes of arguments"
             )));
@@ -125,9 +131,23 @@ impl Gpu {
         (self.scratch, DevicePtr(self.scratch.0 + SCRATCH_BYTES))
     }
 
-    /// Host memory for one kernel to write its result to.
-    pub(crate) fn result_slot(&self) -> Result<ResultSlot<'_>> {
-        self.results.take(&*self.driver)
+    /// Host memory for one kernel to write a result of this size to.
+    pub(crate) fn result_slot(&self, bytes: usize) -> Result<ResultSlot<'_>> {
+        self.results.take(&*self.driver, bytes)
+    }
+
+    /// As [`wait`](Device::wait), for a launch whose last act is to fill `slot`. The result arrives some microseconds
+    /// before the driver learns that the kernel has ended.
+    pub(crate) fn wait_for_result(&self, slot: &ResultSlot<'_>, ticket: u64) -> Result<()> {
+        let start = Instant::now();
+        while !slot.has_result_of(ticket) {
+            if start.elapsed() > POLL {
+                return self.wait();
+            }
+            std::hint::spin_loop();
+        }
+        self.ring.lock().drain(ticket + 1, &self.faults);
+        Ok(())
     }
 }
 

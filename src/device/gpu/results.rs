@@ -1,12 +1,19 @@
 //! Mapped host memory that a reduction's kernel writes its result to, so that no copy follows the launch.
+//!
+//! Each 64-bit word holds 32 bits of the result under a tag made from the launch's ticket. A word crosses the bus whole,
+//! so the host can tell that the result has arrived, and the kernel needs neither a flag nor a fence.
+//! `dv::deliver` in `kernels/block.h` is the other half.
 
 use super::driver::{Driver, Mapped};
 use crate::device::DevicePtr;
 use crate::error::Result;
 use parking_lot::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
 
-/// The size of a [`ResultSlot`].
+/// The largest result.
 pub(crate) const RESULT_BYTES: usize = 4096;
+
+const SLOT_BYTES: usize = 2 * RESULT_BYTES;
 
 /// Pinning is slow, so slots are made this many at a time.
 const GROWTH: usize = 16;
@@ -16,26 +23,31 @@ const GROWTH: usize = 16;
 pub(super) struct ResultPool(Mutex<Vec<Mapped>>);
 
 impl ResultPool {
-    pub(super) fn take(&self, driver: &dyn Driver) -> Result<ResultSlot<'_>> {
+    pub(super) fn take(&self, driver: &dyn Driver, bytes: usize) -> Result<ResultSlot<'_>> {
+        assert!(bytes <= RESULT_BYTES);
         let mut free = self.0.lock();
-        if let Some(memory) = free.pop() {
-            return Ok(ResultSlot { pool: self, memory });
+        if free.is_empty() {
+            let memory = driver.allocate_mapped(GROWTH * SLOT_BYTES)?;
+            // SAFETY: all of this lies in the new allocation, which nobody else knows of.
+            unsafe {
+                memory.host.write_bytes(0, GROWTH * SLOT_BYTES);
+                free.extend((0..GROWTH).map(|slot| memory.at(slot * SLOT_BYTES)));
+            }
         }
-        let memory = driver.allocate_mapped(GROWTH * RESULT_BYTES)?;
-        // SAFETY: all of this lies in the new allocation, which nobody else knows of.
-        unsafe {
-            memory.host.write_bytes(0, GROWTH * RESULT_BYTES);
-            free.extend((1..GROWTH).map(|slot| memory.at(slot * RESULT_BYTES)));
-        }
-        Ok(ResultSlot { pool: self, memory })
+        // C++ gives an empty struct one byte.
+        let len = bytes.div_ceil(4).max(1);
+        let slot = ResultSlot { pool: self, memory: free.pop().expect("the pool has grown"), len };
+        // Tags repeat after 2³¹ launches.
+        slot.words().iter().for_each(|word| word.store(0, Ordering::Relaxed));
+        Ok(slot)
     }
 }
 
-/// [`RESULT_BYTES`] bytes, aligned for any element. Dropping it before its kernel has run is harmless: the next
-/// holder's kernel comes later in the stream.
+/// Room for one result. Dropping it before its kernel has run is harmless: the next holder looks for another tag.
 pub(crate) struct ResultSlot<'a> {
     pool: &'a ResultPool,
     memory: Mapped,
+    len: usize,
 }
 
 impl ResultSlot<'_> {
@@ -44,12 +56,23 @@ impl ResultSlot<'_> {
         self.memory.device
     }
 
-    /// # Safety
-    ///
-    /// The device has been waited for since the last launch that writes the slot.
-    pub(crate) unsafe fn bytes(&self) -> &[u8] {
-        // SAFETY: the bytes were initialised when the pool grew, and by the caller's promise nothing writes them.
-        unsafe { std::slice::from_raw_parts(self.memory.host.as_ptr(), RESULT_BYTES) }
+    fn words(&self) -> &[AtomicU64] {
+        // SAFETY: the words are aligned, were initialised when the pool grew, and are only ever written whole.
+        unsafe { std::slice::from_raw_parts(self.memory.host.cast().as_ptr(), self.len) }
+    }
+
+    pub(super) fn has_result_of(&self, ticket: u64) -> bool {
+        let tag = (ticket | 1 << 31) as u32;
+        self.words().iter().all(|word| (word.load(Ordering::Acquire) >> 32) as u32 == tag)
+    }
+
+    /// Lends the result, which has arrived.
+    pub(crate) fn read<T>(&self, read: impl FnOnce(&[u8]) -> T) -> T {
+        let mut parts = [[0; 4]; RESULT_BYTES / 4];
+        for (part, word) in parts.iter_mut().zip(self.words()) {
+            *part = (word.load(Ordering::Acquire) as u32).to_le_bytes();
+        }
+        read(parts[..self.len].as_flattened())
     }
 }
 

@@ -37,7 +37,6 @@ pub(crate) struct Watch<'a> {
 }
 
 /// A [`Watch`], copied into buffers that outlast it so that a warm launch allocates nothing.
-#[derive(Default)]
 struct Slot {
     watcher: Option<(&'static dyn Explain, Launcher)>,
     name: String,
@@ -46,6 +45,16 @@ struct Slot {
 }
 
 impl Slot {
+    /// With room for all but the largest loops.
+    fn new() -> Self {
+        Self {
+            watcher: None,
+            name: String::with_capacity(128),
+            views: Vec::with_capacity(16),
+            written: Vec::with_capacity(16),
+        }
+    }
+
     fn fill(&mut self, watch: Watch<'_>) {
         self.watcher = Some((watch.explain, watch.launcher));
         self.name.push_str(watch.name);
@@ -87,7 +96,7 @@ impl Ring {
         // SAFETY: this is the whole of the new allocation.
         unsafe { records.host.write_bytes(0, SLOTS * size_of::<Record>()) };
         Ok(Self {
-            slots: std::iter::repeat_with(Slot::default).take(SLOTS).collect(),
+            slots: std::iter::repeat_with(Slot::new).take(SLOTS).collect(),
             records,
             claims: allocate_zeroed(driver, SLOTS * size_of::<u64>())?,
             events: (0..BATCHES).map(|_| driver.create_event()).collect::<Result<_>>()?,
@@ -100,14 +109,15 @@ impl Ring {
         self.next
     }
 
-    /// Calls `launch` with the record's address, the claim's address and the ticket. If it fails, none is used up.
+    /// Calls `launch` with the record's address, the claim's address and the ticket, which it returns. If that
+    /// fails, none is used up.
     pub(super) fn submit(
         &mut self,
         driver: &dyn Driver,
         ledger: &Ledger,
         watch: Option<Watch<'_>>,
         launch: impl FnOnce([u64; 3]) -> Result<()>,
-    ) -> Result<()> {
+    ) -> Result<u64> {
         if self.next.is_multiple_of(BATCH) {
             self.start_batch(driver, ledger)?;
         }
@@ -117,7 +127,7 @@ impl Ring {
             self.slots[slot].fill(watch);
         }
         self.next += 1;
-        Ok(())
+        Ok(self.next - 1)
     }
 
     /// Marks the end of the last batch, and frees the slots of the one that begins.
@@ -132,12 +142,12 @@ impl Ring {
         Ok(())
     }
 
-    /// Moves the faults of the launches before ticket `finished`, which have all finished, to `ledger`.
+    /// Moves the faults of the launches before ticket `finished`, which can fault no more, to `ledger`.
     pub(super) fn drain(&mut self, finished: u64, ledger: &Ledger) {
         while self.drained < finished {
             let (ticket, slot) = (self.drained, slot_of(self.drained));
             self.drained += 1;
-            // SAFETY: the record is initialised and aligned. Its launch has finished, and no other gets it while
+            // SAFETY: the record is initialised and aligned. Its launch is done with it, and no other gets it while
             // `self` is borrowed.
             let record = unsafe { self.record(slot).host.cast::<Record>().as_ref() };
             if record[0] == ticket {

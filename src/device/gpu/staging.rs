@@ -56,6 +56,23 @@ fn for_each_run(load: &Load<'_>, mut visit: impl FnMut(usize, usize, usize)) {
     }
 }
 
+/// A run of one cell is copied without a call, which keeps more of a strided face's cache misses in flight.
+///
+/// # Safety
+///
+/// As for [`std::ptr::copy_nonoverlapping`].
+#[inline(always)]
+unsafe fn copy_run(from: *const u8, to: *mut u8, len: usize) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match len {
+            4 => to.cast::<u32>().write_unaligned(from.cast::<u32>().read_unaligned()),
+            8 => to.cast::<u64>().write_unaligned(from.cast::<u64>().read_unaligned()),
+            _ => to.copy_from_nonoverlapping(from, len),
+        }
+    }
+}
+
 impl Buffer {
     /// Calls `copy(in the device buffer, in this one, length)` for each piece, and marks the end of what it queued.
     fn queue(
@@ -107,7 +124,7 @@ impl Staging {
             gpu.driver.wait_for(buffer.idle)?;
             // SAFETY: the caller vouches for the source. The load fits the buffer, which the device is done with.
             for_each_run(&load, |offset, staged, len| unsafe {
-                host.add(offset).copy_to_nonoverlapping(buffer.memory.host.as_ptr().add(staged), len);
+                copy_run(host.add(offset), buffer.memory.host.as_ptr().add(staged), len);
             });
             buffer.queue(gpu, device, &load, |target, staged, len| {
                 // SAFETY: the caller vouches for the target, and the host waits for `idle` before it touches the buffer.
@@ -131,7 +148,7 @@ impl Staging {
             gpu.driver.wait_for(buffer.idle)?;
             // SAFETY: the load has arrived in the buffer, and the caller vouches for the target.
             for_each_run(&load, |offset, staged, len| unsafe {
-                host.add(offset).copy_from_nonoverlapping(buffer.memory.host.as_ptr().add(staged), len);
+                copy_run(buffer.memory.host.as_ptr().add(staged), host.add(offset), len);
             });
             Ok(())
         };

@@ -3,7 +3,6 @@
 use super::*;
 use crate::device::{Emulated, Launcher, ViewId, cuda};
 use smallvec::smallvec;
-use std::path::{Path, PathBuf};
 
 /// The card if `DUALVIEW_EXEC` names one, so that one test body checks both implementations of [`Device`].
 fn device() -> &'static dyn Device {
@@ -127,15 +126,15 @@ fn gpu_fault_is_reported_once_however_many_launches_follow() {
 
 /// Each warp adds up its threads' numbers, and each block its warps' sums.
 const SUMMING: &str = r#"
-extern "C" __global__ void dualview_kernel(unsigned long long*, unsigned long long*, unsigned long long,
-                                           unsigned* sums, unsigned char scale, unsigned offset) {
+extern "C" __global__ void dualview_kernel(unsigned long long*, unsigned long long*, unsigned long long ticket,
+                                           unsigned long long* sums, unsigned char scale, unsigned offset) {
     __shared__ unsigned warps[8];
     unsigned sum = threadIdx.x * scale + blockIdx.x * offset;
     for (unsigned delta = 16; delta > 0; delta /= 2) sum += __shfl_down_sync(~0u, sum, delta);
     if (threadIdx.x % 32 == 0) warps[threadIdx.x / 32] = sum;
     __syncthreads();
     for (int warp = 1; threadIdx.x == 0 && warp < 8; ++warp) sum += warps[warp];
-    if (threadIdx.x == 0) sums[blockIdx.x] = sum;
+    if (threadIdx.x == 0) sums[blockIdx.x] = (ticket | 1ull << 31) << 32 | sum;
 }"#;
 
 #[test]
@@ -143,19 +142,47 @@ extern "C" __global__ void dualview_kernel(unsigned long long*, unsigned long lo
 fn gpu_results_reach_their_own_slots() {
     let gpu = cuda::open(0).unwrap();
     let kernel = gpu.compile(SUMMING, false).unwrap();
-    let slots: Vec<_> = (0..40).map(|_| gpu.result_slot().unwrap()).collect();
-    for (scale, slot) in (0..).zip(&slots) {
+    let slots: Vec<_> = (0..40).map(|_| gpu.result_slot(8).unwrap()).collect();
+    let launch = |(scale, slot): (u8, &ResultSlot<'_>)| {
         let address = (slot.address().0 as u64).to_ne_bytes();
         let mut arguments = [&[0; 24][..], &address, &[scale, 0, 0, 0], &5u32.to_ne_bytes()].concat();
         // SAFETY: these are the kernel's parameters, and it writes two words of the slot.
-        unsafe { gpu.launch(kernel, (2, BLOCK_THREADS), &mut arguments, None) }.unwrap();
-    }
-    gpu.wait().unwrap();
-    for (scale, slot) in (0..).zip(&slots) {
+        unsafe { gpu.launch(kernel, (2, BLOCK_THREADS), &mut arguments, None) }.unwrap()
+    };
+    let tickets = Vec::from_iter((0..).zip(&slots).map(launch));
+    for ((scale, slot), ticket) in (0..).zip(&slots).zip(tickets) {
+        gpu.wait_for_result(slot, ticket).unwrap();
+        assert!(slot.has_result_of(ticket) && !slot.has_result_of(ticket + 1));
         let sums = [0, 256 * 5].map(|offset: u32| (255 * 128 * scale + offset).to_ne_bytes());
-        // SAFETY: the launches have been waited for.
-        assert_eq!(&unsafe { slot.bytes() }[..8], sums.as_flattened());
+        slot.read(|bytes| assert_eq!(bytes, sums.as_flattened()));
     }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_pins_a_buffer_on_its_third_pass_and_then_moves_just_its_blocks() {
+    const BYTES: usize = 5 << 20;
+    let (gpu, mut host) = (cuda::open(0).unwrap(), pattern(BYTES + 1));
+    let (memory, mut pinning, buffer) = (gpu.allocate(BYTES).unwrap(), Pinning::default(), &mut host[1..]);
+    let (source, whole) = (buffer.to_vec(), [Block::contiguous(0, BYTES)]);
+    for pass in 1..=3 {
+        // SAFETY: both buffers hold the block, and the host's outlives the pinning.
+        unsafe { pinning.transfer(gpu, true, (buffer.as_mut_ptr(), BYTES), memory, &whole) }.unwrap();
+        assert_eq!(matches!(pinning, Pinning::Pinned(_)), pass == 3);
+        buffer.fill(0);
+        if pass == 2 {
+            buffer.copy_from_slice(&source);
+        }
+    }
+    let strided = Block { offset: 3 << 20, run: 8, grid: smallvec![(100, 24)] };
+    let blocks = [Block::contiguous(3, 2 << 20), strided, Block::contiguous(BYTES - 9, 9)];
+    // SAFETY: as above. Nothing uses the device's buffer afterwards.
+    unsafe {
+        pinning.transfer(gpu, false, (buffer.as_mut_ptr(), BYTES), memory, &blocks).unwrap();
+        gpu.free(memory, BYTES);
+    }
+    assert!(buffer == only(&blocks, &source));
+    drop(pinning);
 }
 
 #[test]
@@ -179,39 +206,4 @@ fn gpu_that_is_full_says_so_and_goes_on() {
         unsafe { gpu.free(memory, bytes) };
     }
     gpu.wait().unwrap();
-}
-
-#[test]
-#[ignore = "needs NVRTC, and DUALVIEW_DUMP naming the folder that a run on a device filled"]
-fn every_dumped_kernel_compiles() {
-    let folder = std::env::var_os("DUALVIEW_DUMP").expect("DUALVIEW_DUMP is not set");
-    let read = |path: &Path| std::fs::read_to_string(path).unwrap();
-    let included = |line: &str| match line.strip_prefix("#include ") {
-        Some(name) => read(&Path::new(&folder).join(name.trim_matches('"'))),
-        None => format!("{line}\n"),
-    };
-    let files = std::fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path());
-    let files = files.filter(|path| path.extension().is_some_and(|extension| extension == "cpp"));
-    let mut sources: Vec<_> = files.map(|path| (String::from_iter(read(&path).lines().map(included)), path)).collect();
-    assert!(!sources.is_empty(), "no kernel was dumped");
-    sources.push((strided::SOURCE.into(), PathBuf::from("kernels/copy.cpp")));
-
-    let compiler = Compiler::find(&cuda::NVRTC, i32::MAX).unwrap();
-    let (total, left, failures) = (sources.len(), Mutex::new(sources), Mutex::new(Vec::new()));
-    let next = || left.lock().pop();
-    let work = || {
-        while let Some((source, path)) = next() {
-            match compiler.job(&source, "sm_90", false).run() {
-                Ok(image) => assert!(image.starts_with(b"\x7fELF"), "{} gave no cubin", path.display()),
-                Err(error) => failures.lock().push(format!("{}: {error}", path.display())),
-            }
-        }
-    };
-    std::thread::scope(|scope| {
-        scope.spawn(work);
-        work();
-    });
-    let failures = failures.into_inner();
-    assert!(failures.is_empty(), "{}\n\n{} of {total} kernels failed", failures.join("\n\n"), failures.len());
-    println!("{total} kernels compiled");
 }

@@ -1,0 +1,88 @@
+//! Pins a host mirror that keeps moving, so that its long runs cross the bus without being staged.
+
+use super::Gpu;
+use crate::device::{Block, Device, DevicePtr};
+use crate::error::Result;
+use smallvec::SmallVec;
+
+/// A shorter run is staged from the cache faster than a direct copy can be waited for.
+const LONG_RUN: usize = 1 << 20;
+
+/// Pinning costs about as much as staging the buffer twice, so it waits until that has been spent.
+const PASSES_BEFORE_PINNING: usize = 2;
+
+/// Whether one host buffer is pinned.
+pub(crate) enum Pinning {
+    /// Not yet, after this many bytes of long runs.
+    Staged(usize),
+    Pinned(#[expect(dead_code, reason = "it is held for its drop")] Pin),
+    /// The system would not, and is not asked again.
+    Refused,
+}
+
+pub(crate) struct Pin {
+    gpu: &'static Gpu,
+    start: usize,
+}
+
+impl Default for Pinning {
+    fn default() -> Self {
+        Self::Staged(0)
+    }
+}
+
+fn is_long(block: &Block) -> bool {
+    block.grid.is_empty() && block.run >= LONG_RUN
+}
+
+impl Pinning {
+    /// [`Device::upload`] or [`Device::download`], for a host buffer of `bytes`.
+    ///
+    /// # Safety
+    ///
+    /// As for those. Every call names the same host buffer and device, and the buffer outlives `self`.
+    pub(crate) unsafe fn transfer(
+        &mut self,
+        device: &'static dyn Device,
+        upload: bool,
+        (host, bytes): (*mut u8, usize),
+        memory: DevicePtr,
+        blocks: &[Block],
+    ) -> Result<()> {
+        // SAFETY: the caller's promise.
+        let stage = |blocks: &[Block]| unsafe {
+            if upload { device.upload(host, memory, blocks) } else { device.download(memory, host, blocks) }
+        };
+        let long_bytes: usize = blocks.iter().filter(|block| is_long(block)).map(Block::bytes).sum();
+        let Some(gpu) = device.gpu().filter(|_| long_bytes > 0) else { return stage(blocks) };
+        let start = host.expose_provenance();
+        if let Self::Staged(moved) = *self {
+            *self = if moved / PASSES_BEFORE_PINNING < bytes {
+                Self::Staged(moved.saturating_add(long_bytes))
+            } else {
+                // The whole buffer, since other CUDA code cannot copy from a range that is pinned in part.
+                // SAFETY: the buffer outlives the pin.
+                unsafe { gpu.driver.pin(start, bytes) }.map_or(Self::Refused, |()| Self::Pinned(Pin { gpu, start }))
+            };
+        }
+        let Self::Pinned(_) = self else { return stage(blocks) };
+
+        stage(&SmallVec::<[_; 4]>::from_iter(blocks.iter().filter(|block| !is_long(block)).cloned()))?;
+        let queued = blocks.iter().filter(|block| is_long(block)).try_for_each(|block| {
+            let [there, here] = [memory.0, start].map(|first| DevicePtr(first + block.offset));
+            let (from, to) = if upload { (here, there) } else { (there, here) };
+            // SAFETY: the block lies in both buffers, and the caller's promise lasts until the wait below.
+            unsafe { gpu.driver.copy(from, to, block.run) }
+        });
+        // Even after a failure, the copies before it are in flight.
+        queued.and(gpu.driver.wait())
+    }
+}
+
+impl Drop for Pin {
+    fn drop(&mut self) {
+        // This fails only once the context is lost, which the next wait reports.
+        // SAFETY: this is the pinned buffer, and every copy has been waited for.
+        _ = unsafe { self.gpu.driver.unpin(self.start) };
+    }
+}
