@@ -4,13 +4,13 @@
 export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$PWD/target}
 shared=$(dirname "$PWD")/shared
 
-# The cargo flags that select every test whose result depends on the back end.
+# The cargo flags that select every test whose result depends on the back end. The stencil is there for its machine code.
 test_targets=(--lib)
 shopt -s nullglob
 for source in tests/*.rs tests/*/main.rs examples/*/main.rs; do
     name=$(basename "${source%/main.rs}" .rs)
     case $source in
-        tests/compile_fail* | tests/complex/*) ;;
+        tests/compile_fail* | tests/complex/* | tests/stencil.rs) ;;
         tests/*) test_targets+=(--test "$name") ;;
         examples/*) test_targets+=(--example "$name") ;;
     esac
