@@ -16,6 +16,11 @@ using Size = long;
         std::abort();                                                 \
     }
 
+// Outside the unnamed namespace, or a function that takes it would not be exported.
+struct Weights {
+    double at[3][3][3];
+};
+
 namespace {
 
 cudaStream_t stream;
@@ -44,10 +49,6 @@ template <class T> void launch_triad(int variant, Size len, const void* x, const
     kernel<<<len * sizeof(T) / 16 / packs / threads, threads, 0, stream>>>(
         static_cast<const Pack<T>*>(x), static_cast<const Pack<T>*>(y), static_cast<Pack<T>*>(z));
 }
-
-struct Weights {
-    double at[3][3][3];
-};
 
 // A thread marches `STEPS` cells along the slowest axis, and adds each plane that it loads to three running sums.
 // Warps start on aligned cells. With `ROWS` above 1 a thread also shares the loads of neighbouring rows.

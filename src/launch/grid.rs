@@ -47,8 +47,6 @@ impl Grid {
         let most = match plan.launch.site.weight {
             _ if plan.iterations < FEW_ITERATIONS => 1,
             ..=48 => 8,
-            // A stencil's cells share most of their loads, so with one input they need few more registers than one cell.
-            49..=1024 if plan.footprint.has_neighbours && plan.declared().len() <= 2 => 8,
             49..=160 => 4,
             161..=1024 => 2,
             _ => 1,
