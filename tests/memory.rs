@@ -4,6 +4,7 @@ use dualview::Result;
 use dualview::prelude::*;
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
+use std::sync::Mutex;
 
 thread_local! {
     /// The number of this thread's allocations, and their bytes.
@@ -28,6 +29,9 @@ unsafe impl GlobalAlloc for Counting {
 
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
+
+/// A thread that has to sleep on one of the library's locks may allocate, so the tests take turns.
+static TURN: Mutex<()> = Mutex::new(());
 
 fn taken_by(work: impl FnOnce() -> Result<()>) -> Result<(usize, usize)> {
     TAKEN.set((0, 0));
@@ -67,6 +71,7 @@ fn warm_allocations(edge: usize, rounds: usize) -> Result<usize> {
 
 #[test]
 fn a_warm_launch_allocates_nothing() -> Result<()> {
+    let _turn = TURN.lock();
     assert_eq!(warm_allocations(4, 50)?, 0);
     assert_eq!(warm_allocations(40, 3)?, 0, "with enough work for several threads");
     Ok(())
@@ -91,6 +96,7 @@ fn a_host_run_holds_one_buffer_a_view() -> Result<()> {
 #[test]
 #[ignore = "needs a GPU"]
 fn gpu_a_million_launches_allocate_nothing() -> Result<()> {
+    let _turn = TURN.lock();
     let exec = Exec::from_env()?;
     assert!(exec.is_device());
     let (places, mut counts) =

@@ -175,6 +175,7 @@ mod tests {
 
     /// The thread of each chunk, when no chunk can finish before all have started.
     fn threads_in_step(team: &Team) -> Vec<ThreadId> {
+        assert!(team.is_complete());
         let (barrier, threads) = (Barrier::new(team.size()), Mutex::new(vec![None; team.size()]));
         let job = |chunk: usize| {
             barrier.wait();
