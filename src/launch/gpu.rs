@@ -34,7 +34,7 @@ impl Plan<'_> {
         let address = printed.as_ref().map_or(0, |buffer| buffer.0.address.0);
         let mut arguments = Arguments::empty(&compiled.variant);
         arguments.launch(self, &grid, &compiled.variant, address);
-        let mut large = SmallVec::<[_; 4]>::new();
+        let mut large = Vec::new();
         for (value, passed) in self.launch.captures.iter().zip(&source.captures) {
             match passed {
                 Some(Passed { ty, by_address: false }) => arguments.value(*value, ty),

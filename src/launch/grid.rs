@@ -13,6 +13,8 @@ const BLOCK_BITS: u32 = BLOCK_THREADS.ilog2();
 const ROW_ALIGNMENT: usize = 16;
 /// Below this many iterations a card needs every thread that it can get.
 const FEW_ITERATIONS: usize = 1 << 20;
+/// The weight up to which a body leaves registers for the most cells in a thread.
+const LIGHT_BODY: usize = 48;
 /// The values of a scan that one thread keeps in registers, and in shared memory.
 const SCAN_BYTES_PER_THREAD: usize = 96;
 
@@ -46,8 +48,8 @@ impl Grid {
         // Several cells for each thread keep more loads in flight, until a large body runs out of registers.
         let most = match plan.launch.site.weight {
             _ if plan.iterations < FEW_ITERATIONS => 1,
-            ..=48 => 8,
-            49..=160 => 4,
+            weight if weight <= LIGHT_BODY => 8,
+            ..=160 => 4,
             161..=1024 => 2,
             _ => 1,
         };
@@ -66,7 +68,7 @@ impl Grid {
         }
         if rank < 2 || plan.iterations == 0 || !(plan.footprint.has_neighbours || bounds.tiles.is_some()) {
             // A small reduction then takes one block, and has no second round of merging.
-            let least = if body.steps.is_some() && plan.launch.site.weight <= 48 { 4 } else { 1 };
+            let least = if body.steps.is_some() && plan.launch.site.weight <= LIGHT_BODY { 4 } else { 1 };
             let widest = plan.declared().iter().map(|view| view.window.cell_bytes()).max().unwrap_or(0);
             return flat(Walk::Flat, most.clamp(least, if widest <= 4 { 8 } else { 4 }));
         }

@@ -24,6 +24,10 @@ const LARGEST_LANE_BYTES: usize = 32;
 /// A state for each column up to `LANES`, or one if they are large, so that they fit on a thread's stack.
 type Lanes<S> = [S];
 
+const fn has_lanes<S>() -> bool {
+    size_of::<S>() > 0 && size_of::<S>() <= LARGEST_LANE_BYTES
+}
+
 #[repr(align(64))]
 struct Room {
     _bytes: [u8; LANES * LARGEST_LANE_BYTES],
@@ -91,7 +95,7 @@ fn run_chunks<R: Reduction<V, I>, V: Element, I: Element>(
 
 /// Lends at least one lane, each holding `start`.
 fn with_lanes<S: Element>(columns: usize, start: S, work: impl FnOnce(&mut Lanes<S>) -> S) -> S {
-    if const { size_of::<S>() == 0 || size_of::<S>() > LARGEST_LANE_BYTES } {
+    if const { !has_lanes::<S>() } {
         return work(&mut [start]);
     }
     let mut room = MaybeUninit::<Room>::uninit();
@@ -170,7 +174,7 @@ where
             Some(layout) => (self.cells.with_unit_stride(layout), layout),
             None => (self.cells, self.layout),
         };
-        let has_lanes = const { size_of::<R::State>() > 0 && size_of::<R::State>() <= LARGEST_LANE_BYTES };
+        let has_lanes = const { has_lanes::<R::State>() };
         let batch_len = if has_lanes { lanes.len() } else { usize::MAX };
         let mut row = 0;
         while row < plane.rows {

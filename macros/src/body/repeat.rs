@@ -1,5 +1,6 @@
 //! Loops, labelled blocks and jumps.
 
+use super::expr::number_text;
 use super::place::Use;
 use super::shape::Shape;
 use super::{HEAVY, Lowered, Lowering, optional, outside_subset};
@@ -7,7 +8,7 @@ use crate::near;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Error, Expr, ExprForLoop, ExprLit, ExprUnary, Label, Lifetime, Lit, Pat, RangeLimits, Result, UnOp};
+use syn::{Error, Expr, ExprForLoop, Label, Lifetime, Pat, RangeLimits, Result};
 
 /// The loops and labelled blocks around the current point.
 #[derive(Default)]
@@ -241,13 +242,7 @@ fn adaptors(mut expr: &Expr) -> (&Expr, Vec<&syn::ExprMethodCall>) {
 
 /// The length of `for _ in 1..4` and its like.
 fn literal_trips(expr: &Expr) -> Option<usize> {
-    fn literal(expr: &Expr) -> Option<i64> {
-        match expr {
-            Expr::Lit(ExprLit { lit: Lit::Int(number), .. }) => number.base10_parse().ok(),
-            Expr::Unary(ExprUnary { op: UnOp::Neg(_), expr, .. }) => literal(expr)?.checked_neg(),
-            _ => None,
-        }
-    }
+    let literal = |bound: &Expr| number_text(bound)?.parse::<i64>().ok();
     let Expr::ForLoop(it) = expr else { return None };
     let Expr::Range(range) = &*it.expr else { return None };
     let len = literal(range.end.as_deref()?)?.checked_sub(literal(range.start.as_deref()?)?)?;
