@@ -79,13 +79,15 @@ struct Tiled {
             if (depth > 0) inside &= Unsigned<index_t>(place[depth]) < Unsigned<index_t>(axis.extent);
         }
         if (!inside) return;
-        place[0] *= UNROLL;
-        if (place[0] + UNROLL <= space.axes[0].extent) {
+        // The cells that are left over get a thread each. From a loop over them the compiler would hoist the
+        // captures, which then fill the registers.
+        const index_t full = space.axes[0].extent / UNROLL;
+        if (place[0] < full) {
+            place[0] *= UNROLL;
 #pragma unroll
             for (int n = 0; n < UNROLL; ++n, ++place[0]) visit<COLUMN_MAJOR, N>(cx, space, loop, place, 0);
-        } else if (UNROLL > 1) {
-#pragma unroll 1
-            for (; place[0] < space.axes[0].extent; ++place[0]) visit<COLUMN_MAJOR, N>(cx, space, loop, place, 0);
+        } else if (UNROLL > 1 && (place[0] += full * (UNROLL - 1)) < space.axes[0].extent) {
+            visit<COLUMN_MAJOR, N>(cx, space, loop, place, 0);
         }
     }
 };

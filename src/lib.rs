@@ -17,6 +17,7 @@ mod lang;
 mod launch;
 mod macros;
 mod range;
+mod spin;
 mod view;
 
 #[doc(hidden)]

@@ -11,14 +11,25 @@ thread_local! {
     static TAKEN: Cell<(usize, usize)> = const { Cell::new((0, 0)) };
 }
 
+fn count(layout: Layout) {
+    TAKEN.with(|taken| taken.update(|(count, bytes)| (count + 1, bytes + layout.size())));
+}
+
 struct Counting;
 
 // SAFETY: the system's allocator does the work.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        TAKEN.with(|taken| taken.update(|(count, bytes)| (count + 1, bytes + layout.size())));
+        count(layout);
         // SAFETY: the caller's promise.
         unsafe { System.alloc(layout) }
+    }
+
+    // The default would write the zeros, and so touch every page.
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        count(layout);
+        // SAFETY: the caller's promise.
+        unsafe { System.alloc_zeroed(layout) }
     }
 
     unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
@@ -94,17 +105,77 @@ fn a_host_run_holds_one_buffer_a_view() -> Result<()> {
 }
 
 #[test]
-#[ignore = "needs a GPU"]
-fn gpu_a_million_launches_allocate_nothing() -> Result<()> {
+fn a_loop_whose_range_keeps_changing_allocates_nothing_either() -> Result<()> {
     let _turn = TURN.lock();
-    let exec = Exec::from_env()?;
-    assert!(exec.is_device());
-    let (places, mut counts) =
-        (DualView::from_fn("places", [8], |[i]| i)?, DualView::<usize, 1>::zeros("counts", [8])?);
-    let mut launch =
-        || parallel_for!(&exec, 0..8_usize, read(places), write(counts), |i| counts[i] += places[places[i]]);
-    launch()?;
-    assert_eq!(taken_by(|| (1..1_000_000).try_for_each(|_| launch()))?, (0, 0));
-    assert_eq!(counts.host()?[7], 7_000_000);
+    let (exec, x) = (Exec::from_env()?, DualView::from_fn("x", [100], |[i]| i)?);
+    let sum_from = |start: usize| parallel_reduce!(&exec, start..100, Sum, read(x), |i| x[i]);
+    sum_from(1)?;
+    let sweep = || (2..100).try_for_each(|start| sum_from(start).map(|sum| assert_eq!(sum, (start..100).sum())));
+    assert_eq!(taken_by(sweep)?, (0, 0));
+    Ok(())
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_team_shares_the_first_touch_of_a_view_that_one_thread_fills() -> Result<()> {
+    let _turn = TURN.lock();
+    let page_faults = |of: &str| -> usize {
+        let status = std::fs::read_to_string(format!("/proc/{of}/stat")).unwrap();
+        status.rsplit(')').next().and_then(|fields| fields.split(' ').nth(8)).unwrap().parse().unwrap()
+    };
+    // The caller takes over the share of a helper that has no core, so one try may not show it.
+    let is_shared = |make: &dyn Fn() -> Result<DualView<[u64; 32], 1>>| {
+        (0..20).any(|_| {
+            let before = ["thread-self", "self"].map(page_faults);
+            let view = make().unwrap();
+            let [own, all] = [page_faults("thread-self") - before[0], page_faults("self") - before[1]];
+            assert_eq!(view.host().unwrap()[12_345], [12_345; 32]);
+            4 * own < 3 * all
+        })
+    };
+    let _exec: Exec = "threads:2".parse()?;
+    let fill = || DualView::from_fn("x", [1 << 18], |[i]| [i as u64; 32]);
+    let original = fill()?;
+    assert!(is_shared(&fill) && is_shared(&|| original.try_clone()));
+    Ok(())
+}
+
+/// What the driver says is free on the card whose context is current.
+fn free_device_bytes() -> usize {
+    let (mut free, mut total) = (0, 0);
+    // SAFETY: this is the driver's function and its signature.
+    let status = unsafe {
+        let driver = libloading::Library::new("libcuda.so.1").unwrap();
+        driver.get::<unsafe extern "C" fn(&mut usize, &mut usize) -> i32>("cuMemGetInfo_v2").unwrap()(
+            &mut free, &mut total,
+        )
+    };
+    assert_eq!(status, 0);
+    free
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn gpu_a_million_launches_grow_neither_host_nor_device_memory() -> Result<()> {
+    const LEN: usize = 4096;
+    let _turn = TURN.lock();
+    let exec = Exec::cuda(0)?;
+    let places = DualView::from_fn("places", [LEN], |[i]| i)?;
+    let (mut counts, mut totals) =
+        (DualView::<usize, 1>::zeros("counts", [LEN])?, DualView::<usize, 1>::zeros("totals", [LEN])?);
+    let (mut sum, mut total) = (DualView::<usize, 0>::zeros("sum", [])?, DualView::<usize, 0>::zeros("total", [])?);
+    let mut run = |rounds: usize| {
+        for _ in 0..rounds {
+            parallel_for!(&exec, 0..LEN, read(places), write(counts), |i| counts[i] += places[places[i]])?;
+            parallel_reduce!(&exec, 0..LEN, Sum, into(sum), read(counts), |i| counts[i])?;
+            parallel_scan!(&exec, 0..LEN, Sum, inclusive(totals), into(total), read(counts), |i| counts[i])?;
+        }
+        exec.fence()
+    };
+    run(2_000)?;
+    let free = free_device_bytes();
+    assert_eq!(taken_by(|| run(333_334))?, (0, 0));
+    assert!(free_device_bytes() >= free);
+    assert_eq!([sum.to_vec()?[0], total.to_vec()?[0]], [335_334 * LEN * (LEN - 1) / 2; 2]);
     Ok(())
 }

@@ -53,7 +53,13 @@ impl Block {
             (*index, rest) = (rest % count, rest / count);
             start += *index * stride;
         }
+        let (row_len, step) = self.grid.first().copied().unwrap_or((1, 0));
         while left > 0 {
+            // A tight loop over whole runs keeps many cache misses in flight.
+            let whole = if skip == 0 { (left / self.run).min(row_len - index[0]).saturating_sub(1) } else { 0 };
+            (0..whole).for_each(|run| visit(start + run * step, self.run));
+            (index[0], start, left) = (index[0] + whole, start + whole * step, left - whole * self.run);
+
             let len = left.min(self.run - skip);
             visit(start + skip, len);
             (left, skip) = (left - len, 0);

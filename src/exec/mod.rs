@@ -1,10 +1,12 @@
 //! Where loops run.
 
+mod inputs;
 mod parse;
 mod team;
 pub(crate) mod unwind;
 mod waiter;
 
+pub(crate) use inputs::Inputs;
 pub(crate) use team::Team;
 
 use crate::device::{self, Device, Emulated, Launcher};
@@ -126,6 +128,16 @@ impl Exec {
             Backend::Serial => None,
             Backend::Threads(team) => Some(team),
             Backend::Device(_) => Some(Team::of_all_cores()),
+        }
+    }
+
+    /// The same for handles that plan a launch alike.
+    #[inline]
+    pub(crate) fn kind_id(&self) -> u64 {
+        match &self.backend {
+            Backend::Serial => 1,
+            Backend::Threads(team) => team.size() as u64,
+            Backend::Device(device) => std::ptr::from_ref(*device).addr() as u64,
         }
     }
 

@@ -7,12 +7,13 @@
 //! Each thread has a lane of consecutive chunks, the same in every loop of one size, which keeps cells in the cache
 //! and on the memory node of the thread that touched them last. It robs other lanes once its own is empty.
 
+use super::Inputs;
 use super::waiter::Waiter;
 use parking_lot::Mutex;
 use std::cell::UnsafeCell;
 use std::num::NonZero;
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::*};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::*};
 use std::sync::{Arc, LazyLock, Weak};
 
 /// A fixed number of threads, the caller's included.
@@ -36,8 +37,8 @@ struct Board {
 #[repr(align(128))]
 struct Lane {
     order: UnsafeCell<Order>,
-    unclaimed: AtomicUsize,
-    unfinished: AtomicUsize,
+    unclaimed: AtomicU32,
+    unfinished: AtomicU32,
 }
 
 // SAFETY: `order` is written only while none of its chunks is unfinished, and read only by a thread that holds one.
@@ -46,10 +47,13 @@ unsafe impl Sync for Lane {}
 #[derive(Clone)]
 struct Order {
     job: Job<'static>,
-    chunks: Range<usize>,
+    inputs: Inputs,
+    chunks: Range<u32>,
     /// The chunks of all lanes.
-    total: usize,
+    total: u32,
 }
+
+static TEAMS: Mutex<Vec<Weak<Team>>> = Mutex::new(Vec::new());
 
 impl Team {
     pub(super) fn of_all_cores() -> &'static Arc<Self> {
@@ -60,7 +64,6 @@ impl Team {
 
     /// The team of this size. Handles share it, so that they do not oversubscribe the cores.
     pub(super) fn of(size: usize) -> Arc<Self> {
-        static TEAMS: Mutex<Vec<Weak<Team>>> = Mutex::new(Vec::new());
         let mut teams = TEAMS.lock();
         teams.retain(|team| team.strong_count() > 0);
         teams.iter().filter_map(Weak::upgrade).find(|team| team.size() == size).unwrap_or_else(|| {
@@ -70,12 +73,17 @@ impl Team {
         })
     }
 
+    /// The largest team that the program has asked for and still holds.
+    pub(crate) fn largest() -> Option<Arc<Self>> {
+        TEAMS.lock().iter().filter_map(Weak::upgrade).max_by_key(|team| team.size())
+    }
+
     fn new(size: usize) -> Self {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(size - 1).thread_name(|n| format!("dualview-{n}"));
         let lane = |_| Lane {
-            order: UnsafeCell::new(Order { job: &|_| (), chunks: 0..0, total: 0 }),
-            unclaimed: AtomicUsize::new(0),
-            unfinished: AtomicUsize::new(0),
+            order: UnsafeCell::new(Order { job: &|_| (), inputs: Inputs::default(), chunks: 0..0, total: 0 }),
+            unclaimed: AtomicU32::new(0),
+            unfinished: AtomicU32::new(0),
         };
         let board = Arc::new(Board {
             lanes: (0..size).map(lane).collect(),
@@ -99,24 +107,26 @@ impl Team {
         self.board.lanes.len()
     }
 
-    /// Calls `job` once with each number below `chunks`, on this thread alone if the team is busy.
+    /// Calls `job` once with each number below `chunks`, on this thread alone if the team is busy. Helpers
+    /// prefetch `job` and `inputs`.
     ///
     /// # Safety
     ///
     /// `job` must not unwind.
-    pub(crate) unsafe fn run(&self, chunks: usize, job: Job<'_>) {
+    pub(crate) unsafe fn run(&self, chunks: usize, inputs: Inputs, job: Job<'_>) {
+        let total = u32::try_from(chunks).expect("there are a few chunks for each thread");
         let Some(_turn) = (chunks > 1 && self.helpers.is_some()).then(|| self.busy.try_lock()).flatten() else {
             return (0..chunks).for_each(job);
         };
         // SAFETY: the borrow outlives its uses, because this function returns only once every chunk has finished.
         let job = unsafe { std::mem::transmute::<Job<'_>, Job<'static>>(job) };
         let (board, each, extra) = (&self.board, chunks / self.size(), chunks % self.size());
-        let start = |lane: usize| lane * each + lane.min(extra);
+        let start = |lane: usize| (lane * each + lane.min(extra)) as u32;
         let lanes = &board.lanes[..chunks.min(self.size())];
         // Backwards, so that a thread that wakes others finds their lanes filled.
         for (number, lane) in lanes.iter().enumerate().rev() {
-            let order = Order { job, chunks: start(number)..start(number + 1), total: chunks };
-            let len = order.chunks.len();
+            let order = Order { job, inputs, chunks: start(number)..start(number + 1), total };
+            let len = order.chunks.len() as u32;
             // SAFETY: the last job has no unfinished chunk, and `_turn` keeps other callers out.
             unsafe { *lane.order.get() = order };
             lane.unfinished.store(len, Relaxed);
@@ -140,12 +150,16 @@ impl Board {
         let (lane, mut done, mut job_len) = (&self.lanes[number], 0, None);
         while let Ok(left) = lane.unclaimed.fetch_update(Acquire, Relaxed, |left| left.checked_sub(1)) {
             // SAFETY: the claimed chunk is unfinished, and the claim synchronised with the writing of its order.
-            let Order { job, chunks, total } = unsafe { &*lane.order.get() }.clone();
-            if left == chunks.len() {
+            let Order { job, inputs, chunks, total } = unsafe { &*lane.order.get() }.clone();
+            let total = total as usize;
+            if done == 0 && thread != 0 {
+                [Inputs::of(job), inputs].into_iter().for_each(Inputs::prefetch);
+            }
+            if left as usize == chunks.len() {
                 // A wake-up is a system call, so they spread along a binary tree.
                 self.waiters.iter().take(total).skip(2 * number + 1).take(2).for_each(Waiter::wake);
             }
-            job(chunks.end - left);
+            job((chunks.end - left) as usize);
             (done, job_len) = (done + 1, Some(total));
         }
         if done > 0 && lane.unfinished.fetch_sub(done, Release) == done && thread != 0 {
@@ -171,6 +185,7 @@ impl Board {
 mod tests {
     use super::*;
     use std::sync::Barrier;
+    use std::sync::atomic::AtomicUsize;
     use std::thread::ThreadId;
 
     /// The thread of each chunk, when no chunk can finish before all have started.
@@ -182,7 +197,7 @@ mod tests {
             threads.lock()[chunk] = Some(std::thread::current().id());
         };
         // SAFETY: the chunk is in range.
-        unsafe { team.run(team.size(), &job) };
+        unsafe { team.run(team.size(), Inputs::default(), &job) };
         threads.into_inner().into_iter().flatten().collect()
     }
 
@@ -219,7 +234,7 @@ mod tests {
                     for chunks in (0..2000).map(|round| round % 17) {
                         let runs: Vec<_> = (0..chunks).map(|_| AtomicUsize::new(0)).collect();
                         // SAFETY: the chunk is in range.
-                        unsafe { team.run(chunks, &|chunk| _ = runs[chunk].fetch_add(1, Relaxed)) };
+                        unsafe { team.run(chunks, Inputs::default(), &|chunk| _ = runs[chunk].fetch_add(1, Relaxed)) };
                         assert!(runs.iter().all(|runs| runs.load(Relaxed) == 1));
                     }
                 });
@@ -232,7 +247,7 @@ mod tests {
         let (team, threads) = (Team::new(2), Mutex::new(Vec::new()));
         let _busy = team.busy.lock();
         // SAFETY: pushing does not panic.
-        unsafe { team.run(8, &|chunk| threads.lock().push((chunk, std::thread::current().id()))) };
+        unsafe { team.run(8, Inputs::default(), &|chunk| threads.lock().push((chunk, std::thread::current().id()))) };
         assert_eq!(threads.into_inner(), Vec::from_iter((0..8).map(|chunk| (chunk, std::thread::current().id()))));
     }
 }

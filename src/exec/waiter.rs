@@ -1,11 +1,9 @@
 //! Waiting for another thread: a short spin, and then a sleep that leaves the core to others.
 
+use crate::spin::spin_until;
 use std::sync::atomic::{AtomicBool, Ordering::*, fence};
 // parking_lot's would allocate when a thread first sleeps, which could be in any launch.
 use std::sync::{Condvar, Mutex};
-use std::time::{Duration, Instant};
-
-const SPIN: Duration = Duration::from_micros(100);
 
 /// Where one thread at a time waits.
 #[derive(Default)]
@@ -41,21 +39,5 @@ impl Waiter {
 
     pub(super) fn is_asleep(&self) -> bool {
         self.asleep.load(Acquire)
-    }
-}
-
-/// Whether `ready` came true within [`SPIN`].
-fn spin_until(ready: impl Fn() -> bool) -> bool {
-    let mut start = None;
-    loop {
-        for _ in 0..64 {
-            if ready() {
-                return true;
-            }
-            std::hint::spin_loop();
-        }
-        if start.get_or_insert_with(Instant::now).elapsed() > SPIN {
-            return false;
-        }
     }
 }

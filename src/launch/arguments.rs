@@ -8,38 +8,56 @@ use crate::codegen::function::Captured;
 use crate::element::Type;
 use smallvec::SmallVec;
 
+/// The parameter that follows the three which the device fills in, and which say where a fault goes.
+const PRINTED_AT: usize = 24;
+
+#[derive(Default)]
 pub(super) struct Arguments {
     pub(super) bytes: SmallVec<[u8; 2048]>,
     /// Whether `index_t` has 64 bits.
     wide: bool,
 }
 
-impl Arguments {
-    #[inline]
-    pub(super) fn empty(variant: &Variant) -> Self {
-        Self { bytes: SmallVec::new(), wide: variant.wide }
-    }
+/// Everything up to the captures, with the addresses left blank.
+pub(super) struct Template {
+    bytes: SmallVec<[u8; 512]>,
+    /// Where each view's address goes.
+    views_at: SmallVec<[usize; 16]>,
+}
 
-    /// Adds everything up to the captures.
-    pub(super) fn launch(&mut self, plan: &Plan<'_>, grid: &Grid, variant: &Variant, printed: usize) {
-        // The device fills in the first three, which say where a fault goes.
-        [0, 0, 0, printed].into_iter().for_each(|word| self.word(word));
-        self.space(plan, grid);
+impl Template {
+    pub(super) fn new(plan: &Plan<'_>, grid: &Grid, variant: &Variant) -> Self {
+        let (mut arguments, mut views_at) = (Arguments { wide: variant.wide, ..Arguments::default() }, SmallVec::new());
+        arguments.put([0; PRINTED_AT + 8]);
+        arguments.space(plan, grid);
         for (number, (view, view_plan)) in plan.declared().iter().zip(&variant.views).enumerate() {
-            self.word(plan.firsts[number].addr());
+            arguments.word(0);
+            views_at.push(arguments.bytes.len() - 8);
             if usize::from(view_plan.geometry) == number {
                 let place = &view.window.place;
                 let rank = place.rank.max(1);
-                place.shape[..rank].iter().chain(&place.strides[..rank]).for_each(|&count| self.index(count));
+                place.shape[..rank].iter().chain(&place.strides[..rank]).for_each(|&count| arguments.index(count));
             }
         }
         for (access, cells) in
             variant.accesses.iter().zip(&plan.footprint.boxes).filter(|(access, _)| access.against_box != 0)
         {
             for axis in (0..8).filter(|axis| access.against_box >> axis & 1 != 0) {
-                self.word(cells.start[axis]);
-                self.word(cells.end[axis] - cells.start[axis]);
+                arguments.word(cells.start[axis]);
+                arguments.word(cells.end[axis] - cells.start[axis]);
             }
+        }
+        Self { bytes: SmallVec::from_slice(&arguments.bytes), views_at }
+    }
+}
+
+impl Arguments {
+    /// Adds everything up to the captures.
+    pub(super) fn begin(&mut self, template: &Template, printed: usize, firsts: &[*mut u8]) {
+        self.bytes.extend_from_slice(&template.bytes);
+        let (bytes, views) = (&mut *self.bytes, template.views_at.iter().zip(firsts));
+        for (at, address) in views.map(|(&at, first)| (at, first.addr())).chain([(PRINTED_AT, printed)]) {
+            bytes[at..at + 8].copy_from_slice(&address.to_le_bytes());
         }
     }
 

@@ -2,16 +2,15 @@
 
 use super::Launch;
 use super::clauses::Declared;
-use super::site::{Access, Cells, Coordinate};
+use super::site::{Access, Cells, Coordinate, Site};
 use super::span::{Line, Span};
-use crate::range::{Bounds, Region};
+use crate::range::{Bounds, MAX_RANK, Region};
 use crate::view::Window;
-use smallvec::SmallVec;
 
 pub(super) struct Footprint {
     /// For each access, its cells, clipped to the view. An unproven index is checked against these.
-    pub(super) boxes: SmallVec<[Region; 32]>,
-    pub(super) facts: SmallVec<[Facts; 32]>,
+    pub(super) boxes: Vec<Region>,
+    pub(super) facts: Vec<Facts>,
     /// The iterations, counted from the range's start, in which every provable coordinate is in bounds.
     pub(super) safe: Region,
     /// Whether iterations in different rows read the same cells, as a stencil's do.
@@ -32,18 +31,17 @@ pub(super) struct Facts {
 }
 
 impl Footprint {
-    #[inline]
-    pub(super) fn empty(bounds: &Bounds) -> Self {
-        Self {
-            boxes: SmallVec::new(),
-            facts: SmallVec::new(),
-            safe: Region::whole(bounds.shape),
-            has_neighbours: false,
-        }
+    /// Room to [`trace`](Self::trace) any launch of this loop.
+    pub(super) fn for_site(site: &Site) -> Self {
+        let (boxes, facts) = (Vec::with_capacity(site.accesses.len()), Vec::with_capacity(site.accesses.len()));
+        Self { boxes, facts, safe: Region::whole([0; MAX_RANK]), has_neighbours: false }
     }
 
-    /// Adds each access of the body.
+    /// Becomes the footprint of this launch.
     pub(super) fn trace(&mut self, launch: &Launch<'_>, bounds: &Bounds, views: &[Declared<'_>]) {
+        self.boxes.clear();
+        self.facts.clear();
+        (self.safe, self.has_neighbours) = (Region::whole(bounds.shape), false);
         for access in launch.site.accesses {
             self.add(launch, bounds, access, views[access.view].window);
         }

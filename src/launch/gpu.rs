@@ -1,7 +1,8 @@
 //! Step 2 of a launch on a GPU.
 
-use super::arguments::{Arguments, store};
+use super::arguments::{Arguments, Template, store};
 use super::grid::Grid;
+use super::kernels::Compiled;
 use super::spare::with_words;
 use super::{DeviceBody, Plan};
 use crate::codegen::function::Captured;
@@ -15,7 +16,25 @@ use smallvec::SmallVec;
 /// A reduction's grid fills the card a few times over. More blocks would only lengthen the final merge.
 const BLOCKS_PER_MULTIPROCESSOR: usize = 16;
 
+/// A kernel, its grid, and the arguments that a recipe fixes.
+pub(super) struct Call {
+    compiled: &'static Compiled,
+    tiles: usize,
+    threads: usize,
+    arguments: Template,
+}
+
 impl Plan<'_> {
+    fn call(&self, device: &dyn Device, body: &DeviceBody<'_>) -> Result<&Call> {
+        if let Some(call) = self.recipe.call.get() {
+            return Ok(call);
+        }
+        let (grid, max_blocks) = (Grid::new(self, body), device.gpu().map_or(usize::MAX, Gpu::max_blocks));
+        let compiled = self.kernel(device, body, self.variant(&grid, max_blocks))?;
+        let arguments = Template::new(self, &grid, &compiled.variant);
+        Ok(self.recipe.call.get_or_init(|| Call { compiled, tiles: grid.tiles, threads: grid.threads, arguments }))
+    }
+
     /// Queues the loop and marks its writes, and returns true, if the back end is a GPU. With `on_result` it then
     /// waits, and passes on the encoded result.
     pub(super) fn queue_on_gpu(
@@ -27,13 +46,12 @@ impl Plan<'_> {
         if self.iterations == 0 && body.steps.is_none() {
             return Ok(true);
         }
-        let (grid, max_blocks) = (Grid::new(self, body), device.gpu().map_or(usize::MAX, Gpu::max_blocks));
-        let compiled = self.kernel(device, body, self.variant(&grid, max_blocks))?;
+        let &Call { compiled, tiles, threads, arguments: ref template } = self.call(device, body)?;
         let source = &compiled.source;
         let printed = device.gpu().filter(|_| source.prints).map(PrintBuffer::new).transpose()?;
         let address = printed.as_ref().map_or(0, |buffer| buffer.0.address.0);
-        let mut arguments = Arguments::empty(&compiled.variant);
-        arguments.launch(self, &grid, &compiled.variant, address);
+        let mut arguments = Arguments::default();
+        arguments.begin(template, address, &self.firsts);
         let mut large = Vec::new();
         for (value, passed) in self.launch.captures.iter().zip(&source.captures) {
             match passed {
@@ -52,14 +70,14 @@ impl Plan<'_> {
 
         let wanted = on_result.zip(source.reduction.as_ref().map(|[.., ty]| ty));
         let slot = wanted.as_ref().map(|(_, ty)| gpu.result_slot(ty.size())).transpose()?;
-        let mut blocks = grid.tiles.min(max_blocks);
-        let board = body.scan.filter(|_| grid.tiles > 1).map(|scan| Temporary::new(gpu, scan.board_bytes(grid.tiles)));
+        let mut blocks = tiles.min(gpu.max_blocks());
+        let board = body.scan.filter(|_| tiles > 1).map(|scan| Temporary::new(gpu, scan.board_bytes(tiles)));
         let board = board.transpose()?;
         if let Some([_, state, _]) = &source.reduction {
             if body.scan.is_some() {
                 arguments.word(board.as_ref().map_or(0, |board| board.address.0));
             } else {
-                let most = gpu.multiprocessors() * BLOCKS_PER_MULTIPROCESSOR * BLOCK_THREADS / grid.threads;
+                let most = gpu.multiprocessors() * BLOCKS_PER_MULTIPROCESSOR * BLOCK_THREADS / threads;
                 blocks = blocks.clamp(1, most.min(SCRATCH_BYTES / (state.size() + 4)));
                 let (partials, counter) = gpu.reduction_scratch();
                 [partials.0, counter.0].into_iter().for_each(|word| arguments.word(word));
@@ -67,7 +85,10 @@ impl Plan<'_> {
             arguments.word(self.target().map_or(0, |cell| cell.addr()));
             arguments.word(slot.as_ref().map_or(0, |slot| slot.address().0));
         }
-        let views: SmallVec<[_; 16]> = self.views.iter().map(|view| (view.window.id(), view.written)).collect();
+        let mut views = SmallVec::<[_; 16]>::new();
+        if source.can_fault {
+            views.extend(self.views.iter().map(|view| (view.window.id(), view.written)));
+        }
         let watch = source.can_fault.then(|| Watch {
             explain: &source.reports,
             name: self.launch.name,
@@ -76,7 +97,7 @@ impl Plan<'_> {
         });
         // SAFETY: the arguments were packed for this kernel's variant, whose assumptions this plan meets. The views
         // are borrowed as their clauses say until the launch is queued, and later work follows it on the stream.
-        let ticket = unsafe { gpu.launch(kernel, (blocks, grid.threads), &mut arguments.bytes, watch)? };
+        let ticket = unsafe { gpu.launch(kernel, (blocks, threads), &mut arguments.bytes, watch)? };
         self.record_writes(source.can_fault);
         printed.map_or(Ok(()), |buffer| buffer.print(&source.reports))?;
 

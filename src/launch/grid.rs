@@ -15,6 +15,8 @@ const ROW_ALIGNMENT: usize = 16;
 const FEW_ITERATIONS: usize = 1 << 20;
 /// The weight up to which a body leaves registers for the most cells in a thread.
 const LIGHT_BODY: usize = 48;
+/// From this weight on, more cells in a thread pay only if they share loads.
+const MEDIUM_BODY: usize = 160;
 /// The values of a scan that one thread keeps in registers, and in shared memory.
 const SCAN_BYTES_PER_THREAD: usize = 96;
 
@@ -49,8 +51,7 @@ impl Grid {
         let most = match plan.launch.site.weight {
             _ if plan.iterations < FEW_ITERATIONS => 1,
             weight if weight <= LIGHT_BODY => 8,
-            ..=160 => 4,
-            161..=1024 => 2,
+            ..=1024 => 4,
             _ => 1,
         };
         let flat = |walk, unroll: usize| {
@@ -70,14 +71,19 @@ impl Grid {
             // A small reduction then takes one block, and has no second round of merging.
             let least = if body.steps.is_some() && plan.launch.site.weight <= LIGHT_BODY { 4 } else { 1 };
             let widest = plan.declared().iter().map(|view| view.window.cell_bytes()).max().unwrap_or(0);
-            return flat(Walk::Flat, most.clamp(least, if widest <= 4 { 8 } else { 4 }));
+            let enough = match plan.launch.site.weight {
+                MEDIUM_BODY.. => 2,
+                _ if widest <= 4 => 8,
+                _ => 4,
+            };
+            return flat(Walk::Flat, most.clamp(least, enough));
         }
 
         let last = rank - 1;
         let lead = if axes[last].extent >= 4 * ROW_ALIGNMENT { axes[last].start as usize % ROW_ALIGNMENT } else { 0 };
         let unroll = if bounds.tiles.is_some() { 1 } else { 1 << most.min(axes[0].extent).ilog2() };
         let mut lanes = axes.map(|axis| axis.extent);
-        (lanes[0], lanes[last]) = (lanes[0].div_ceil(unroll), lanes[last] + lead);
+        (lanes[0], lanes[last]) = (lanes[0] / unroll + lanes[0] % unroll, lanes[last] + lead);
         let mut spare = BLOCK_BITS;
         for (depth, axis) in bounds.layout.axes(rank).enumerate().rev() {
             // A block that spans a few rows finds a stencil's neighbouring rows in its own cache.

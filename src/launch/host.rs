@@ -4,7 +4,7 @@
 //! Boxes here count iterations from the range's start, and list the axes from the slowest to the fastest.
 
 use super::Plan;
-use crate::exec::{Team, unwind};
+use crate::exec::{Inputs, Team, unwind};
 use crate::range::{Bounds, Layout, MAX_RANK, PerAxis, Region};
 use parking_lot::Mutex;
 
@@ -13,7 +13,7 @@ pub(super) const GRAIN: usize = 1 << 15;
 /// Spare chunks let the other threads cover for a slow one.
 const CHUNKS_PER_THREAD: usize = 4;
 /// A small chunk is not worth taking over: its cells lie in the slow thread's cache.
-const GRAINS_PER_SPARE_CHUNK: usize = 16;
+const GRAINS_PER_SPARE_CHUNK: usize = 128;
 /// The cells in one plane of a stencil's tile, so that the planes around it stay in the second-level cache.
 const TILE_CELLS: usize = 1 << 14;
 
@@ -27,8 +27,8 @@ pub(super) struct Plane {
     pub(super) fast: Option<Layout>,
 }
 
-pub(super) struct Cover<'a> {
-    bounds: &'a Bounds,
+pub(super) struct Cover {
+    bounds: Bounds,
     shape: PerAxis<usize>,
     /// The number of chunks along each axis.
     parts: PerAxis<usize>,
@@ -37,9 +37,15 @@ pub(super) struct Cover<'a> {
     unit_stride: Option<Layout>,
 }
 
-impl<'a> Cover<'a> {
-    pub(super) fn new(plan: &Plan<'a>, threads: usize) -> Self {
-        let (bounds, rank) = (plan.bounds, plan.bounds.rank);
+impl<'a> Plan<'a> {
+    pub(super) fn cover(&self) -> &'a Cover {
+        self.recipe.cover.get_or_init(|| Cover::new(self, self.launch.exec.team().map_or(1, Team::size)))
+    }
+}
+
+impl Cover {
+    fn new(plan: &Plan<'_>, threads: usize) -> Self {
+        let (bounds, rank) = (*plan.bounds, plan.bounds.rank);
         let by_depth = |values: PerAxis<usize>| -> PerAxis<usize> {
             std::array::from_fn(|depth| values[if depth < rank { bounds.layout.axis(depth, rank) } else { depth }])
         };
@@ -81,7 +87,8 @@ impl<'a> Cover<'a> {
         let mut cells = Region::whole(self.shape);
         for depth in (0..self.bounds.rank).rev().filter(|&depth| self.parts[depth] > 1) {
             let (parts, extent) = (self.parts[depth], self.shape[depth]);
-            let edge = |part: usize| part * (extent / parts) + part.min(extent % parts);
+            // The longer parts are spread out, so that no thread gets several.
+            let edge = |part: usize| part * (extent / parts) + part * (extent % parts) / parts;
             (cells.start[depth], cells.end[depth]) = (edge(chunk % parts), edge(chunk % parts + 1));
             chunk /= parts;
         }
@@ -96,7 +103,7 @@ impl<'a> Cover<'a> {
     }
 
     fn planes(&self, cells: &Region, fast: Option<Layout>, visit: &mut dyn FnMut(&Plane)) {
-        let (bounds, rank, shape) = (self.bounds, self.bounds.rank, cells.shape());
+        let (bounds, rank, shape) = (&self.bounds, self.bounds.rank, cells.shape());
         let extent = |from_last: usize| rank.checked_sub(from_last).map_or(1, |depth| shape[depth]);
         for_each_part(cells, &[1; MAX_RANK], rank.saturating_sub(2), |plane| {
             let mut start = [0; MAX_RANK];
@@ -108,18 +115,25 @@ impl<'a> Cover<'a> {
     }
 }
 
-/// Runs `job` for each chunk, and returns the cause of the first chunk's fault.
-pub(super) fn run_catching(team: Option<&Team>, chunks: usize, job: &(dyn Fn(usize) + Sync)) -> Result<(), String> {
+/// Runs `job` for each chunk, and returns the cause of the first chunk's fault. `job` should hold by value what it
+/// needs, apart from `inputs`: see [`Team::run`].
+pub(super) fn run_catching(
+    team: Option<&Team>,
+    chunks: usize,
+    inputs: Inputs,
+    job: impl Fn(usize) + Sync,
+) -> Result<(), String> {
     let fault = Mutex::new(None::<(usize, String)>);
-    let run_chunk = |chunk: usize| {
+    let first = &fault;
+    let run_chunk = move |chunk: usize| {
         if let Err(cause) = unwind::catch(|| job(chunk)) {
-            let mut first = fault.lock();
+            let mut first = first.lock();
             *first = first.take().filter(|(earlier, _)| *earlier < chunk).or(Some((chunk, cause)));
         }
     };
     match team {
         // SAFETY: all of the user's code runs inside `catch`.
-        Some(team) => unsafe { team.run(chunks, &run_chunk) },
+        Some(team) => unsafe { team.run(chunks, inputs, &run_chunk) },
         None => (0..chunks).for_each(run_chunk),
     }
     fault.into_inner().map_or(Ok(()), |(_, cause)| Err(cause))

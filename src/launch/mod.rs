@@ -10,6 +10,7 @@ mod grid;
 mod host;
 mod kernels;
 mod planes;
+mod recipe;
 pub mod reducers;
 pub mod reduction;
 pub mod scan;
@@ -31,6 +32,7 @@ use crate::view::Regions;
 use cells::Checks;
 use clauses::{Clauses, Declared, Target};
 use footprint::Footprint;
+use recipe::{Recipe, with_recipe};
 use reduction::Reduction;
 use site::Site;
 use smallvec::SmallVec;
@@ -62,6 +64,7 @@ struct Plan<'a> {
     views: &'a [Declared<'a>],
     firsts: SmallVec<[*mut u8; 16]>,
     footprint: &'a Footprint,
+    recipe: &'a Recipe,
 }
 
 /// A body as a device needs it.
@@ -104,7 +107,7 @@ pub fn run<'a, Range, Index: LoopIndex, Views: Clauses<'a>, V: Element, R, Outpu
 where
     Range: LoopRange<Index = Index>,
     R: Reduction<V, Index, Output = Output>,
-    Body: Fn(Index, Views::Cells, Checks<'_>) -> V + Sync,
+    Body: Fn(Index, Views::Cells, Checks<'_>) -> V + Copy + Sync,
     Describe: DescribeBody<V, Index, Views::Cells>,
 {
     const { reduction::check_size::<R::State>() };
@@ -118,7 +121,7 @@ where
         scan: None,
     };
     // SAFETY: the plan has brought the cells that the body touches, and the macro has held the body to its clauses.
-    let on_host = |plan: &Plan<'_>| planes::run(plan, &body, unsafe { clauses.cells(&plan.firsts) }, reducer);
+    let on_host = |plan: &Plan<'_>| planes::run(plan, body, unsafe { clauses.cells(&plan.firsts) }, reducer);
     execute(&launch, &range.bounds(), &mut views, target, &device_body, &on_host)
 }
 
@@ -132,16 +135,16 @@ fn execute<'a, Output: Element>(
     on_host: &dyn Fn(&Plan<'_>) -> Result<Output, String>,
 ) -> Result<Option<Output>> {
     views.extend(target.0.map(|window| Declared { window, written: true, ty: Output::describe }));
-    let iterations = bounds.len().map_err(|error| launch.blame(error))?;
-    // Both are large, so they are filled where they lie.
-    let mut footprint = Footprint::empty(bounds);
-    footprint.trace(launch, bounds, views);
-    let mut plan = Plan { launch, bounds, iterations, views, firsts: SmallVec::new(), footprint: &footprint };
-    plan.prepare().map_err(|error| launch.blame(error))?;
     let wants_result = device_body.steps.is_some() && target.0.is_none();
     let mut output = None;
-    let decode: &mut dyn FnMut(&mut Words<'_>) = &mut |words| output = Some(Output::decode(words));
-    if !plan.queue_on_gpu(device_body, wants_result.then_some(decode)).map_err(|error| launch.blame(error))? {
+    with_recipe(launch, device_body.id, bounds, views, |recipe| {
+        let (iterations, footprint) = (recipe.iterations, &recipe.footprint);
+        let mut plan = Plan { launch, bounds, iterations, views, firsts: SmallVec::new(), footprint, recipe };
+        plan.prepare().map_err(|error| launch.blame(error))?;
+        let decode: &mut dyn FnMut(&mut Words<'_>) = &mut |words| output = Some(Output::decode(words));
+        if plan.queue_on_gpu(device_body, wants_result.then_some(decode)).map_err(|error| launch.blame(error))? {
+            return Ok(());
+        }
         let outcome = on_host(&plan);
         if let (Ok(output), Some(first)) = (&outcome, plan.target()) {
             // SAFETY: this is the one cell of a view of `Output`s, borrowed exclusively and in host memory.
@@ -149,7 +152,8 @@ fn execute<'a, Output: Element>(
         }
         plan.finish_on_host(outcome.as_ref().err())?;
         output = outcome.ok().filter(|_| wants_result);
-    }
+        Ok(())
+    })?;
     match launch.exec.device().filter(|_| wants_result) {
         Some(device) => {
             let views: SmallVec<[_; 16]> = views.iter().map(|view| view.window.id()).collect();
@@ -169,11 +173,7 @@ impl Launch<'_> {
 impl<'a> Plan<'a> {
     /// Step 1.
     fn prepare(&mut self) -> Result<()> {
-        let Self { launch, bounds, views, .. } = *self;
-        scratch::check_size(launch.scratch)?;
-        if self.iterations > 0 {
-            tiles::check(launch, bounds, views)?;
-        }
+        let Self { launch, views, .. } = *self;
         for (number, view) in views.iter().enumerate() {
             let first = view.window.bring(launch.exec.device(), |wanted| {
                 for (access, cells, exact) in self.accesses_of(number) {

@@ -6,11 +6,11 @@
 use super::Plan;
 use super::cells::Checks;
 use super::clauses::Cells;
-use super::host::{Cover, Plane, run_catching};
+use super::host::{Plane, run_catching};
 use super::reduction::{Nothing, Reduction};
 use super::spare::with_slots;
 use crate::element::Element;
-use crate::exec::{Team, unwind};
+use crate::exec::{Inputs, unwind};
 use crate::range::{Layout, LoopIndex, Region, for_each_axis};
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
@@ -34,7 +34,7 @@ struct Room {
 }
 
 struct Job<'a, Body, C, R, I, V> {
-    body: &'a Body,
+    body: Body,
     cells: C,
     reducer: R,
     boxes: &'a [Region],
@@ -44,7 +44,7 @@ struct Job<'a, Body, C, R, I, V> {
 
 /// Runs a body over the plan's range, and returns the result or the cause of a fault.
 #[inline]
-pub(super) fn run<Body, C, R, I, V>(plan: &Plan<'_>, body: &Body, cells: C, reducer: R) -> Result<R::Output, String>
+pub(super) fn run<Body, C, R, I, V>(plan: &Plan<'_>, body: Body, cells: C, reducer: R) -> Result<R::Output, String>
 where
     Body: Fn(I, C, Checks<'_>) -> V + Sync,
     C: Cells,
@@ -54,12 +54,12 @@ where
 {
     let job =
         Job { body, cells, reducer, boxes: &plan.footprint.boxes, layout: plan.bounds.layout, types: PhantomData };
-    run_chunks(plan, reducer, &|plane, lanes| job.dispatch(plane, lanes))
+    run_chunks(plan, reducer, &move |plane, lanes| job.dispatch(plane, lanes))
 }
 
 /// What runs a body with no result over one plane.
 #[inline]
-pub(super) fn runner<'a, Body, C, I>(plan: &'a Plan<'a>, body: &'a Body, cells: C) -> impl Fn(&Plane) + Sync
+pub(super) fn runner<'a, Body, C, I>(plan: &'a Plan<'a>, body: Body, cells: C) -> impl Fn(&Plane) + Sync
 where
     Body: Fn(I, C, Checks<'_>) + Sync,
     C: Cells,
@@ -75,15 +75,16 @@ fn run_chunks<R: Reduction<V, I>, V: Element, I: Element>(
     reducer: R,
     run_plane: &(dyn Fn(&Plane, &mut Lanes<R::State>) + Sync),
 ) -> Result<R::Output, String> {
-    let team = plan.launch.exec.team();
-    let cover = Cover::new(plan, team.map_or(1, Team::size));
+    let (team, cover, inputs) = (plan.launch.exec.team(), plan.cover(), Inputs::of(run_plane));
     if !R::REDUCES {
-        run_catching(team, cover.chunks(), &|chunk| cover.walk(chunk, &mut |plane| run_plane(plane, &mut [])))?;
+        let run_chunk = move |chunk| cover.walk(chunk, &mut |plane| run_plane(plane, &mut []));
+        run_catching(team, cover.chunks(), inputs, run_chunk)?;
         return Ok(reducer.finish(reducer.start()));
     }
     let start = unwind::catch(|| reducer.start())?;
     with_slots(cover.chunks(), start, |states| {
-        run_catching(team, states.len(), &|chunk| {
+        run_catching(team, states.len(), inputs, move |chunk| {
+            Inputs::of(&states[chunk]).prefetch();
             *states[chunk].0.lock() = with_lanes(cover.columns(), start, |lanes| {
                 cover.walk(chunk, &mut |plane| run_plane(plane, lanes));
                 merge_lanes(reducer, lanes)
@@ -133,7 +134,7 @@ where
             _ => false,
         };
         if !done {
-            self.rows(self.body, None, plane, lanes);
+            self.rows(&self.body, None, plane, lanes);
         }
     }
 
@@ -147,9 +148,9 @@ where
         // SAFETY: the processor has these features.
         unsafe {
             if has!("avx512f") && has!("avx512vl") && has!("avx512dq") && has!("avx512bw") {
-                avx512::rows::<COLUMN_MAJOR, _, _, _, _, _>(self, self.body, plane, lanes);
+                avx512::rows::<COLUMN_MAJOR, _, _, _, _, _>(self, &self.body, plane, lanes);
             } else {
-                avx2::rows::<COLUMN_MAJOR, _, _, _, _, _>(self, self.body, plane, lanes);
+                avx2::rows::<COLUMN_MAJOR, _, _, _, _, _>(self, &self.body, plane, lanes);
             }
         }
         true
@@ -157,7 +158,7 @@ where
 
     #[cfg(all(not(target_arch = "x86_64"), not(debug_assertions)))]
     fn vectorised<const COLUMN_MAJOR: bool>(&self, plane: &Plane, lanes: &mut Lanes<R::State>) -> bool {
-        self.rows(self.body, Some(layout(COLUMN_MAJOR)), plane, lanes);
+        self.rows(&self.body, Some(layout(COLUMN_MAJOR)), plane, lanes);
         true
     }
 

@@ -5,13 +5,13 @@
 
 use super::cells::{Checks, ViewIndex, WriteCells};
 use super::clauses::{Cells, Clauses, Target};
-use super::host::{Cover, GRAIN, Plane, run_catching};
+use super::host::{GRAIN, Plane, run_catching};
 use super::reduction::{self, Reduction};
 use super::spare::with_slots;
 use super::{DescribeBody, DeviceBody, Launch, Plan, execute, planes};
 use crate::element::Element;
 use crate::error::{Error, Result};
-use crate::exec::{Team, unwind};
+use crate::exec::{Inputs, Team, unwind};
 use crate::range::{Bounds, LoopIndex, LoopRange, Region};
 use crate::view::{Geometry, Window};
 use smallvec::SmallVec;
@@ -74,7 +74,7 @@ pub fn scan<'a, Range: LoopRange<Index: ScanIndex>, Views: Clauses<'a>, V: Eleme
 where
     Views::Cells: ScanCells<'a, V>,
     R: Reduction<V, Range::Index, State = V, Output = V>,
-    Body: Fn(Range::Index, Views::Cells, Checks<'_>) -> V + Sync,
+    Body: Fn(Range::Index, Views::Cells, Checks<'_>) -> V + Copy + Sync,
     Describe: DescribeBody<V, Range::Index, Views::Cells>,
 {
     const { assert!(size_of::<V>() <= 128, "a scan's value can take at most 128 bytes: scan its parts one by one") };
@@ -93,7 +93,7 @@ where
         let cells = unsafe { clauses.cells(&plan.firsts) };
         let store = body_of(
             #[inline(always)]
-            |index: Range::Index, cells: Views::Cells, checks| {
+            move |index: Range::Index, cells: Views::Cells, checks| {
                 let value = reducer.lift(body(index, cells, checks), index);
                 // SAFETY: the output has a cell for each index, which no other iteration touches.
                 unsafe { cells.output().0.cell_unchecked(index.words()).write(value) };
@@ -104,7 +104,7 @@ where
             inclusive,
             reducer,
             cells.output().0,
-            &planes::runner(plan, &store, cells),
+            &planes::runner(plan, store, cells),
         )
     };
     execute(&launch, &bounds, &mut views, target, &device_body, &on_host)
@@ -133,7 +133,7 @@ fn run_rounds<R: Reduction<V, I, State = V>, V: Element, I: Element>(
     output: Geometry<'_, V, 1>,
     fill: &(dyn Fn(&Plane) + Sync),
 ) -> Result<V, String> {
-    let (team, cover, bounds, len) = (plan.launch.exec.team(), Cover::new(plan, 1), plan.bounds, plan.iterations);
+    let (team, cover, bounds, len) = (plan.launch.exec.team(), plan.cover(), plan.bounds, plan.iterations);
     let block_len = (GRAIN / plan.launch.site.weight).clamp(SMALLEST_BLOCK, ROUND_CELLS / 4);
     let blocks = len.div_ceil(block_len);
     let round_len = team.map_or(1, |team| Team::size(team) * (ROUND_CELLS / block_len)).min(blocks).max(1);
@@ -146,7 +146,7 @@ fn run_rounds<R: Reduction<V, I, State = V>, V: Element, I: Element>(
     with_slots(round_len, total, |sums| {
         for first in (0..blocks).step_by(round_len) {
             let sums = &sums[..round_len.min(blocks - first)];
-            run_catching(team, sums.len(), &|number| {
+            run_catching(team, sums.len(), Inputs::of(fill), |number| {
                 let (iterations, mut cells) = (span(first + number), Region::whole(bounds.shape));
                 (cells.start[0], cells.end[0]) = (iterations.start, iterations.end);
                 cover.walk_box(&cells, &mut |plane| fill(plane));
@@ -164,7 +164,7 @@ fn run_rounds<R: Reduction<V, I, State = V>, V: Element, I: Element>(
                     (*sum, total) = (total, reducer.merge(total, *sum));
                 }
             })?;
-            run_catching(team, sums.len(), &|number| {
+            run_catching(team, sums.len(), Inputs::of(fill), |number| {
                 let before = *sums[number].0.lock();
                 for cell in span(first + number).map(cell) {
                     // SAFETY: as above.

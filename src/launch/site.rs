@@ -8,6 +8,8 @@ use crate::element::Primitive;
 pub struct Site {
     pub views: &'static [&'static str],
     pub captures: &'static [(&'static str, CaptureKind)],
+    /// The captures that `accesses` and `inner_loops` refer to.
+    pub index_captures: &'static [usize],
     pub accesses: &'static [Access],
     /// The view and axis of each coordinate by which iterations own tiles of cells.
     pub tiles: &'static [(usize, usize)],

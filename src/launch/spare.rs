@@ -10,10 +10,10 @@ thread_local! {
     static BYTES: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
 }
 
-/// A use inside another, or while the thread exits, gets a new buffer.
-fn lend<T, U>(spare: &'static LocalKey<Cell<Vec<T>>>, work: impl FnOnce(&mut Vec<T>) -> U) -> U {
+/// A use inside another, or while the thread exits, gets a new one.
+#[inline]
+pub(super) fn lend<T: Default, U>(spare: &'static LocalKey<Cell<T>>, work: impl FnOnce(&mut T) -> U) -> U {
     let mut buffer = spare.try_with(Cell::take).unwrap_or_default();
-    buffer.clear();
     let outcome = work(&mut buffer);
     _ = spare.try_with(|spare| spare.set(buffer));
     outcome
@@ -21,7 +21,10 @@ fn lend<T, U>(spare: &'static LocalKey<Cell<Vec<T>>>, work: impl FnOnce(&mut Vec
 
 /// Lends an empty list, for an encoded value.
 pub(super) fn with_words<U>(work: impl FnOnce(&mut Vec<u64>) -> U) -> U {
-    lend(&WORDS, work)
+    lend(&WORDS, |words| {
+        words.clear();
+        work(words)
+    })
 }
 
 /// One chunk's result, on a cache line of its own.

@@ -3,6 +3,7 @@
 use crate::device::{ALIGNMENT, Device, DevicePtr};
 use crate::element::Element;
 use crate::error::{Error, ErrorKind, Result};
+use crate::exec::{Inputs, Team};
 use std::alloc::{self, Layout};
 use std::mem::ManuallyDrop;
 
@@ -23,6 +24,26 @@ impl HostBuffer {
         let allocation = layout.map(|layout| (unsafe { alloc::alloc_zeroed(layout) }, layout));
         let allocation = allocation.filter(|(start, _)| !start.is_null()).ok_or_else(|| host_is_full(bytes))?;
         Ok(Self { cells: allocation.0.map_addr(|address| address.next_multiple_of(ALIGNMENT)), allocation })
+    }
+
+    /// [`zeroed`](Self::zeroed), for one thread to fill whole. A page lies on the memory node that touches it first, so
+    /// each thread of the team touches the share that its chunks of a loop will have.
+    pub(super) fn spread_over_threads(bytes: usize) -> Result<Self> {
+        const PAGE: usize = 4096;
+        const WORTH_WAKING: usize = 4 << 20;
+        let buffer = Self::zeroed(bytes)?;
+        if let Some(team) = (bytes >= WORTH_WAKING).then(Team::largest).flatten() {
+            let (start, share) = (buffer.cells.expose_provenance(), bytes / team.size());
+            let touch = |thread: usize| {
+                for offset in (thread * share..(thread + 1) * share).step_by(PAGE) {
+                    // SAFETY: the byte is in the new buffer, and in this thread's share alone.
+                    unsafe { std::ptr::with_exposed_provenance_mut::<u8>(start + offset).write_volatile(0) };
+                }
+            };
+            // SAFETY: nothing in `touch` panics.
+            unsafe { team.run(team.size(), Inputs::default(), &touch) };
+        }
+        Ok(buffer)
     }
 
     pub(super) fn from_vec<T: Element>(cells: Vec<T>) -> Self {

@@ -87,6 +87,7 @@ impl<T: Element, const N: usize> DualView<T, N> {
         mut cell: impl FnMut([usize; N]) -> T,
     ) -> Result<Self> {
         let mut view = Self::zeros(label, shape)?;
+        view.window.storage.lock().prepare_to_fill().map_err(|error| view.window.blame(error))?;
         let mut host = view.host_mut()?;
         for_each_index(host.shape(), |index| host[index] = cell(index));
         Ok(view)

@@ -87,6 +87,12 @@ impl Mirrors<'_> {
         }
     }
 
+    /// Allocates the host mirror of a new storage that this thread is about to fill.
+    pub(super) fn prepare_to_fill(&mut self) -> Result<*mut u8> {
+        debug_assert!(self.state.host.is_none());
+        Ok(self.state.host.insert(HostBuffer::spread_over_threads(self.storage.bytes())?).cells)
+    }
+
     /// The mirror on `device`, allocated if need be. Only an emulated device's can be dereferenced.
     #[inline]
     pub(super) fn on_device(&mut self, device: &'static dyn Device) -> Result<*mut u8> {
@@ -175,9 +181,12 @@ impl Mirrors<'_> {
         let coherence = self.state.coherence.restricted_to(&overlap);
         let has_current_cells = |side: Side| coherence.newest_on(side.other()).cells() < overlap.len();
         if let Some(mirror) = self.state.host.as_ref().filter(|_| has_current_cells(Side::Host)) {
+            // A view that grows much keeps its new pages untouched.
+            let fills_most = 2 * to.bytes() >= target.bytes();
+            let cells = if fills_most { copy.prepare_to_fill()? } else { copy.on_host()? };
             // SAFETY: the overlap lies in both buffers, the target is not shared, and the lock and the caller's
             // borrow keep writers away from the source.
-            unsafe { Block::copy((mirror.cells, &from), (copy.on_host()?, &to)) };
+            unsafe { Block::copy((mirror.cells, &from), (cells, &to)) };
         }
         if let Some(mirror) = self.state.device.as_ref().filter(|_| has_current_cells(Side::Device)) {
             let cells = copy.state.device.insert(DeviceBuffer::zeroed(mirror.device, target.bytes())?).cells;

@@ -188,3 +188,30 @@ fn large_ranges_of_any_shape_and_tiling_visit_each_cell_once() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_loop_that_is_launched_again_follows_every_change_of_range_offset_and_geometry() -> Result<()> {
+    let exec = Exec::from_env()?;
+    let shifted_sum = |x: &DualSlice<usize, 2>, rows: std::ops::Range<usize>, shift: [usize; 2]| {
+        parallel_reduce!(&exec, [rows, 0..2], Sum, read(x), |[i, j]| x[[i + shift[0], j + shift[1]]])
+    };
+    let mut views = Vec::new();
+    for shape in [([6, 4], Layout::RowMajor), ([6, 4], Layout::ColumnMajor), ([6, 5], Layout::RowMajor)] {
+        views.push(DualView::from_fn("x", shape, |[i, j]| 10 * i + j)?);
+    }
+    // Few enough cases to be remembered, and then too many.
+    for (cases, view) in [(4, 0), (4, 1), (4, 2), (24, 0), (24, 1)] {
+        for case in (0..cases).chain(0..cases) {
+            let (rows, shift) = (case % 2..3, [case / 2 % 4, case / 8]);
+            // Only the cells that this launch declares are brought.
+            let mut host = views[view].host_mut()?;
+            (0..24).for_each(|cell| host[[cell / 4, cell % 4]] += 1);
+            let cells = rows.clone().flat_map(|i| [0, 1].map(|j| host[[i + shift[0], j + shift[1]]]));
+            let expected = cells.sum::<usize>();
+            assert_eq!(shifted_sum(&views[view].slice([0..6, 0..4])?, rows.clone(), shift)?, expected);
+            let short = views[view].slice([0..2 + shift[0], 0..4])?;
+            assert_eq!(shifted_sum(&short, rows, shift).unwrap_err().kind(), dualview::ErrorKind::Fault);
+        }
+    }
+    Ok(())
+}

@@ -147,9 +147,8 @@ impl Lowering<'_> {
                     Cells::At(capture) => quote!(At(#capture)),
                     Cells::Any => quote!(Any),
                     Cells::Each(axes) => {
-                        let axes =
-                            axes.iter().map(|axis| axis.as_ref().map_or(quote!(Coordinate::Any), |axis| quote!(#axis)));
-                        quote!(Each(&[#(#axes),*]))
+                        let axes = coordinates(axes);
+                        quote!(Each(#axes))
                     }
                 };
                 quote!(Access { view: #view, cells: Cells::#cells, writes: #writes, overwrites: #overwrites })
@@ -157,13 +156,15 @@ impl Lowering<'_> {
         );
         let (names, captures, weight) =
             (views.iter().map(|view| view.name.to_string()), self.capture_kinds(), self.weight);
-        let (tiles, inner_loops) =
-            (self.accesses.tiles.iter().map(|(view, axis)| quote!((#view, #axis))), &self.team.ranges);
+        let tiles = self.accesses.tiles.iter().map(|(view, axis)| quote!((#view, #axis)));
+        let (inner_loops, index_captures) =
+            (self.team.ranges.iter().map(|axes| coordinates(axes)), self.index_captures());
         quote!({
             use ::dualview::__private::site::*;
             const SITE: Site = Site {
                 views: &[#(#names),*],
                 captures: &[#(#captures),*],
+                index_captures: &[#(#index_captures),*],
                 accesses: &[#(#accesses),*],
                 tiles: &[#(#tiles),*],
                 inner_loops: &[#(#inner_loops),*],
@@ -173,4 +174,23 @@ impl Lowering<'_> {
             &SITE
         })
     }
+
+    fn index_captures(&self) -> BTreeSet<usize> {
+        let (mut captures, mut intervals) = (BTreeSet::new(), Vec::from_iter(self.team.ranges.iter().flatten()));
+        for access in &self.accesses.list {
+            match &access.cells {
+                Cells::At(capture) => _ = captures.insert(*capture),
+                Cells::Each(axes) => intervals.extend(axes),
+                Cells::Own | Cells::Any => {}
+            }
+        }
+        captures.extend(intervals.into_iter().flatten().flat_map(Interval::captures));
+        captures
+    }
+}
+
+/// A `&[site::Coordinate]`.
+fn coordinates(axes: &[Option<Interval>]) -> TokenStream {
+    let axes = axes.iter().map(|axis| axis.as_ref().map_or(quote!(Coordinate::Any), |axis| quote!(#axis)));
+    quote!(&[#(#axes),*])
 }

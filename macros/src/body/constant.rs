@@ -33,6 +33,17 @@ impl Constant {
         }
     }
 
+    /// Every capture that the value depends on.
+    pub fn captures(&self) -> Vec<usize> {
+        match self {
+            Self::Literal(_) => Vec::new(),
+            Self::Capture(capture) => vec![*capture],
+            Self::Item(capture, at) => [vec![*capture], at.captures()].concat(),
+            Self::Cast(value, _) => value.captures(),
+            Self::Typed(_, a, b) | Self::Offset(a, _, b) | Self::Scaled(a, b) => [a.captures(), b.captures()].concat(),
+        }
+    }
+
     /// The captures that must be integers, or with `true` arrays of them, for this to be an integer.
     pub fn leaves(&self) -> Vec<(usize, bool)> {
         match self {

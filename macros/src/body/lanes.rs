@@ -1,7 +1,7 @@
 //! The rule that keeps the iterations of an inner loop from racing.
 
 use super::place::Use;
-use super::shape::Shape;
+use super::shape::{Interval, Shape};
 use crate::loops::Mode;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote_spanned};
@@ -37,7 +37,7 @@ pub struct Team {
     /// Each local that has been read, and `None` for each cell that the loop may change.
     mentions: Vec<Option<usize>>,
     /// The indices of each inner loop, as `site::Coordinate`s.
-    pub ranges: Vec<TokenStream>,
+    pub ranges: Vec<Vec<Option<Interval>>>,
     /// What only the compiler can tell of the indices of written cells.
     pub checks: TokenStream,
 }

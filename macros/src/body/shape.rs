@@ -68,6 +68,10 @@ impl Edge {
 }
 
 impl Interval {
+    pub fn captures(&self) -> impl Iterator<Item = usize> {
+        [&self.low, &self.high].into_iter().flat_map(|edge| [&edge.scale, &edge.offset]).flat_map(Constant::captures)
+    }
+
     /// Whether both edges are one loop variable, unscaled, plus a constant; or have no variable.
     pub fn is_unscaled(&self) -> bool {
         [&self.low, &self.high].iter().all(|edge| edge.scale == Constant::Literal(1))

@@ -133,9 +133,7 @@ impl Lowering<'_> {
                 range.with_lane(Some(Lane { variable, steps: Vec::new(), offsets: Vec::new() }))
             };
             let mut variables = Vec::from_iter(bounds.chunks(2).enumerate().map(counter));
-            let coordinates =
-                variables.iter().map(|axis| axis.interval().map_or(quote!(Coordinate::Any), |it| quote!(#it)));
-            this.team.ranges.push(quote!(&[#(#coordinates),*]));
+            this.team.ranges.push(variables.iter().map(Shape::interval).collect());
             let shape = if is_array { Shape::Items(variables) } else { variables.remove(0) };
             Ok((this.pattern(single_index(closure)?, &shape, false)?, this.value(&closure.body)?))
         })

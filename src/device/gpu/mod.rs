@@ -20,6 +20,7 @@ pub(crate) use ring::{Explain, FAULT_WORDS, Watch};
 
 use super::{Block, Device, DevicePtr, Ledger};
 use crate::error::{Error, ErrorKind, Result};
+use crate::spin::spin_until;
 use cache::Cache;
 use compiler::Compiler;
 use driver::{Driver, Properties};
@@ -29,7 +30,6 @@ use ring::Ring;
 use staging::Staging;
 use std::ffi::{CStr, c_void};
 use std::fmt;
-use std::time::{Duration, Instant};
 use strided::Side;
 
 /// The threads in a block, unless it is a smaller team.
@@ -40,9 +40,6 @@ pub(crate) const MAX_ARGUMENT_BYTES: usize = 4096;
 
 /// The room for the partial results of one reduction.
 pub(crate) const SCRATCH_BYTES: usize = 4 << 20;
-
-/// How long the host looks for a result before it asks the driver, which also knows of errors.
-const POLL: Duration = Duration::from_micros(100);
 
 /// The name of the one kernel in each source.
 const ENTRY: &CStr = c"dualview_kernel";
@@ -139,12 +136,9 @@ impl Gpu {
     /// As [`wait`](Device::wait), for a launch whose last act is to fill `slot`. The result arrives some microseconds
     /// before the driver learns that the kernel has ended.
     pub(crate) fn wait_for_result(&self, slot: &ResultSlot<'_>, ticket: u64) -> Result<()> {
-        let start = Instant::now();
-        while !slot.has_result_of(ticket) {
-            if start.elapsed() > POLL {
-                return self.wait();
-            }
-            std::hint::spin_loop();
+        if !spin_until(|| slot.has_result_of(ticket)) {
+            // The driver also knows of errors.
+            return self.wait();
         }
         self.ring.lock().drain(ticket + 1, &self.faults);
         Ok(())

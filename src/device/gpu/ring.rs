@@ -14,8 +14,8 @@ use crate::error::{Error, Result};
 pub(crate) const FAULT_WORDS: usize = 32;
 
 /// Launches between two events. An event costs about as much as a launch.
-const BATCH: u64 = 64;
-const BATCHES: u64 = 16;
+const BATCH: u64 = 128;
+const BATCHES: u64 = 8;
 
 /// The cap on pending launches.
 const SLOTS: usize = (BATCH * BATCHES) as usize;
