@@ -1,5 +1,6 @@
 //! Where loops run.
 
+mod cores;
 mod inputs;
 mod parse;
 mod team;

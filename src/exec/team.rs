@@ -7,8 +7,8 @@
 //! Each thread has a lane of consecutive chunks, the same in every loop of one size, which keeps cells in the cache
 //! and on the memory node of the thread that touched them last. It robs other lanes once its own is empty.
 
-use super::Inputs;
 use super::waiter::Waiter;
+use super::{Inputs, cores};
 use parking_lot::Mutex;
 use std::cell::UnsafeCell;
 use std::num::NonZero;
@@ -39,6 +39,10 @@ struct Lane {
     order: UnsafeCell<Order>,
     unclaimed: AtomicU32,
     unfinished: AtomicU32,
+    /// Where its thread last worked.
+    core: AtomicU32,
+    /// Whether its thread has missed a whole job, as one does that shares its core.
+    missed: AtomicBool,
 }
 
 // SAFETY: `order` is written only while none of its chunks is unfinished, and read only by a thread that holds one.
@@ -84,6 +88,8 @@ impl Team {
             order: UnsafeCell::new(Order { job: &|_| (), inputs: Inputs::default(), chunks: 0..0, total: 0 }),
             unclaimed: AtomicU32::new(0),
             unfinished: AtomicU32::new(0),
+            core: AtomicU32::new(u32::MAX),
+            missed: AtomicBool::new(false),
         };
         let board = Arc::new(Board {
             lanes: (0..size).map(lane).collect(),
@@ -156,6 +162,11 @@ impl Board {
                 [Inputs::of(job), inputs].into_iter().for_each(Inputs::prefetch);
             }
             if left as usize == chunks.len() {
+                if thread == number {
+                    lane.core.store(cores::current(), Relaxed);
+                } else {
+                    lane.missed.store(true, Relaxed);
+                }
                 // A wake-up is a system call, so they spread along a binary tree.
                 self.waiters.iter().take(total).skip(2 * number + 1).take(2).for_each(Waiter::wake);
             }
@@ -169,14 +180,20 @@ impl Board {
     }
 
     fn help(&self, home: usize) {
-        let size = self.lanes.len();
-        let has_work = || self.lanes[home].unclaimed.load(Relaxed) > 0;
+        let (size, lane) = (self.lanes.len(), &self.lanes[home]);
+        let has_work = || lane.unclaimed.load(Relaxed) > 0;
+        let others = (home + 1..size).chain(0..home);
         while !self.closed.load(Relaxed) {
+            if lane.missed.load(Relaxed) {
+                lane.missed.store(false, Relaxed);
+                cores::avoid(others.clone().map(|other| self.lanes[other].core.load(Relaxed)));
+                lane.core.store(cores::current(), Relaxed);
+            }
             // With one chunk to a lane, a look at the others would cost more than it could save.
             if self.empty(home, home).is_some_and(|chunks| chunks > size) {
-                (home + 1..size).chain(0..home).take_while(|_| !has_work()).for_each(|lane| _ = self.empty(lane, home));
+                others.clone().take_while(|_| !has_work()).for_each(|other| _ = self.empty(other, home));
             }
-            self.waiters[home].wait_until(|| has_work() || self.closed.load(Relaxed));
+            self.waiters[home].wait_until(|| has_work() || lane.missed.load(Relaxed) || self.closed.load(Relaxed));
         }
     }
 }
