@@ -5,11 +5,19 @@ use super::driver::{Driver, Event, Mapped};
 use super::strided::{self, Side, WIDEST_WORD};
 use crate::device::{Block, DevicePtr};
 use crate::error::Result;
+use parking_lot::Mutex;
 use smallvec::SmallVec;
+use std::mem::MaybeUninit;
+use std::num::NonZero;
 use std::ops::Range;
+use std::sync::LazyLock;
+use std::{slice, thread};
 
 /// Large enough to hide a copy's latency, and small enough to stay in the host's cache between packing and copying.
 const BUFFER_BYTES: usize = 4 << 20;
+
+/// A run this long takes several times as long to copy as a thread takes to start.
+const SHARED_RUN: usize = 2 << 20;
 
 #[derive(Clone, Copy)]
 struct Buffer {
@@ -68,9 +76,28 @@ unsafe fn copy_run(from: *const u8, to: *mut u8, len: usize) {
         match len {
             4 => to.cast::<u32>().write_unaligned(from.cast::<u32>().read_unaligned()),
             8 => to.cast::<u64>().write_unaligned(from.cast::<u64>().read_unaligned()),
-            _ => to.copy_from_nonoverlapping(from, len),
+            ..SHARED_RUN => to.copy_from_nonoverlapping(from, len),
+            _ => copy_on_several_cores(
+                slice::from_raw_parts(from.cast(), len),
+                slice::from_raw_parts_mut(to.cast(), len),
+            ),
         }
     }
+}
+
+/// One core copies at a fraction of the bus's speed. The threads are new ones: a pool's thread that waited here could
+/// take up other work that needs the staging buffers.
+fn copy_on_several_cores(from: &[MaybeUninit<u8>], to: &mut [MaybeUninit<u8>]) {
+    const PIECE: usize = 256 << 10;
+    static HELPERS: LazyLock<usize> =
+        LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get).min(4) - 1);
+    let pieces = Mutex::new(to.chunks_mut(PIECE).zip(from.chunks(PIECE)));
+    let work = || std::iter::from_fn(|| pieces.lock().next()).for_each(|(to, from)| to.copy_from_slice(from));
+    thread::scope(|scope| {
+        // If the system refuses a thread, the others do its share.
+        (0..*HELPERS).for_each(|_| _ = thread::Builder::new().spawn_scoped(scope, work));
+        work();
+    });
 }
 
 impl Buffer {
