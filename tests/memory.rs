@@ -107,10 +107,31 @@ fn a_host_run_holds_one_buffer_a_view() -> Result<()> {
 #[test]
 fn a_loop_whose_range_keeps_changing_allocates_nothing_either() -> Result<()> {
     let _turn = TURN.lock();
-    let (exec, x) = (Exec::from_env()?, DualView::from_fn("x", [100], |[i]| i)?);
-    let sum_from = |start: usize| parallel_reduce!(&exec, start..100, Sum, read(x), |i| x[i]);
-    sum_from(1)?;
-    let sweep = || (2..100).try_for_each(|start| sum_from(start).map(|sum| assert_eq!(sum, (start..100).sum())));
+    let (exec, x) = (Exec::from_env()?, DualView::from_fn("x", [40, 4, 4], |[i, _, _]| i)?);
+    // Each guarded index adds its box to a kernel's arguments.
+    let sum_around = |plane: usize| {
+        parallel_reduce!(&exec, [plane..plane + 1, 0..4, 0..4], Sum, read(x), |[i, j, k]| {
+            let corners = if j.min(k) == 0 || j.max(k) == 3 {
+                return 0;
+            } else {
+                [
+                    x[[i - 1, j - 1, k - 1]]
+                        + x[[i - 1, j - 1, k + 1]]
+                        + x[[i - 1, j + 1, k - 1]]
+                        + x[[i - 1, j + 1, k + 1]],
+                    x[[i, j - 1, k - 1]] + x[[i, j - 1, k + 1]] + x[[i, j + 1, k - 1]] + x[[i, j + 1, k + 1]],
+                    x[[i + 1, j - 1, k - 1]]
+                        + x[[i + 1, j - 1, k + 1]]
+                        + x[[i + 1, j + 1, k - 1]]
+                        + x[[i + 1, j + 1, k + 1]],
+                ]
+            };
+            corners[0] + corners[1] + corners[2]
+        })
+    };
+    x.sync_device(&exec)?;
+    sum_around(1)?;
+    let sweep = || (2..39).try_for_each(|plane| sum_around(plane).map(|sum| assert_eq!(sum, 48 * plane)));
     assert_eq!(taken_by(sweep)?, (0, 0));
     Ok(())
 }

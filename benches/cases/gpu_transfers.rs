@@ -93,7 +93,10 @@ fn repeated_upload(judge: &mut dyn Judge, name: &str, exec: &Exec, cuda: &Cuda) 
         // SAFETY: the view holds `LEN` cells.
         &mut |count| time_plain(exec, count, || unsafe { cuda.upload(pinned.cells, to) }),
     )?;
-    [ours, theirs].iter().try_for_each(|view| check(exec, view, LEN, |at| noise(X, at)))
+    // The first syncs were staged, so only new values show that the timed kind works.
+    let mut host = ours.host_mut()?;
+    (0..LEN).for_each(|at| host[at] = noise(Y, at));
+    check(exec, &ours, LEN, |at| noise(Y, at)).and(check(exec, &theirs, LEN, |at| noise(X, at)))
 }
 
 fn repeated_download(judge: &mut dyn Judge, name: &str, exec: &Exec, cuda: &Cuda) -> Result<()> {
@@ -105,8 +108,10 @@ fn repeated_download(judge: &mut dyn Judge, name: &str, exec: &Exec, cuda: &Cuda
         // SAFETY: the view holds `LEN` cells.
         &mut |count| time_plain(exec, count, || unsafe { cuda.download(from, pinned.cells) }),
     )?;
+    // As for the upload.
+    parallel_for!(exec, 0..LEN, write(view), |at| view[at] = -view[at])?;
     let host = view.host()?;
-    check_arrival(LEN, 997, |at| host[at]).and(check_arrival(LEN, 997, |at| pinned.cells[at]))
+    check_arrival(LEN, 997, |at| -host[at]).and(check_arrival(LEN, 997, |at| pinned.cells[at]))
 }
 
 /// Our time includes making the device's mirror. The baseline's is the copy alone.

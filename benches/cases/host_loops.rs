@@ -48,7 +48,12 @@ pub fn against_openmp(judge: &mut dyn Judge, exec: &Exec, builds: &[OpenMp], thr
             unsafe { (build.lowflow)(threads, edge, block, inputs.as_ptr(), outputs.as_ptr()) }
         })?;
     }
-    bench.triad("a loop of 1,024 cells", 1024, widths, triad)?;
+    // So small a loop may be fastest without the team.
+    let team_or_not = |variant: usize| if variant < widths { threads } else { 1 };
+    bench.triad("a loop of 1,024 cells", 1024, 2 * widths, &|variant, len, [x, y], z| {
+        // SAFETY: as above.
+        unsafe { (builds[variant % widths].triad)(team_or_not(variant), len, x, y, z) }
+    })?;
     bench.stencil("7-point stencil, 32³", 32, blockings, stencil)
 }
 

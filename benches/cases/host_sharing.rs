@@ -8,7 +8,7 @@ use anyhow::Result;
 use dualview::prelude::*;
 use std::ffi::c_int;
 use std::process::{Child, Command};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 const EDGE: usize = 48;
 
@@ -28,7 +28,7 @@ impl Drop for Rival {
 }
 
 pub fn run(judge: &mut dyn Judge, exec: &Exec, openmp: &OpenMp, threads: c_int) -> Result<()> {
-    let (busy, idle) = ("48³ stencil, with a rival on every core", "processor time in 50 ms after a loop");
+    let (busy, idle) = ("48³ stencil among rivals, 99th percentile", "processor time in 50 ms after a loop");
     if !judge.wants(busy) && !judge.wants(idle) {
         return Ok(());
     }
@@ -43,8 +43,8 @@ pub fn run(judge: &mut dyn Judge, exec: &Exec, openmp: &OpenMp, threads: c_int) 
         let _rivals = (0..cores).map(|_| Rival::start()).collect::<Result<Vec<_>>>()?;
         judge.compare(
             Case { name: busy, baseline: "OpenMP", goal: Goal::Within(Duration::from_millis(1)) },
-            &mut |count| time(exec, count, &mut stencil),
-            &mut |count| time_plain(exec, count, by_hand),
+            &mut |count| Ok(slow_launch(|| time(exec, 1, &mut stencil))? * count as u32),
+            &mut |count| Ok(slow_launch(|| time_plain(exec, 1, by_hand))? * count as u32),
         )?;
     }
     if judge.wants(idle) {
@@ -55,6 +55,16 @@ pub fn run(judge: &mut dyn Judge, exec: &Exec, openmp: &OpenMp, threads: c_int) 
         )?;
     }
     loops::check_star(exec, &ours).and(loops::check_star(exec, &theirs))
+}
+
+/// The time that 99 in 100 launches keep to, over a tenth of a second. A mean would hide a stall.
+fn slow_launch(mut launch: impl FnMut() -> Result<Duration>) -> Result<Duration> {
+    let (start, mut times) = (Instant::now(), vec![launch()?]);
+    while start.elapsed() < Duration::from_millis(100) {
+        times.push(launch()?);
+    }
+    times.sort();
+    Ok(times[times.len() * 99 / 100])
 }
 
 /// The processor time of all this process's threads, while the calling one sleeps.

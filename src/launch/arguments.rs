@@ -2,9 +2,11 @@
 
 use super::Plan;
 use super::grid::Grid;
+use super::site::Site;
 use super::spare::with_words;
 use crate::codegen::Variant;
 use crate::codegen::function::Captured;
+use crate::device::gpu::MAX_ARGUMENT_BYTES;
 use crate::element::Type;
 use smallvec::SmallVec;
 
@@ -13,26 +15,33 @@ const PRINTED_AT: usize = 24;
 
 #[derive(Default)]
 pub(super) struct Arguments {
-    pub(super) bytes: SmallVec<[u8; 2048]>,
+    pub(super) bytes: SmallVec<[u8; MAX_ARGUMENT_BYTES]>,
     /// Whether `index_t` has 64 bits.
     wide: bool,
 }
 
 /// Everything up to the captures, with the addresses left blank.
+#[derive(Default)]
 pub(super) struct Template {
-    bytes: SmallVec<[u8; 512]>,
+    bytes: Vec<u8>,
     /// Where each view's address goes.
-    views_at: SmallVec<[usize; 16]>,
+    views_at: Vec<usize>,
 }
 
 impl Template {
-    pub(super) fn new(plan: &Plan<'_>, grid: &Grid, variant: &Variant) -> Self {
-        let (mut arguments, mut views_at) = (Arguments { wide: variant.wide, ..Arguments::default() }, SmallVec::new());
+    /// Room for any launch of this loop that a device accepts.
+    pub(super) fn for_site(site: &Site) -> Self {
+        Self { bytes: Vec::with_capacity(MAX_ARGUMENT_BYTES), views_at: Vec::with_capacity(site.views.len()) }
+    }
+
+    pub(super) fn fill(&mut self, plan: &Plan<'_>, grid: &Grid, variant: &Variant) {
+        let mut arguments = Arguments { wide: variant.wide, ..Arguments::default() };
+        self.views_at.clear();
         arguments.put([0; PRINTED_AT + 8]);
         arguments.space(plan, grid);
         for (number, (view, view_plan)) in plan.declared().iter().zip(&variant.views).enumerate() {
             arguments.word(0);
-            views_at.push(arguments.bytes.len() - 8);
+            self.views_at.push(arguments.bytes.len() - 8);
             if usize::from(view_plan.geometry) == number {
                 let place = &view.window.place;
                 let rank = place.rank.max(1);
@@ -47,7 +56,7 @@ impl Template {
                 arguments.word(cells.end[axis] - cells.start[axis]);
             }
         }
-        Self { bytes: SmallVec::from_slice(&arguments.bytes), views_at }
+        arguments.bytes[..].clone_into(&mut self.bytes);
     }
 }
 

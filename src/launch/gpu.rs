@@ -1,6 +1,6 @@
 //! Step 2 of a launch on a GPU.
 
-use super::arguments::{Arguments, Template, store};
+use super::arguments::{Arguments, store};
 use super::grid::Grid;
 use super::kernels::Compiled;
 use super::spare::with_words;
@@ -16,12 +16,11 @@ use smallvec::SmallVec;
 /// A reduction's grid fills the card a few times over. More blocks would only lengthen the final merge.
 const BLOCKS_PER_MULTIPROCESSOR: usize = 16;
 
-/// A kernel, its grid, and the arguments that a recipe fixes.
+/// A kernel and its grid.
 pub(super) struct Call {
     compiled: &'static Compiled,
     tiles: usize,
     threads: usize,
-    arguments: Template,
 }
 
 impl Plan<'_> {
@@ -31,8 +30,8 @@ impl Plan<'_> {
         }
         let (grid, max_blocks) = (Grid::new(self, body), device.gpu().map_or(usize::MAX, Gpu::max_blocks));
         let compiled = self.kernel(device, body, self.variant(&grid, max_blocks))?;
-        let arguments = Template::new(self, &grid, &compiled.variant);
-        Ok(self.recipe.call.get_or_init(|| Call { compiled, tiles: grid.tiles, threads: grid.threads, arguments }))
+        self.recipe.arguments.borrow_mut().fill(self, &grid, &compiled.variant);
+        Ok(self.recipe.call.get_or_init(|| Call { compiled, tiles: grid.tiles, threads: grid.threads }))
     }
 
     /// Queues the loop and marks its writes, and returns true, if the back end is a GPU. With `on_result` it then
@@ -46,12 +45,12 @@ impl Plan<'_> {
         if self.iterations == 0 && body.steps.is_none() {
             return Ok(true);
         }
-        let &Call { compiled, tiles, threads, arguments: ref template } = self.call(device, body)?;
+        let &Call { compiled, tiles, threads } = self.call(device, body)?;
         let source = &compiled.source;
         let printed = device.gpu().filter(|_| source.prints).map(PrintBuffer::new).transpose()?;
         let address = printed.as_ref().map_or(0, |buffer| buffer.0.address.0);
         let mut arguments = Arguments::default();
-        arguments.begin(template, address, &self.firsts);
+        arguments.begin(&self.recipe.arguments.borrow(), address, &self.firsts);
         let mut large = Vec::new();
         for (value, passed) in self.launch.captures.iter().zip(&source.captures) {
             match passed {

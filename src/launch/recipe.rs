@@ -3,6 +3,7 @@
 //! Each thread keeps its own. A recipe that is used again is not written, so it also stays in the helpers' caches.
 
 use super::Launch;
+use super::arguments::Template;
 use super::clauses::Declared;
 use super::footprint::Footprint;
 use super::gpu::Call;
@@ -13,7 +14,7 @@ use super::{scratch, tiles};
 use crate::error::Result;
 use crate::range::Bounds;
 use std::any::TypeId;
-use std::cell::{Cell, OnceCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
 
 /// Enough for the faces of a box, or the levels of a multigrid.
@@ -26,6 +27,8 @@ pub(super) struct Recipe {
     pub(super) footprint: Footprint,
     pub(super) cover: OnceCell<Cover>,
     pub(super) call: OnceCell<Call>,
+    /// Filled when `call` is.
+    pub(super) arguments: RefCell<Template>,
 }
 
 /// One loop's recipes. All their memory is taken at the first launch, so that no later one allocates.
@@ -87,6 +90,11 @@ impl Shelf {
             footprint: Footprint::for_site(launch.site),
             cover: OnceCell::new(),
             call: OnceCell::new(),
+            arguments: RefCell::new(if launch.exec.is_device() {
+                Template::for_site(launch.site)
+            } else {
+                Template::default()
+            }),
         };
         Self { recipes: (0..RECIPES_PER_LOOP).map(blank).collect(), oldest: 0 }
     }

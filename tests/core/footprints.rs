@@ -215,3 +215,17 @@ fn a_loop_that_is_launched_again_follows_every_change_of_range_offset_and_geomet
     }
     Ok(())
 }
+
+#[test]
+fn a_loop_that_is_launched_again_follows_the_order_and_tiles_of_its_range() -> Result<()> {
+    let visits = |range: IndexRange<2>| {
+        let (mut clock, mut times) = (DualView::<u8, 0>::zeros("clock", [])?, DualView::<u8, 2>::zeros("t", [2, 4])?);
+        parallel_for!(&Exec::serial(), range, atomic(clock), write(times), |at| times[at] = clock.fetch_add([], 1))?;
+        times.to_vec()
+    };
+    let range = IndexRange::new([0..2, 0..4]);
+    assert_eq!(visits(range)?, [0, 1, 2, 3, 4, 5, 6, 7]);
+    assert_eq!(visits(range.with_layout(Layout::ColumnMajor))?, [0, 2, 4, 6, 1, 3, 5, 7]);
+    assert_eq!(visits(range.with_tiles([2, 2]))?, [0, 1, 4, 5, 2, 3, 6, 7]);
+    Ok(())
+}

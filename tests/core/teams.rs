@@ -248,3 +248,17 @@ fn only_the_cells_of_the_inner_ranges_move() -> Result<()> {
     assert_eq!(b.to_vec()?[10..20], [-1, -1, 4, 5, 6, 7, 8, -1, -1, -1]);
     Ok(())
 }
+
+#[test]
+fn a_loop_that_is_launched_again_follows_the_shape_of_its_scratch() -> Result<()> {
+    let exec = Exec::from_env()?;
+    let sum = |len: usize| {
+        parallel_reduce!(&exec, 0..3, Sum, scratch::<f64>(cells = [len]), |_| {
+            team_for!(0..4_usize, |k| cells[k] = 1.0);
+            cells[len - 1] + 1.0
+        })
+    };
+    assert_eq!((sum(4)?, sum(512)?), (6.0, 3.0));
+    assert_eq!(sum(6000).unwrap_err().kind(), ErrorKind::InvalidArgument);
+    Ok(())
+}
