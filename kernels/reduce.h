@@ -3,9 +3,8 @@
 
 namespace dv {
 
-template <class Loop, class Result>
-DV_INLINE void reduce(Context& cx, Loop& loop, u32* partials, u32* finished_blocks, Destination<Result> result) {
-    using State = typename Loop::State;
+template <class Loop, class State>
+DV_INLINE void reduce(Context& cx, Loop& loop, u32* partials, u32* finished_blocks, Destination<State> result) {
     constexpr u32 COUNT = sizeof(Words<State>) / 4;
     __shared__ bool is_last;
     const auto merge = [&](State a, State b) { return loop.merge(cx, a, b); };
@@ -33,7 +32,7 @@ DV_INLINE void reduce(Context& cx, Loop& loop, u32* partials, u32* finished_bloc
     }
     // Every fault is then on record before the host sees the result.
     __syncthreads();
-    if (threadIdx.x == 0) deliver(cx, result, loop.finish(cx, state));
+    if (threadIdx.x == 0) deliver(cx, result, state);
 }
 
 }  // namespace dv

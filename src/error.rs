@@ -49,6 +49,10 @@ impl Error {
         Self::new(self.kind(), format!("{subject}: {self}"))
     }
 
+    pub(crate) fn is_full(&self) -> bool {
+        self.kind() == ErrorKind::OutOfMemory
+    }
+
     /// The class of this error.
     pub fn kind(&self) -> ErrorKind {
         self.0.0

@@ -7,6 +7,7 @@ extern crate self as dualview;
 #[cfg(not(all(target_pointer_width = "64", target_endian = "little")))]
 compile_error!("dualview needs a 64-bit, little-endian host");
 
+pub mod algorithms;
 mod codegen;
 mod coherence;
 mod device;
@@ -26,7 +27,7 @@ pub mod __private;
 
 pub use element::{Element, Integer};
 pub use error::{Error, ErrorKind, Result};
-pub use exec::Exec;
+pub use exec::{Exec, Executor, Serial, Threads};
 pub use lang::{Number, Real};
 pub use launch::reducers::{All, Any, Max, MaxLoc, Min, MinLoc, Product, Reducer, Sum};
 pub use macros::{Element, kernel, parallel_for, parallel_reduce, parallel_scan, team_for, team_reduce};
@@ -36,10 +37,11 @@ pub use view::{DualSlice, DualView, Raw, Slice, SliceMut, Transfers, View, ViewM
 /// What most programs need: `use dualview::prelude::*;`.
 pub mod prelude {
     pub use crate::{All, Any, Max, MaxLoc, Min, MinLoc, Product, Reducer, Sum};
-    pub use crate::{DualSlice, DualView, Exec, IndexRange, Layout, Transfers, View, ViewMut};
+    pub use crate::{DualSlice, DualView, IndexRange, Layout, Transfers, View, ViewMut};
     pub use crate::{
         Element, Number, Real, kernel, parallel_for, parallel_reduce, parallel_scan, team_for, team_reduce,
     };
+    pub use crate::{Exec, Executor, Serial, Threads};
 }
 
 /// Property tests run the same cases every time.

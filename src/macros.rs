@@ -72,6 +72,8 @@ pub use dualview_macros::parallel_reduce;
 /// | `inclusive(out)` | up to and including that of `i` |
 /// | `exclusive(out)` | before that of `i`, so the first cell gets the reducer's identity |
 ///
+/// With `initial(value)`, every total starts from that value instead.
+///
 /// The body runs once for each index. It may read its own cell of `out`, so a scan can work in place. Values are
 /// combined in order, so a [`Reducer`](crate::Reducer) need only be associative. A value takes at most 128 bytes,
 /// and `MinLoc` and `MaxLoc` do not scan.

@@ -4,6 +4,7 @@ pub use crate::codegen::function::{Function, Operation};
 pub use crate::codegen::witness::*;
 pub use crate::codegen::{host_only, ir};
 pub use crate::element::{Bytes, Capture, Primitive, Type, Value, Variant, Words, next_word, store_fields};
+pub use crate::exec::on;
 pub use crate::exec::unwind::fault;
 pub use crate::lang::operators::{Compare, Operator, comparison, equality_table, op, operator, order_table};
 pub use crate::lang::std_functions;

@@ -5,8 +5,10 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_scan.cuh>
+#include <cub/device/device_select.cuh>
 
 using Size = long;
 
@@ -107,10 +109,24 @@ struct Product {
     __device__ double operator()(int i) const { return x[i] * y[i]; }
 };
 
-constexpr size_t SCRATCH_BYTES = 16 << 20;
+constexpr size_t SCRATCH_BYTES = 64 << 20;
 void* scratch;
 double* mapped_result;
 CUfunction add_3, add_16;
+
+template <class T> void scan_as(int len, const void* x, void* totals) {
+    size_t bytes = SCRATCH_BYTES;
+    CHECK(cub::DeviceScan::InclusiveSum(scratch, bytes, static_cast<const T*>(x), static_cast<T*>(totals), len, stream));
+}
+
+template <class T> void select_as(int len, const void* x, const bool* mask, void* kept, int* count) {
+    size_t bytes = SCRATCH_BYTES;
+    CHECK(cub::DeviceSelect::Flagged(scratch, bytes, static_cast<const T*>(x), mask, static_cast<T*>(kept), count, len, stream));
+}
+
+template <class T> cub::DoubleBuffer<T> both(void* const* buffers) {
+    return {static_cast<T*>(buffers[0]), static_cast<T*>(buffers[1])};
+}
 
 }  // namespace
 
@@ -167,9 +183,26 @@ double dot(int len, const double* x, const double* y) {
     return *mapped_result;
 }
 
-void scan(int len, const double* x, double* totals) {
+// Both wait for the end, as the library's do to return their totals.
+void scan(bool is_float, int len, const void* x, void* totals) {
+    (is_float ? scan_as<double> : scan_as<long long>)(len, x, totals);
+    finish();
+}
+
+Size compact(Size cell_bytes, int len, const void* x, const bool* mask, void* kept) {
+    int* const count = reinterpret_cast<int*>(mapped_result);
+    (cell_bytes == 8 ? select_as<double> : select_as<unsigned>)(len, x, mask, kept, count);
+    finish();
+    return *count;
+}
+
+// 32-bit keys alone, or 64-bit ones with values. An even number of passes ends in the first of each two buffers.
+void sort(bool with_values, int len, void* const* keys, void* const* values) {
     size_t bytes = SCRATCH_BYTES;
-    CHECK(cub::DeviceScan::InclusiveSum(scratch, bytes, x, totals, len, stream));
+    auto narrow = both<unsigned>(keys), payload = both<unsigned>(values);
+    auto wide = both<unsigned long long>(keys);
+    CHECK(with_values ? cub::DeviceRadixSort::SortPairs(scratch, bytes, wide, payload, len, 0, 64, stream)
+                      : cub::DeviceRadixSort::SortKeys(scratch, bytes, narrow, len, 0, 32, stream));
 }
 
 // One driver call, for 3 or 16 arrays of 1,024 cells.

@@ -67,7 +67,9 @@ functions!(Cuda {
     triad(c_int, usize, usize, *const c_void, *const c_void, *mut c_void);
     stencil_27(c_int, c_int, &Weights, *const f64, *mut f64);
     dot(c_int, *const f64, *const f64) -> f64;
-    scan(c_int, *const f64, *mut f64);
+    scan(bool, c_int, *const c_void, *mut c_void);
+    compact(usize, c_int, *const c_void, *const bool, *mut c_void) -> usize;
+    sort(bool, c_int, &[*mut c_void; 2], &[*mut u32; 2]);
     add(c_int, *const *mut f64);
 });
 

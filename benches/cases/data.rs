@@ -7,7 +7,7 @@ const SAMPLES: usize = 20_000;
 
 /// SplitMix64's mixing of a seed and a cell's place in memory.
 #[kernel]
-fn scramble(seed: u64, at: usize) -> u64 {
+pub fn scramble(seed: u64, at: usize) -> u64 {
     let mut bits = (at as u64).wrapping_add(seed << 40).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);

@@ -4,7 +4,7 @@ use super::baselines::Cuda;
 use super::data::{check, input, noise, output, random};
 use super::loops::{self, X, Y};
 use super::{Case, Contender, Goal, Judge, fastest, lowflow, time, time_plain};
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use dualview::prelude::*;
 use std::ffi::c_int;
 
@@ -24,7 +24,6 @@ pub fn run(judge: &mut dyn Judge, exec: &Exec, cuda: &Cuda) -> Result<()> {
     bench.dot([LEN])?;
     bench.dot([512; 3])?;
     bench.dot_against_cub()?;
-    bench.scan()?;
     bench.star([512; 3], 0.88, loops::stencil_7)?;
     bench.star([8192; 2], 0.88, loops::stencil_5)?;
     for shape in [[511, 513, 509], [4, 4096, 4096], [4096, 4, 4096], [4096, 4096, 4]] {
@@ -107,28 +106,6 @@ impl Bench<'_> {
             &mut |count| time_plain(exec, count, || theirs = unsafe { (self.cuda.dot)(LEN as c_int, a, b) }),
         )?;
         loops::check_dots(LEN, &[ours, theirs])
-    }
-
-    fn scan(&mut self) -> Result<()> {
-        let (exec, name) = (self.exec, "inclusive scan");
-        if !self.judge.wants(name) {
-            return Ok(());
-        }
-        let (x, mut total) = (random::<f64, 1>(exec, [LEN], X)?, DualView::zeros("total", [])?);
-        let (mut ours, mut theirs) = (DualView::zeros("totals", [LEN])?, DualView::zeros("totals", [LEN])?);
-        let (from, to) = (input(exec, &x)?, output(exec, &mut theirs)?);
-        let mut scan = || parallel_scan!(exec, 0..LEN, Sum, inclusive(ours), into(total), read(x), |i| x[i]);
-        self.judge.compare(
-            Case { name, baseline: "CUB", goal: Goal::None },
-            &mut |count| time(exec, count, &mut scan),
-            // SAFETY: both views hold `LEN` cells.
-            &mut |count| time_plain(exec, count, || unsafe { (self.cuda.scan)(LEN as c_int, from, to) }),
-        )?;
-        let agree = parallel_reduce!(exec, 0..LEN, All, read(ours, theirs), |i| {
-            (ours[i] - theirs[i]).abs() < 1e-12 * theirs[i]
-        })?;
-        ensure!(agree, "the scan differs from CUB's");
-        Ok(())
     }
 
     fn star<const N: usize>(&mut self, shape: [usize; N], share: f64, stencil: Star<N>) -> Result<()> {

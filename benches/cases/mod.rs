@@ -2,8 +2,10 @@
 //!
 //! The data is random, and each case checks the results that it timed, the baseline's too.
 
+mod algorithms;
 mod baselines;
 mod data;
+mod gpu_algorithms;
 mod gpu_loops;
 mod gpu_overheads;
 mod gpu_transfers;
@@ -11,6 +13,8 @@ mod host_loops;
 mod host_sharing;
 mod loops;
 mod lowflow;
+#[expect(dead_code, reason = "only a test counts the bytes")]
+mod patterns;
 
 use anyhow::Result;
 use baselines::{Cuda, OpenMp};
@@ -66,16 +70,19 @@ pub fn run(judge: &mut dyn Judge, back_ends: &[Exec]) -> Result<()> {
             gpu_loops::run(judge, exec, &cuda)?;
             gpu_overheads::run(judge, exec, &cuda)?;
             gpu_transfers::run(judge, exec, &cuda)?;
+            gpu_algorithms::run(judge, exec, &cuda)?;
         } else if let Some(threads) = name.strip_prefix("threads:") {
             let builds = openmp.take().map_or_else(OpenMp::builds, Ok)?;
             judge.begin(&name);
             host_loops::against_openmp(judge, exec, &builds, threads.parse()?)?;
             host_sharing::run(judge, exec, &builds[0], threads.parse()?)?;
+            algorithms::sorts(judge, exec)?;
             openmp = Some(builds);
         } else {
             judge.begin(&name);
             host_loops::against_slices(judge, exec)?;
         }
+        algorithms::reproducible_sums(judge, exec)?;
     }
     Ok(())
 }

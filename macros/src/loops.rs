@@ -88,12 +88,15 @@ pub fn expand(input: TokenStream, kind: Kind) -> Result<TokenStream> {
         (true, None) => quote!(.map(|result| result.expect("a reduction without `into` has a result"))),
         _ => quote!(.map(|_| ())),
     };
-    let exec = quote_spanned!(near(exec.span())=> ::core::convert::identity::<&::dualview::Exec>(&#exec));
+    let exec = quote_spanned!(near(exec.span())=> ::dualview::__private::on(&#exec));
     let (range_at, reducer_at) = (near(range.span()), near(middle.first().unwrap_or(last).span()));
     let (range_argument, reducer_argument) = (respan(&range_value, range_at), respan(&reducer_value, reducer_at));
     let (promise, ranks) = (clauses.promise(), clauses.ranks(&declared));
     let run = clauses.inclusive.map_or(quote!(run), |_| quote!(scan));
-    let inclusive = clauses.inclusive.into_iter();
+    let (initial_value, initial) =
+        (hidden("initial"), clauses.initial.as_ref().map_or(quote!(None), |value| quote!(Some(#value))));
+    let scan = clauses.inclusive.map(|inclusive| quote!((#inclusive, #initial_value),));
+    let initial = scan.as_ref().map(|_| quote!(let #initial_value = ::core::option::Option::#initial;));
     Ok(quote! {
         (match (#exec, #range, #reducer, ::core::convert::AsRef::<str>::as_ref(&#given_name)) {
             (#exec_value, #range_value, #reducer_value, #name) => {
@@ -103,14 +106,16 @@ pub fn expand(input: TokenStream, kind: Kind) -> Result<TokenStream> {
                 #promise
                 #early_captures
                 #scratch_shapes
+                #initial
                 let #size = ::core::option::Option::<usize>::#team_size;
                 match (#declarations, #given_target) {
                     (#declared, #target) => {
                         #ranks
                         #late_captures
                         ::dualview::__private::#run(
-                            ::dualview::__private::Launch { exec: #exec_value, site: #site, name: #name, captures: #captured, scratch: &[#scratch], team_size: #size },
-                            #(#inclusive,)*
+                            &#exec_value,
+                            ::dualview::__private::Launch { exec: #exec_value.0, site: #site, name: #name, captures: #captured, scratch: &[#scratch], team_size: #size },
+                            #scan
                             #range_argument,
                             #declared,
                             #reducer_argument,

@@ -38,8 +38,8 @@ pub(crate) struct Source {
     pub(crate) prints: bool,
     /// Each capture that is an argument.
     pub(crate) captures: Vec<Option<Passed>>,
-    /// The types of the reducer, its state and its result.
-    pub(crate) reduction: Option<[Type; 3]>,
+    /// The types of the reducer and its state.
+    pub(crate) reduction: Option<[Type; 2]>,
 }
 
 pub(crate) struct Passed {
@@ -84,17 +84,19 @@ impl Interface {
 
     /// Returns the methods by which the headers reach the reducer.
     fn pass_reducer(&mut self, module: &mut Module, steps: &Reducer, walk: Walk) -> String {
-        let [reducer, state, result] = steps.types().map(|ty| module.type_name(&ty));
-        let [start, merge, finish] = [&steps.start, &steps.merge, &steps.finish].map(|step| &step.name);
+        let [reducer, state] = steps.types().map(|ty| module.type_name(&ty));
+        let [start, merge] = [&steps.start, &steps.merge].map(|step| &step.name);
         self.pass(&reducer, "reducer");
         self.member(&state, "state", format!("{start}(cx, reducer)"));
-        let room = if matches!(walk, Walk::Scan { .. }) { "u64* board" } else { "u32* partials, u32* finished_blocks" };
-        self.parameters.push(format!("{room}, dv::Destination<{result}> result"));
+        let room = match walk {
+            Walk::Scan { .. } => &format!("const {state} initial, u64* board"),
+            _ => "u32* partials, u32* finished_blocks",
+        };
+        self.parameters.push(format!("{room}, dv::Destination<{state}> result"));
         format!(
             "using State = {state};\n\
              DV_INLINE State start(dv::Context& cx) {{ return {start}(cx, reducer); }}\n\
-             DV_INLINE State merge(dv::Context& cx, State a, State b) {{ return {merge}(cx, reducer, a, b); }}\n\
-             DV_INLINE {result} finish(dv::Context& cx, State a) {{ return {finish}(cx, reducer, a); }}\n"
+             DV_INLINE State merge(dv::Context& cx, State a, State b) {{ return {merge}(cx, reducer, a, b); }}\n"
         )
     }
 }
@@ -144,7 +146,7 @@ impl Loop<'_> {
         let (repeats, column_major) = (wide || reducer.is_some(), layout == Layout::ColumnMajor);
         let mut run = format!("dv::walk<dv::{walk:?}, {unroll}, {column_major}, {repeats}>(cx, space, loop);");
         if let Walk::Scan { inclusive } = walk {
-            run = format!("dv::scan<{unroll}, {inclusive}, {wide}>(cx, space, loop, board, result);");
+            run = format!("dv::scan<{unroll}, {inclusive}, {wide}>(cx, space, loop, initial, board, result);");
         } else if reducer.is_some() {
             run += "\n    dv::reduce(cx, loop, partials, finished_blocks, result);";
         }

@@ -14,4 +14,5 @@ pub mod witness;
 
 pub(crate) use kernel::{Loop, Passed, Source};
 pub(crate) use report::Reports;
+pub(crate) use text::{Header, Text, header};
 pub(crate) use variant::{AccessPlan, Variant, ViewPlan, Walk};

@@ -36,17 +36,16 @@ pub(super) struct Reducer {
     pub(super) start: Rc<Signature>,
     pub(super) lift: Rc<Signature>,
     pub(super) merge: Rc<Signature>,
-    pub(super) finish: Rc<Signature>,
 }
 
 impl Reducer {
-    /// Those of the reducer, its state and its result.
-    pub(super) fn types(&self) -> [Type; 3] {
-        [&self.start.parameters[0], &self.start.result, &self.finish.result].map(Type::clone)
+    /// Those of the reducer and its state.
+    pub(super) fn types(&self) -> [Type; 2] {
+        [&self.start.parameters[0], &self.start.result].map(Type::clone)
     }
 
     pub(super) fn can_fault(&self) -> bool {
-        [&self.start, &self.lift, &self.merge, &self.finish].iter().any(|step| step.can_fault)
+        [&self.start, &self.lift, &self.merge].iter().any(|step| step.can_fault)
     }
 }
 
@@ -96,7 +95,7 @@ impl Module {
             Operation::Call(id, describe) => self.function(id, describe),
             _ => unreachable!("reducers are `#[kernel]` code"),
         };
-        Ok(Reducer { start: step("start")?, lift: step("lift")?, merge: step("merge")?, finish: step("finish")? })
+        Ok(Reducer { start: step("start")?, lift: step("lift")?, merge: step("merge")? })
     }
 }
 

@@ -1,17 +1,19 @@
 //! A kernel's C++ with the headers that it needs: in one piece for the compiler, or in files for a reader.
 
 use super::variant::{Variant, Walk};
+use crate::device::gpu::BLOCK_THREADS;
 use std::io;
 use std::path::Path;
 
 /// The name and the text of a file in `kernels/`.
-type Header = (&'static str, &'static str);
+pub(crate) type Header = (&'static str, &'static str);
 
 macro_rules! header {
     ($name:literal) => {
-        ($name, include_str!(concat!("../../kernels/", $name)))
+        ($name, include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/kernels/", $name)))
     };
 }
+pub(crate) use header;
 
 #[derive(Default)]
 pub(crate) struct Text {
@@ -26,10 +28,20 @@ impl Text {
         let mut headers = vec![header!("prelude.h"), header!("math.h"), header!("atomic.h"), header!("walk.h")];
         headers.extend((reduces || teams).then_some(header!("block.h")));
         headers.extend(teams.then_some(header!("team.h")));
+        headers.extend(scans.then_some(header!("board.h")));
         headers.extend(reduces.then_some(if scans { header!("scan.h") } else { header!("reduce.h") }));
         let index = if variant.wide { "long long" } else { "int" };
         let settings = format!("using index_t = {index};\nconstexpr int BLOCK_THREADS = {};\n", variant.threads);
         Self { settings, headers, code }
+    }
+
+    /// A hand-written kernel, after its constants and its own header.
+    pub(crate) fn by_hand(constants: &[(&str, usize)], header: Header, code: &str) -> Self {
+        let constants =
+            constants.iter().map(|(name, value)| format!("constexpr unsigned long long {name} = {value};\n"));
+        let settings = format!("using index_t = long long;\nconstexpr int BLOCK_THREADS = {BLOCK_THREADS};\n");
+        let headers = vec![header!("prelude.h"), header!("block.h"), header!("direct.h"), header];
+        Self { settings: settings + &String::from_iter(constants), headers, code: code.into() }
     }
 
     pub(crate) fn whole(&self) -> String {

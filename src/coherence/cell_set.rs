@@ -29,6 +29,11 @@ impl CellSet {
         self.boxes.iter().map(Region::len).sum()
     }
 
+    /// The number of cells in `regions`, which do not overlap.
+    pub(crate) fn cells_within(&self, regions: &[Region]) -> usize {
+        self.boxes.iter().flat_map(|held| regions.iter().map(|region| held.intersection(region).len())).sum()
+    }
+
     pub(crate) fn overlaps(&self, regions: &[Region]) -> bool {
         self.boxes.iter().any(|held| regions.iter().any(|region| held.overlaps(region)))
     }

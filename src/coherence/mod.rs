@@ -4,8 +4,10 @@
 //! made with counts as the same on both, since either mirror is zeroed when it is allocated.
 
 mod cell_set;
+mod streams;
 
 pub(crate) use cell_set::CellSet;
+pub(crate) use streams::StreamOrder;
 
 use crate::range::Region;
 
@@ -20,6 +22,8 @@ pub(crate) enum Side {
 }
 
 impl Side {
+    pub(crate) const BOTH: [Self; 2] = [Self::Host, Self::Device];
+
     pub(crate) fn other(self) -> Self {
         match self {
             Self::Host => Self::Device,

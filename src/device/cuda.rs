@@ -88,12 +88,12 @@ pub(crate) fn open(ordinal: usize) -> Result<&'static Gpu> {
         return Ok(gpu);
     }
     let unavailable = |error| Error::new(ErrorKind::Unavailable, format!("cuda:{ordinal} is unavailable: {error}"));
-    let gpu = Box::leak(Box::new(connect(ordinal).map_err(unavailable)?));
+    let gpu = connect(ordinal).map_err(unavailable)?;
     open.insert(ordinal, gpu);
     Ok(gpu)
 }
 
-fn connect(ordinal: usize) -> Result<Gpu> {
+fn connect(ordinal: usize) -> Result<&'static Gpu> {
     let (major, count) = start()?;
     if ordinal >= count {
         return Err(Error::invalid(format!("there is no device {ordinal}: the NVIDIA driver sees {count}")));
@@ -103,7 +103,7 @@ fn connect(ordinal: usize) -> Result<Gpu> {
     // SAFETY: the driver is started, and the output is a local.
     unsafe { call!(cuDeviceGet(&mut device, ordinal as c_int)) }?;
     let properties = properties(ordinal, device)?;
-    Gpu::new(Box::new(Cuda::new(ordinal, device, properties.pool_reserve())?), properties, compiler)
+    Gpu::open(Box::new(Cuda::new(ordinal, device, properties.pool_reserve())?), properties, compiler)
 }
 
 fn properties(ordinal: usize, device: sys::CUdevice) -> Result<Properties> {
@@ -116,13 +116,19 @@ fn properties(ordinal: usize, device: sys::CUdevice) -> Result<Properties> {
     if attribute(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? == 0 {
         return Err(Error::new(ErrorKind::Unavailable, "the device has no stream-ordered memory pools"));
     }
-    let mut memory_bytes = 0;
-    // SAFETY: the output is a local.
-    unsafe { call!(cuDeviceTotalMem_v2(&mut memory_bytes, device)) }?;
+    let (mut memory_bytes, mut model) = (0, [0; 256]);
+    // SAFETY: the outputs are locals, and the name's last byte stays zero.
+    let model = unsafe {
+        call!(cuDeviceTotalMem_v2(&mut memory_bytes, device))?;
+        call!(cuDeviceGetName(model.as_mut_ptr(), model.len() as c_int - 1, device))?;
+        CStr::from_ptr(model.as_ptr()).to_string_lossy().into()
+    };
     let major = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
     Ok(Properties {
         name: format!("cuda:{ordinal}"),
         multiprocessors: attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
+        model,
+        threads_per_multiprocessor: attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?,
         max_blocks: attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X)?,
         memory_bytes,
         architecture: format!("sm_{major}{}", attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?),
@@ -154,12 +160,19 @@ impl Cuda {
         // SAFETY: the outputs are locals, `pool` is a `CUmemPoolProps`, and the threshold is a `u64`.
         unsafe {
             call!(cuDevicePrimaryCtxRetain(&mut cuda.context, device))?;
-            cuda.enter()?;
-            call!(cuStreamCreate(&mut cuda.stream, sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32))?;
+            cuda.stream = cuda.create_stream()?;
             call!(cuMemPoolCreate(&mut cuda.pool, (&raw const pool).cast()))?;
             call!(cuMemPoolSetAttribute(cuda.pool, threshold, (&raw mut reserve).cast()))?;
         }
         Ok(cuda)
+    }
+
+    fn create_stream(&self) -> Result<sys::CUstream> {
+        self.enter()?;
+        let mut stream = ptr::null_mut();
+        // SAFETY: the output is a local.
+        unsafe { call!(cuStreamCreate(&mut stream, sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32)) }?;
+        Ok(stream)
     }
 
     /// Foreign code may have made another context current since the last call.
@@ -172,6 +185,10 @@ impl Cuda {
 impl Driver for Cuda {
     fn stream(&self) -> Result<*mut c_void> {
         self.enter().map(|()| self.stream.cast())
+    }
+
+    fn with_new_stream(&self) -> Result<Box<dyn Driver>> {
+        Ok(Box::new(Self { stream: self.create_stream()?, ..*self }))
     }
 
     fn wait(&self) -> Result<()> {
@@ -255,6 +272,12 @@ impl Driver for Cuda {
         self.enter()?;
         // SAFETY: the event is never destroyed.
         unsafe { call!(cuEventSynchronize(event.0.cast())) }
+    }
+
+    fn queue_wait_for(&self, event: Event) -> Result<()> {
+        self.enter()?;
+        // SAFETY: event and stream are never destroyed.
+        unsafe { call!(cuStreamWaitEvent(self.stream, event.0.cast(), 0)) }
     }
 
     unsafe fn load(&self, image: &[u8], entry: &CStr) -> Result<Kernel> {

@@ -1,15 +1,35 @@
 //! A device made of host memory, so that transfers can be tested on any machine.
 
-use super::{ALIGNMENT, Block, Device, DevicePtr, Ledger, gpu::Gpu};
+use super::{ALIGNMENT, Block, Device, DevicePtr, Ledger, MAX_STREAMS, gpu::Gpu, write_name};
 use crate::error::{Error, ErrorKind, Result};
 use std::alloc::{self, Layout};
 use std::ffi::c_void;
 use std::fmt;
+use std::sync::LazyLock;
 
 /// Has memory of its own, and finishes all work before it returns.
-#[derive(Default)]
 pub(crate) struct Emulated {
-    faults: Ledger,
+    faults: &'static Ledger,
+    stream: usize,
+}
+
+impl Emulated {
+    /// The one that users get.
+    pub(crate) fn shared() -> &'static Self {
+        &STREAMS[0]
+    }
+}
+
+static STREAMS: LazyLock<[Emulated; MAX_STREAMS]> = LazyLock::new(|| {
+    let Emulated { faults, .. } = Emulated::default();
+    std::array::from_fn(|stream| Emulated { faults, stream })
+});
+
+/// A new card.
+impl Default for Emulated {
+    fn default() -> Self {
+        Self { faults: Box::leak(Box::default()), stream: 0 }
+    }
 }
 
 impl DevicePtr {
@@ -56,11 +76,31 @@ impl Device for Emulated {
     }
 
     fn faults(&self) -> &Ledger {
-        &self.faults
+        self.faults
     }
 
     fn stream(&self) -> Result<*mut c_void> {
         Ok(std::ptr::null_mut())
+    }
+
+    fn stream_number(&self) -> usize {
+        self.stream
+    }
+
+    fn with_stream(&'static self, number: usize) -> Result<&'static dyn Device> {
+        Ok(&STREAMS[number])
+    }
+
+    fn follow(&self, _stream: usize) -> Result<()> {
+        Ok(())
+    }
+
+    fn concurrency(&self) -> usize {
+        std::thread::available_parallelism().map_or(1, usize::from)
+    }
+
+    fn description(&self) -> String {
+        format!("an emulated device on the host's {} threads", self.concurrency())
     }
 
     fn gpu(&self) -> Option<&Gpu> {
@@ -70,6 +110,6 @@ impl Device for Emulated {
 
 impl fmt::Display for Emulated {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("emulated")
+        write_name(f, "emulated", self.stream)
     }
 }

@@ -9,19 +9,36 @@ pub(crate) mod gpu;
 pub(crate) use block::Block;
 pub(crate) use emulated::Emulated;
 pub(crate) use faults::{Launcher, Ledger, ViewId};
+pub(crate) use gpu::Temporary;
 
 use crate::error::Result;
 use std::ffi::c_void;
 use std::fmt::Display;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 /// Every device allocation is aligned to this many bytes.
 pub(crate) const ALIGNMENT: usize = 256;
+
+/// The streams that one card can have.
+pub(crate) const MAX_STREAMS: usize = 8;
+
+static HAS_SECOND_STREAM: AtomicBool = AtomicBool::new(false);
+
+/// Whether any card has more than one stream. Until one has, nothing keeps track of their order.
+#[inline]
+pub(crate) fn has_second_stream() -> bool {
+    HAS_SECOND_STREAM.load(SeqCst)
+}
+
+fn note_second_stream() {
+    HAS_SECOND_STREAM.store(true, SeqCst);
+}
 
 /// An address in a device's memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct DevicePtr(pub(crate) usize);
 
-/// A processor with memory of its own and one in-order stream. `Display` gives its name as `Exec` parses it.
+/// One in-order stream of a processor with memory of its own. `Display` gives its name as `Exec` parses it.
 ///
 /// A copy has finished with the host's memory when it returns, so no caller tracks copies in flight.
 pub(crate) trait Device: Display + Send + Sync {
@@ -65,6 +82,32 @@ pub(crate) trait Device: Display + Send + Sync {
     /// The vendor's stream handle, made current for this thread's foreign calls. Null if there is none.
     fn stream(&self) -> Result<*mut c_void>;
 
+    /// Which of its card's streams this is.
+    fn stream_number(&self) -> usize;
+
+    /// The card's stream of this number, which is below [`MAX_STREAMS`].
+    fn with_stream(&'static self, number: usize) -> Result<&'static dyn Device>;
+
+    /// Makes later work here wait for all that is queued so far on the card's stream of this number.
+    fn follow(&self, stream: usize) -> Result<()>;
+
+    /// The same for all streams of a card, which share its memory and its faults.
+    #[inline]
+    fn card_id(&self) -> usize {
+        std::ptr::from_ref(self.faults()).addr()
+    }
+
+    /// The threads that it can hold.
+    fn concurrency(&self) -> usize;
+
+    /// The hardware, in words.
+    fn description(&self) -> String;
+
     /// The kernel interface. A device without one runs host-compiled bodies on its memory.
     fn gpu(&self) -> Option<&gpu::Gpu>;
+}
+
+/// Writes a card's name, and the stream's number unless it is the first.
+fn write_name(f: &mut std::fmt::Formatter<'_>, card: &str, stream: usize) -> std::fmt::Result {
+    if stream == 0 { f.write_str(card) } else { write!(f, "{card}/{stream}") }
 }

@@ -1,75 +1,107 @@
 //! Where loops run.
 
 mod cores;
+mod costs;
+mod executor;
+mod host;
 mod inputs;
-mod parse;
+mod names;
+mod place;
 mod team;
 pub(crate) mod unwind;
 mod waiter;
 
+pub(crate) use costs::{Costs, Work};
+pub use executor::{Executor, On, Reach, Serial, Threads, on};
+pub(crate) use host::Host;
 pub(crate) use inputs::Inputs;
+pub use place::Place;
+pub(crate) use place::{Sharing, Visit};
 pub(crate) use team::Team;
 
-use crate::device::{self, Device, Emulated, Launcher};
+use crate::device::{self, Device, Emulated, MAX_STREAMS};
 use crate::error::{Error, ErrorKind, Result};
 use crate::range::Layout;
-use std::fmt;
+use host::OwnedHost;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, LazyLock};
 
-/// A back end to run loops on: a cheap handle that can be cloned and shared between threads. Host only.
+const MAX_THREADS: usize = 4096;
+
+/// Where to run, chosen at run time: a cheap handle that can be cloned and shared between threads. Host only.
 ///
-/// There is nothing to initialise or finalise. Handles to one GPU share its primary context and one in-order stream.
-/// `Display` prints the name that [`str::parse`] accepts.
+/// There is nothing to initialise or finalise. Handles to one GPU share its primary context, and one in-order stream
+/// unless they [ask for another](Self::with_stream). `Display` prints the name that [`str::parse`] accepts, and serde
+/// reads and writes that name. `docs/back-ends.md` lists the names.
 ///
 /// ```
 /// use dualview::Exec;
 ///
 /// let exec: Exec = "threads:4".parse()?;
-/// assert_eq!(exec.to_string(), "threads:4");
-/// assert!(!exec.is_device());
+/// assert_eq!((exec.to_string().as_str(), exec.concurrency(), exec.is_device()), ("threads:4", 4, false));
 /// # Ok::<(), dualview::Error>(())
 /// ```
 #[derive(Clone)]
 pub struct Exec {
-    backend: Backend,
+    host: OwnedHost,
+    device: Option<&'static dyn Device>,
+    sharing: Sharing<Arc<Costs>>,
     /// Tells this handle and its clones from others, so that a fence reports only faults that concern it.
     handle: u64,
 }
 
-#[derive(Clone)]
-enum Backend {
-    Serial,
-    Threads(Arc<Team>),
-    Device(&'static dyn Device),
-}
-
 impl Exec {
-    fn new(backend: Backend) -> Self {
+    fn new(host: OwnedHost, device: Option<&'static dyn Device>, sharing: Sharing<Arc<Costs>>) -> Self {
         static HANDLES: AtomicU64 = AtomicU64::new(0);
-        Self { backend, handle: HANDLES.fetch_add(1, Ordering::Relaxed) }
+        Self { host, device, sharing, handle: HANDLES.fetch_add(1, Ordering::Relaxed) }
+    }
+
+    fn on_host(host: OwnedHost) -> Self {
+        Self::new(host, None, Sharing::None)
     }
 
     pub(crate) fn on(device: &'static dyn Device) -> Self {
-        Self::new(Backend::Device(device))
+        Self::new(OwnedHost::Serial, Some(device), Sharing::None)
     }
 
     /// Runs loops on the calling thread.
     pub fn serial() -> Self {
-        Self::new(Backend::Serial)
+        Self::on_host(OwnedHost::Serial)
     }
 
-    /// Runs loops on all the cores that this process may use. Parse `threads:N` for another number.
+    /// Runs loops on all the cores that this process may use.
     pub fn threads() -> Self {
-        Self::new(Backend::Threads(Team::of_all_cores().clone()))
+        Self::on_host(OwnedHost::Team(Team::of_all_cores().clone()))
+    }
+
+    /// Runs loops on this many threads, the caller's included.
+    ///
+    /// # Errors
+    ///
+    /// If the count is not from 1 to 4096, or the system refuses the threads.
+    pub fn with_threads(count: usize) -> Result<Self> {
+        if !(1..=MAX_THREADS).contains(&count) {
+            return Err(Error::invalid(format!("a team has 1 to {MAX_THREADS} threads, not {count}")));
+        }
+        match Team::of(count) {
+            team if team.is_complete() => Ok(Self::on_host(OwnedHost::Team(team))),
+            _ => Err(Error::new(ErrorKind::Unavailable, format!("the system refused to start {count} threads"))),
+        }
+    }
+
+    /// Runs loops in the rayon pool that they are launched from, or else in the global one.
+    ///
+    /// This shares threads with the program's other parallel code, but a launch takes some microseconds longer. For one
+    /// particular pool, pass it in place of an `Exec`, or convert an `Arc` of it.
+    pub fn rayon() -> Self {
+        Self::on_host(OwnedHost::CurrentPool)
     }
 
     /// A device with memory of its own that runs on the host's cores.
     ///
     /// It makes the same transfers as a GPU, and reports faults as late, so both can be tested on any machine.
     pub fn emulated() -> Self {
-        static DEVICE: LazyLock<Emulated> = LazyLock::new(Emulated::default);
-        Self::on(&*DEVICE)
+        Self::on(Emulated::shared())
     }
 
     /// The NVIDIA GPU with this ordinal.
@@ -90,75 +122,129 @@ impl Exec {
         Err(Error::new(ErrorKind::Unavailable, format!("hip:{ordinal}: this build of dualview has no HIP back end")))
     }
 
-    /// The first usable GPU, or else all cores.
-    fn best() -> Self {
-        (0..device::cuda::count()).find_map(|ordinal| Self::cuda(ordinal).ok()).unwrap_or_else(Self::threads)
+    /// The best way to run on this machine's processors, which is [`threads`](Self::threads).
+    pub fn host() -> Self {
+        Self::threads()
     }
 
-    /// Whether loops run in memory other than the host's.
-    pub fn is_device(&self) -> bool {
-        self.device().is_some()
-    }
-
-    /// The layout that suits a loop over the first index of a view whose other indices count components:
-    /// column-major on a device, so that neighbouring threads touch neighbouring cells, and row-major on the host.
-    pub fn preferred_layout(&self) -> Layout {
-        if self.is_device() { Layout::ColumnMajor } else { Layout::RowMajor }
-    }
-
-    /// Waits for all queued loops. Correct results never need it; timings do.
+    /// The first usable GPU. NVIDIA's driver lists the fastest first, unless it is told otherwise.
     ///
     /// # Errors
     ///
-    /// The first unreported fault of a loop that this thread launched, or that was launched through this handle or a
-    /// clone of it.
+    /// If there is none. The message says why the first is not usable.
+    pub fn device() -> Result<Self> {
+        let others = |first| (1..device::cuda::count()).find_map(|ordinal| Self::cuda(ordinal).ok()).ok_or(first);
+        Self::cuda(0).or_else(others).map_err(|error| error.about("there is no usable GPU"))
+    }
+
+    /// Chooses between [`host`](Self::host) and [`device`](Self::device) for each loop and algorithm, as
+    /// [`auto_between`](Self::auto_between) does. With no usable GPU it is just the host.
+    pub fn auto() -> Self {
+        Self::device().and_then(|device| Self::auto_between(&Self::host(), &device)).unwrap_or_else(|_| Self::host())
+    }
+
+    /// Chooses between a host and a device, given in either order, for each loop and algorithm. It weighs the work
+    /// against the cost of moving the stale cells, and moves data only once that would have paid.
+    ///
+    /// Making one measures the machine for some tens of milliseconds.
+    ///
+    /// # Errors
+    ///
+    /// Unless there is one of each kind, or if the measuring fails.
+    pub fn auto_between(first: &Self, second: &Self) -> Result<Self> {
+        let (host, device) = Self::pair(first, second)?;
+        let costs = Costs::measure(host.borrow(), device)?;
+        Ok(Self::new(host, Some(device), Sharing::Auto(Arc::new(costs))))
+    }
+
+    /// Splits each loop's range between a host and a device, given in either order. A loop whose parts could touch a
+    /// cell that either writes runs whole on the device, as do scans and algorithms that are not plain loops.
+    ///
+    /// # Errors
+    ///
+    /// Unless there is one of each kind.
+    pub fn split_between(first: &Self, second: &Self) -> Result<Self> {
+        Self::pair(first, second).map(|(host, device)| Self::new(host, Some(device), Sharing::Split))
+    }
+
+    fn pair(first: &Self, second: &Self) -> Result<(OwnedHost, &'static dyn Device)> {
+        match [first, second].map(|exec| (exec, exec.device, matches!(exec.sharing, Sharing::None))) {
+            [(host, None, _), (_, Some(device), true)] | [(_, Some(device), true), (host, None, _)] => {
+                Ok((host.host.clone(), device))
+            }
+            _ => Err(Error::invalid(format!("cannot combine {first} with {second}: give one host and one device"))),
+        }
+    }
+
+    /// The same, with the device's work on its stream of this number, from 0 to 7. Every handle starts on stream 0.
+    ///
+    /// Work on different streams may overlap, except where one writes a view that the other uses: there the library
+    /// keeps the order of launching. On the host this changes nothing.
+    ///
+    /// # Errors
+    ///
+    /// If the number is too large, or the driver refuses a stream.
+    pub fn with_stream(&self, number: usize) -> Result<Self> {
+        if number >= MAX_STREAMS {
+            return Err(Error::invalid(format!("a device has streams 0 to {}, not {number}", MAX_STREAMS - 1)));
+        }
+        let device = self.device.map(|device| device.with_stream(number)).transpose()?;
+        Ok(Self::new(self.host.clone(), device, self.sharing.clone()))
+    }
+}
+
+/// The queries of [`Executor`], for code that has not imported it.
+impl Exec {
+    /// See [`Executor::is_device`].
+    pub fn is_device(&self) -> bool {
+        Executor::is_device(self)
+    }
+
+    /// See [`Executor::is_parallel`].
+    pub fn is_parallel(&self) -> bool {
+        Executor::is_parallel(self)
+    }
+
+    /// See [`Executor::concurrency`].
+    pub fn concurrency(&self) -> usize {
+        Executor::concurrency(self)
+    }
+
+    /// See [`Executor::description`].
+    pub fn description(&self) -> String {
+        Executor::description(self)
+    }
+
+    /// See [`Executor::preferred_layout`].
+    pub fn preferred_layout(&self) -> Layout {
+        Executor::preferred_layout(self)
+    }
+
+    /// See [`Executor::fence`].
+    ///
+    /// # Errors
+    ///
+    /// As that.
     pub fn fence(&self) -> Result<()> {
-        let Some(device) = self.device() else { return Ok(()) };
-        device.wait()?;
-        device.faults().report(&[], Some(self.handle))
-    }
-
-    #[inline]
-    pub(crate) fn device(&self) -> Option<&'static dyn Device> {
-        if let Backend::Device(device) = self.backend { Some(device) } else { None }
-    }
-
-    /// The threads that run host-compiled bodies.
-    pub(crate) fn team(&self) -> Option<&Team> {
-        match &self.backend {
-            Backend::Serial => None,
-            Backend::Threads(team) => Some(team),
-            Backend::Device(_) => Some(Team::of_all_cores()),
-        }
-    }
-
-    /// The same for handles that plan a launch alike.
-    #[inline]
-    pub(crate) fn kind_id(&self) -> u64 {
-        match &self.backend {
-            Backend::Serial => 1,
-            Backend::Threads(team) => team.size() as u64,
-            Backend::Device(device) => std::ptr::from_ref(*device).addr() as u64,
-        }
-    }
-
-    pub(crate) fn launcher(&self) -> Launcher {
-        Launcher::current(self.handle)
+        Executor::fence(self)
     }
 }
 
-impl fmt::Display for Exec {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.backend {
-            Backend::Serial => f.pad("serial"),
-            Backend::Threads(team) => f.pad(&format!("threads:{}", team.size())),
-            Backend::Device(device) => f.pad(&device.to_string()),
-        }
+impl From<Serial> for Exec {
+    fn from(_: Serial) -> Self {
+        Self::serial()
     }
 }
 
-impl fmt::Debug for Exec {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Exec({self})")
+impl From<Threads> for Exec {
+    fn from(_: Threads) -> Self {
+        Self::threads()
+    }
+}
+
+/// Runs loops in this pool. Its name is `rayon`, which parses to [`Exec::rayon`] instead.
+impl From<Arc<rayon::ThreadPool>> for Exec {
+    fn from(pool: Arc<rayon::ThreadPool>) -> Self {
+        Self::on_host(OwnedHost::Pool(pool))
     }
 }

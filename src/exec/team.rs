@@ -61,9 +61,13 @@ static TEAMS: Mutex<Vec<Weak<Team>>> = Mutex::new(Vec::new());
 
 impl Team {
     pub(super) fn of_all_cores() -> &'static Arc<Self> {
-        static TEAM: LazyLock<Arc<Team>> =
-            LazyLock::new(|| Team::of(std::thread::available_parallelism().map_or(1, NonZero::get)));
+        static TEAM: LazyLock<Arc<Team>> = LazyLock::new(|| Team::of(Team::cores()));
         &TEAM
+    }
+
+    /// The cores that this process may use.
+    pub(crate) fn cores() -> usize {
+        std::thread::available_parallelism().map_or(1, NonZero::get)
     }
 
     /// The team of this size. Handles share it, so that they do not oversubscribe the cores.

@@ -39,6 +39,14 @@ impl<'a, T, const N: usize, C> Clause<'a, T, N, C> {
 /// The rank-0 view that `into` names.
 pub struct Target<'a, T>(pub(super) Option<&'a Window>, PhantomData<T>);
 
+impl<'a, T: Element> Target<'a, T> {
+    /// Appends the view, if there is one.
+    #[inline]
+    pub(super) fn declare(&self, views: &mut SmallVec<[Declared<'a>; 16]>) {
+        views.extend(self.0.map(|window| Declared { window, written: true, ty: T::describe }));
+    }
+}
+
 impl<T> Target<'_, T> {
     /// The result is returned instead.
     pub const NONE: Self = Self(None, PhantomData);

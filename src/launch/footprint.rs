@@ -15,6 +15,15 @@ pub(super) struct Footprint {
     pub(super) safe: Region,
     /// Whether iterations in different rows read the same cells, as a stencil's do.
     pub(super) has_neighbours: bool,
+    pub(super) ruler: Option<Ruler>,
+}
+
+/// An axis of a view that the range's slowest axis runs along: the first that is written, or else the first.
+#[derive(Clone, Copy)]
+pub(super) struct Ruler {
+    pub(super) line: Line,
+    pub(super) extent: usize,
+    is_written: bool,
 }
 
 /// What is known of one access. The bit sets have a bit for each axis of the view.
@@ -34,14 +43,14 @@ impl Footprint {
     /// Room to [`trace`](Self::trace) any launch of this loop.
     pub(super) fn for_site(site: &Site) -> Self {
         let (boxes, facts) = (Vec::with_capacity(site.accesses.len()), Vec::with_capacity(site.accesses.len()));
-        Self { boxes, facts, safe: Region::whole([0; MAX_RANK]), has_neighbours: false }
+        Self { boxes, facts, safe: Region::whole([0; MAX_RANK]), has_neighbours: false, ruler: None }
     }
 
     /// Becomes the footprint of this launch.
     pub(super) fn trace(&mut self, launch: &Launch<'_>, bounds: &Bounds, views: &[Declared<'_>]) {
         self.boxes.clear();
         self.facts.clear();
-        (self.safe, self.has_neighbours) = (Region::whole(bounds.shape), false);
+        (self.safe, self.has_neighbours, self.ruler) = (Region::whole(bounds.shape), false, None);
         for access in launch.site.accesses {
             self.add(launch, bounds, access, views[access.view].window);
         }
@@ -87,6 +96,10 @@ impl Footprint {
             let moves_between_rows = span.low.scale != 0 && Some(span.low.variable) != fastest;
             self.has_neighbours |=
                 moves_between_rows && span.low.scale == 1 && (span.low.offset, span.high.offset) != (0, 0);
+            let is_slowest = span.low.scale > 0 && Some(span.low.variable) == bounds.layout.axes(bounds.rank).next();
+            if is_slowest && self.ruler.is_none_or(|ruler| access.writes && !ruler.is_written) {
+                self.ruler = Some(Ruler { line: span.low, extent, is_written: access.writes });
+            }
 
             let ceiling = span.is_provable.then(|| span.largest.min(extent as i128 - 1));
             // An empty span may still be reached if its bounds wrap.

@@ -3,12 +3,13 @@
 use super::arguments::{Arguments, store};
 use super::grid::Grid;
 use super::kernels::Compiled;
+use super::scan::board_bytes;
 use super::spare::with_words;
 use super::{DeviceBody, Plan};
 use crate::codegen::function::Captured;
 use crate::codegen::{Passed, Reports, Source};
 use crate::device::gpu::{BLOCK_THREADS, Gpu, MAX_ARGUMENT_BYTES, RESULT_BYTES, SCRATCH_BYTES, Watch};
-use crate::device::{Block, Device, DevicePtr};
+use crate::device::{Block, Device, Temporary};
 use crate::element::{Type, Words};
 use crate::error::{Error, Result};
 use smallvec::SmallVec;
@@ -34,15 +35,17 @@ impl Plan<'_> {
         Ok(self.recipe.call.get_or_init(|| Call { compiled, tiles: grid.tiles, threads: grid.threads }))
     }
 
-    /// Queues the loop and marks its writes, and returns true, if the back end is a GPU. With `on_result` it then
-    /// waits, and passes on the encoded result.
+    /// Queues the loop and marks its writes, and returns true, if the back end is a GPU. It calls `meanwhile`
+    /// then. With `on_result` it waits after that, and passes on the encoded result.
     pub(super) fn queue_on_gpu(
         &self,
         body: &DeviceBody<'_>,
         on_result: Option<&mut dyn FnMut(&mut Words<'_>)>,
+        meanwhile: &mut dyn FnMut(),
     ) -> Result<bool> {
         let Some(device) = self.launch.exec.device() else { return Ok(false) };
-        if self.iterations == 0 && body.steps.is_none() {
+        if self.iterations == 0 && !body.reduces {
+            meanwhile();
             return Ok(true);
         }
         let &Call { compiled, tiles, threads } = self.call(device, body)?;
@@ -56,7 +59,7 @@ impl Plan<'_> {
             match passed {
                 Some(Passed { ty, by_address: false }) => arguments.value(*value, ty),
                 Some(Passed { ty, by_address: true }) => {
-                    let copy = device.gpu().map(|gpu| Temporary::holding(gpu, *value, ty)).transpose()?;
+                    let copy = device.gpu().map(|gpu| copy_of(gpu, *value, ty)).transpose()?;
                     arguments.word(copy.as_ref().map_or(0, |copy| copy.address.0));
                     large.push(copy);
                 }
@@ -64,15 +67,19 @@ impl Plan<'_> {
             }
         }
         source.reduction.iter().for_each(|[reducer, ..]| arguments.value(body.reducer, reducer));
+        if let Some((scan, [_, state])) = body.scan.zip(source.reduction.as_ref()) {
+            arguments.value(scan.initial, state);
+        }
         check_arguments(arguments.bytes.len())?;
         let (Some(gpu), Some(kernel)) = (device.gpu(), compiled.kernel) else { return Ok(false) };
 
         let wanted = on_result.zip(source.reduction.as_ref().map(|[.., ty]| ty));
         let slot = wanted.as_ref().map(|(_, ty)| gpu.result_slot(ty.size())).transpose()?;
         let mut blocks = tiles.min(gpu.max_blocks());
-        let board = body.scan.filter(|_| tiles > 1).map(|scan| Temporary::new(gpu, scan.board_bytes(tiles)));
+        let board =
+            body.scan.filter(|_| tiles > 1).map(|scan| Temporary::zeroed(gpu, board_bytes(tiles, scan.value_bytes)));
         let board = board.transpose()?;
-        if let Some([_, state, _]) = &source.reduction {
+        if let Some([_, state]) = &source.reduction {
             if body.scan.is_some() {
                 arguments.word(board.as_ref().map_or(0, |board| board.address.0));
             } else {
@@ -98,6 +105,7 @@ impl Plan<'_> {
         // are borrowed as their clauses say until the launch is queued, and later work follows it on the stream.
         let ticket = unsafe { gpu.launch(kernel, (blocks, threads), &mut arguments.bytes, watch)? };
         self.record_writes(source.can_fault);
+        meanwhile();
         printed.map_or(Ok(()), |buffer| buffer.print(&source.reports))?;
 
         if let Some(((on_result, ty), slot)) = wanted.zip(slot) {
@@ -128,7 +136,7 @@ fn check_arguments(bytes: usize) -> Result<()> {
 
 /// The host's size was checked when the loop was compiled, but an enum can be larger on a device.
 pub(super) fn check_state(source: &Source) -> Result<()> {
-    let bytes = source.reduction.as_ref().map_or(0, |[_, state, result]| state.size().max(result.size()));
+    let bytes = source.reduction.as_ref().map_or(0, |[_, state]| state.size());
     if bytes > RESULT_BYTES {
         let size = format!("it reduces {bytes} bytes, and a device allows {RESULT_BYTES}");
         return Err(Error::invalid(format!("{size}: add into an `atomic` view instead")));
@@ -136,39 +144,10 @@ pub(super) fn check_state(source: &Source) -> Result<()> {
     Ok(())
 }
 
-/// Zeroed device memory for one kernel.
-struct Temporary<'a> {
-    gpu: &'a Gpu,
-    address: DevicePtr,
-    bytes: usize,
-}
-
-impl<'a> Temporary<'a> {
-    fn new(gpu: &'a Gpu, bytes: usize) -> Result<Self> {
-        Ok(Self { gpu, address: gpu.allocate(bytes)?, bytes })
-    }
-
-    /// Memory of this size that begins with `start`.
-    fn starting_with(gpu: &'a Gpu, bytes: usize, start: &[u8]) -> Result<Self> {
-        assert!(start.len() <= bytes);
-        let memory = Self::new(gpu, bytes)?;
-        // SAFETY: the block is all of `start`, and no longer than the device's buffer.
-        unsafe { gpu.upload(start.as_ptr(), memory.address, &[Block::contiguous(0, start.len())])? };
-        Ok(memory)
-    }
-
-    fn holding(gpu: &'a Gpu, value: &dyn Captured, ty: &Type) -> Result<Self> {
-        let mut bytes = vec![0; ty.size()];
-        store(value, ty, &mut bytes);
-        Self::starting_with(gpu, bytes.len(), &bytes)
-    }
-}
-
-impl Drop for Temporary<'_> {
-    fn drop(&mut self) {
-        // SAFETY: this is the allocation made in `new`, and its one kernel is already queued.
-        unsafe { self.gpu.free(self.address, self.bytes) };
-    }
+fn copy_of<'a>(gpu: &'a Gpu, value: &dyn Captured, ty: &Type) -> Result<Temporary<'a>> {
+    let mut bytes = vec![0; ty.size()];
+    store(value, ty, &mut bytes);
+    Temporary::starting_with(gpu, bytes.len(), &bytes)
 }
 
 /// Where a kernel records its `println!`s: the words asked for, the words that fit, the capacity, and the records.

@@ -61,7 +61,7 @@ impl Grid {
         if !plan.launch.site.inner_loops.is_empty() {
             return Self { threads: plan.team_size(), tiles: plan.iterations, ..flat(Walk::Teams, 1) };
         }
-        if let Some(Scan { inclusive, value_bytes }) = body.scan {
+        if let Some(Scan { inclusive, value_bytes, .. }) = body.scan {
             // An odd number, as `dv::scan_tile` asks.
             let items = (2 * most).min(SCAN_BYTES_PER_THREAD / value_bytes.max(1)).saturating_sub(1) | 1;
             let grid = flat(Walk::Scan { inclusive }, items);
@@ -69,7 +69,7 @@ impl Grid {
         }
         if rank < 2 || plan.iterations == 0 || !(plan.footprint.has_neighbours || bounds.tiles.is_some()) {
             // A small reduction then takes one block, and has no second round of merging.
-            let least = if body.steps.is_some() && plan.launch.site.weight <= LIGHT_BODY { 4 } else { 1 };
+            let least = if body.reduces && plan.launch.site.weight <= LIGHT_BODY { 4 } else { 1 };
             let widest = plan.declared().iter().map(|view| view.window.cell_bytes()).max().unwrap_or(0);
             let enough = match plan.launch.site.weight {
                 MEDIUM_BODY.. => 2,

@@ -4,9 +4,7 @@
 //! Boxes here count iterations from the range's start, and list the axes from the slowest to the fastest.
 
 use super::Plan;
-use crate::exec::{Inputs, Team, unwind};
 use crate::range::{Bounds, Layout, MAX_RANK, PerAxis, Region};
-use parking_lot::Mutex;
 
 /// The work, in the macro's units, below which handing a chunk to another thread does not pay.
 pub(super) const GRAIN: usize = 1 << 15;
@@ -39,7 +37,7 @@ pub(super) struct Cover {
 
 impl<'a> Plan<'a> {
     pub(super) fn cover(&self) -> &'a Cover {
-        self.recipe.cover.get_or_init(|| Cover::new(self, self.launch.exec.team().map_or(1, Team::size)))
+        self.recipe.cover.get_or_init(|| Cover::new(self, self.launch.exec.threads().size()))
     }
 }
 
@@ -113,30 +111,6 @@ impl Cover {
             visit(&Plane { start, rows: extent(2), columns: extent(1), fast });
         });
     }
-}
-
-/// Runs `job` for each chunk, and returns the cause of the first chunk's fault. `job` should hold by value what it
-/// needs, apart from `inputs`: see [`Team::run`].
-pub(super) fn run_catching(
-    team: Option<&Team>,
-    chunks: usize,
-    inputs: Inputs,
-    job: impl Fn(usize) + Sync,
-) -> Result<(), String> {
-    let fault = Mutex::new(None::<(usize, String)>);
-    let first = &fault;
-    let run_chunk = move |chunk: usize| {
-        if let Err(cause) = unwind::catch(|| job(chunk)) {
-            let mut first = first.lock();
-            *first = first.take().filter(|(earlier, _)| *earlier < chunk).or(Some((chunk, cause)));
-        }
-    };
-    match team {
-        // SAFETY: all of the user's code runs inside `catch`.
-        Some(team) => unsafe { team.run(chunks, inputs, &run_chunk) },
-        None => (0..chunks).for_each(run_chunk),
-    }
-    fault.into_inner().map_or(Ok(()), |(_, cause)| Err(cause))
 }
 
 /// Cuts the first `axes` axes of `cells` into pieces of at most `size`, and visits the pieces in order.

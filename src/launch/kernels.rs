@@ -3,7 +3,7 @@
 use super::gpu::check_state;
 use super::site::CaptureKind;
 use super::{DeviceBody, Plan};
-use crate::codegen::{Loop, Source, Variant};
+use crate::codegen::{Loop, Source, Text, Variant};
 use crate::device::Device;
 use crate::device::gpu::Kernel;
 use crate::error::{Error, Result};
@@ -24,6 +24,14 @@ pub(super) struct Compiled {
 
 static KERNELS: RwLock<BTreeMap<(TypeId, usize), Vec<&'static Compiled>>> = RwLock::new(BTreeMap::new());
 
+/// Dumps a kernel if that was asked for, and compiles it if the device is a GPU.
+pub(super) fn build(device: &dyn Device, text: &Text, name: &str, fast_math: bool) -> Result<Option<Kernel>> {
+    if let Some(folder) = std::env::var_os(DUMP_VARIABLE).filter(|folder| !folder.is_empty()) {
+        text.dump(Path::new(&folder), name).map_err(|error| Error::invalid(format!("{DUMP_VARIABLE}: {error}")))?;
+    }
+    device.gpu().map(|gpu| gpu.compile(&text.whole(), fast_math)).transpose()
+}
+
 impl Plan<'_> {
     pub(super) fn kernel(
         &self,
@@ -31,7 +39,7 @@ impl Plan<'_> {
         body: &DeviceBody<'_>,
         mut variant: Variant,
     ) -> Result<&'static Compiled> {
-        let key = (body.id, std::ptr::from_ref(device).addr());
+        let key = (body.id, device.card_id());
         if let Some(known) = KERNELS.read().get(&key) {
             // A name in capitals whose value has changed is a variable after all.
             if known[0].variant.constants != variant.constants {
@@ -44,12 +52,7 @@ impl Plan<'_> {
         // No lock is held here. Two threads may compile the same kernel, and either result serves.
         let mut source = self.print(body, &variant)?;
         check_state(&source)?;
-        let text = std::mem::take(&mut source.text);
-        if let Some(folder) = std::env::var_os(DUMP_VARIABLE).filter(|folder| !folder.is_empty()) {
-            text.dump(Path::new(&folder), self.launch.name)
-                .map_err(|error| Error::invalid(format!("{DUMP_VARIABLE}: {error}")))?;
-        }
-        let kernel = device.gpu().map(|gpu| gpu.compile(&text.whole(), self.launch.site.fast_math)).transpose()?;
+        let kernel = build(device, &std::mem::take(&mut source.text), self.launch.name, self.launch.site.fast_math)?;
         let compiled = Box::leak(Box::new(Compiled { variant, source, kernel }));
         KERNELS.write().entry(key).or_default().push(compiled);
         Ok(compiled)
@@ -68,7 +71,7 @@ impl Plan<'_> {
             scratch: self.launch.scratch.iter().map(|array| (array.name, (array.ty)())).collect(),
             captures: captures.collect(),
             rank: self.bounds.rank,
-            reduction: body.steps,
+            reduction: body.reduces.then_some(body.steps),
         }
         .print(variant)
     }

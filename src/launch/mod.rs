@@ -2,8 +2,11 @@
 
 mod arguments;
 mod atomic;
+pub(crate) mod auto;
 pub mod cells;
 pub mod clauses;
+pub(crate) mod direct;
+mod execute;
 mod footprint;
 mod gpu;
 mod grid;
@@ -18,21 +21,23 @@ pub mod scratch;
 pub mod site;
 mod span;
 mod spare;
+mod split;
 pub mod team;
 mod tiles;
 
 use crate::codegen::function::{Captured, Function, Lookup};
 use crate::codegen::witness::Witness;
 use crate::coherence::Side;
-use crate::element::{Element, Words};
+use crate::element::Element;
 use crate::error::{Error, ErrorKind, Result};
-use crate::exec::Exec;
+use crate::exec::{On, Place, Reach};
 use crate::range::{Bounds, LoopIndex, LoopRange, MAX_RANK, Region};
 use crate::view::Regions;
 use cells::Checks;
 use clauses::{Clauses, Declared, Target};
+use execute::Loop;
 use footprint::Footprint;
-use recipe::{Recipe, with_recipe};
+use recipe::Recipe;
 use reduction::Reduction;
 use site::Site;
 use smallvec::SmallVec;
@@ -40,9 +45,10 @@ use std::any::TypeId;
 use std::marker::PhantomData;
 
 /// What a macro knows of a launch, whatever its types.
+#[derive(Clone, Copy)]
 pub struct Launch<'a> {
     /// Where it runs.
-    pub exec: &'a Exec,
+    pub exec: Place<'a>,
     /// What the macro found in the body.
     pub site: &'static Site,
     /// What errors call it.
@@ -73,9 +79,26 @@ struct DeviceBody<'a> {
     id: TypeId,
     describe: &'a dyn Fn() -> Function,
     reducer: &'a dyn Captured,
-    /// The reducer's steps, if there is a result.
-    steps: Option<Lookup>,
-    scan: Option<scan::Scan>,
+    reduces: bool,
+    /// The reducer's steps.
+    steps: Lookup,
+    scan: Option<scan::Scan<'a>>,
+}
+
+impl<'a> DeviceBody<'a> {
+    /// If `Where` rules out a device, nothing here refers to the code that describes the body, so none is generated.
+    #[inline]
+    fn new<Where: Reach, R: Reduction<V, I>, V: Element, I: Element, Describe: Fn() -> Function>(
+        describe: &'a Describe,
+        reducer: &'a R,
+    ) -> Self {
+        let (describe, steps): (&dyn Fn() -> Function, Lookup) = if const { Where::DEVICE } {
+            (describe, reduction::step::<R, V, I>)
+        } else {
+            (&|| unreachable!("the loop runs only on the host"), |_| unreachable!("the loop runs only on the host"))
+        };
+        Self { id: typeid::of::<Describe>(), describe, reducer, reduces: R::REDUCES, steps, scan: None }
+    }
 }
 
 /// The macro's closure that ties the types of the body's second copy to witnesses, and describes it.
@@ -95,7 +118,20 @@ impl<V, I, C, F> DescribeBody<V, I, C> for F where
 ///
 /// `body` is the host's copy. `describe` ties the other copy's types to the same witnesses.
 #[inline]
-pub fn run<'a, Range, Index: LoopIndex, Views: Clauses<'a>, V: Element, R, Output: Element, Body, Describe>(
+#[allow(clippy::too_many_arguments)]
+pub fn run<
+    'a,
+    Where: Reach,
+    Range,
+    Index: LoopIndex,
+    Views: Clauses<'a>,
+    V: Element,
+    R,
+    Output: Element,
+    Body,
+    Describe,
+>(
+    _: &On<'_, Where>,
     launch: Launch<'_>,
     range: Range,
     clauses: Views,
@@ -106,64 +142,31 @@ pub fn run<'a, Range, Index: LoopIndex, Views: Clauses<'a>, V: Element, R, Outpu
 ) -> Result<Option<Output>>
 where
     Range: LoopRange<Index = Index>,
-    R: Reduction<V, Index, Output = Output>,
+    R: Reduction<V, Index, State = Output>,
     Body: Fn(Index, Views::Cells, Checks<'_>) -> V + Copy + Sync,
     Describe: DescribeBody<V, Index, Views::Cells>,
 {
-    const { reduction::check_size::<R::State>() };
+    const { reduction::check_size::<Output>() };
     let mut views = SmallVec::new();
     clauses.declare(&mut views);
-    let device_body = DeviceBody {
-        id: typeid::of::<Describe>(),
-        describe: &|| describe.describe(),
-        reducer: &reducer,
-        steps: R::REDUCES.then_some(reduction::step::<R, V, Index>),
-        scan: None,
-    };
-    // SAFETY: the plan has brought the cells that the body touches, and the macro has held the body to its clauses.
-    let on_host = |plan: &Plan<'_>| planes::run(plan, body, unsafe { clauses.cells(&plan.firsts) }, reducer);
-    execute(&launch, &range.bounds(), &mut views, target, &device_body, &on_host)
-}
-
-/// The part of a launch that loops with one type of result share.
-fn execute<'a, Output: Element>(
-    launch: &Launch<'_>,
-    bounds: &Bounds,
-    views: &mut SmallVec<[Declared<'a>; 16]>,
-    target: Target<'a, Output>,
-    device_body: &DeviceBody<'_>,
-    on_host: &dyn Fn(&Plan<'_>) -> Result<Output, String>,
-) -> Result<Option<Output>> {
-    views.extend(target.0.map(|window| Declared { window, written: true, ty: Output::describe }));
-    let wants_result = device_body.steps.is_some() && target.0.is_none();
-    let mut output = None;
-    with_recipe(launch, device_body.id, bounds, views, |recipe| {
-        let (iterations, footprint) = (recipe.iterations, &recipe.footprint);
-        let mut plan = Plan { launch, bounds, iterations, views, firsts: SmallVec::new(), footprint, recipe };
-        plan.prepare().map_err(|error| launch.blame(error))?;
-        let decode: &mut dyn FnMut(&mut Words<'_>) = &mut |words| output = Some(Output::decode(words));
-        if plan.queue_on_gpu(device_body, wants_result.then_some(decode)).map_err(|error| launch.blame(error))? {
-            return Ok(());
-        }
-        let outcome = on_host(&plan);
-        if let (Ok(output), Some(first)) = (&outcome, plan.target()) {
-            // SAFETY: this is the one cell of a view of `Output`s, borrowed exclusively and in host memory.
-            unsafe { first.cast::<Output>().write(*output) };
-        }
-        plan.finish_on_host(outcome.as_ref().err())?;
-        output = outcome.ok().filter(|_| wants_result);
-        Ok(())
-    })?;
-    match launch.exec.device().filter(|_| wants_result) {
-        Some(device) => {
-            let views: SmallVec<[_; 16]> = views.iter().map(|view| view.window.id()).collect();
-            device.faults().report(&views, None).map(|()| output)
-        }
-        None => Ok(output),
+    target.declare(&mut views);
+    Loop {
+        bounds: &range.bounds(),
+        views: &views,
+        target: target.0,
+        on_device: &DeviceBody::new::<Where, R, V, Index, _>(&|| describe.describe(), &reducer),
+        // SAFETY: the plan has brought the cells that the body touches, and the macro has held the body to its clauses.
+        on_host: &|plan| planes::run(plan, body, unsafe { clauses.cells(&plan.firsts) }, reducer),
+        merge: &|a, b| reducer.merge(a, b),
     }
+    .execute(&launch)
 }
 
 impl Launch<'_> {
+    fn only(&self, side: Side) -> Self {
+        Self { exec: self.exec.only(side), ..*self }
+    }
+
     #[cold]
     fn blame(&self, error: Error) -> Error {
         if error.kind() == ErrorKind::Fault { error } else { error.about(format_args!("loop {:?}", self.name)) }
@@ -175,7 +178,7 @@ impl<'a> Plan<'a> {
     fn prepare(&mut self) -> Result<()> {
         let Self { launch, views, .. } = *self;
         for (number, view) in views.iter().enumerate() {
-            let first = view.window.bring(launch.exec.device(), |wanted| {
+            let first = view.window.bring(launch.exec.visit(view.written), |wanted| {
                 for (access, cells, exact) in self.accesses_of(number) {
                     let before = wanted.len();
                     if view.window.locate(cells, wanted) && exact && access.overwrites {
@@ -209,8 +212,12 @@ impl<'a> Plan<'a> {
 
     /// Step 3.
     fn record_writes(&self, may_fault: bool) {
-        let side = if self.launch.exec.is_device() { Side::Device } else { Side::Host };
-        for (number, view) in self.views.iter().enumerate().filter(|(_, view)| view.written) {
+        for (number, view) in self.views.iter().enumerate() {
+            let visit = self.launch.exec.visit(view.written);
+            if !view.written {
+                view.window.record_visit(visit);
+                continue;
+            }
             let mut written = Regions::new();
             if number == self.declared().len() {
                 view.window.locate(&Region::whole([1; MAX_RANK]), &mut written);
@@ -218,14 +225,14 @@ impl<'a> Plan<'a> {
             for (_, cells, _) in self.accesses_of(number).filter(|(access, ..)| access.writes) {
                 view.window.locate(cells, &mut written);
             }
-            view.window.record_write(side, &written, may_fault);
+            view.window.record_write(visit, &written, may_fault);
         }
     }
 
     /// Step 3 after a host-compiled body. The emulated device keeps a fault for later, as a GPU does.
     fn finish_on_host(&self, fault: Option<&String>) -> Result<()> {
         let exec = self.launch.exec;
-        self.record_writes(fault.is_some() && exec.is_device());
+        self.record_writes(fault.is_some() && exec.device().is_some());
         let Some(error) = fault.map(|cause| Error::fault(self.launch.name, cause)) else { return Ok(()) };
         let Some(device) = exec.device() else { return Err(error) };
         let written = self.views.iter().filter(|view| view.written).map(|view| view.window.id().clone());

@@ -6,7 +6,7 @@
 use super::Plan;
 use super::cells::Checks;
 use super::clauses::Cells;
-use super::host::{Plane, run_catching};
+use super::host::Plane;
 use super::reduction::{Nothing, Reduction};
 use super::spare::with_slots;
 use crate::element::Element;
@@ -44,7 +44,7 @@ struct Job<'a, Body, C, R, I, V> {
 
 /// Runs a body over the plan's range, and returns the result or the cause of a fault.
 #[inline]
-pub(super) fn run<Body, C, R, I, V>(plan: &Plan<'_>, body: Body, cells: C, reducer: R) -> Result<R::Output, String>
+pub(super) fn run<Body, C, R, I, V>(plan: &Plan<'_>, body: Body, cells: C, reducer: R) -> Result<R::State, String>
 where
     Body: Fn(I, C, Checks<'_>) -> V + Sync,
     C: Cells,
@@ -74,23 +74,23 @@ fn run_chunks<R: Reduction<V, I>, V: Element, I: Element>(
     plan: &Plan<'_>,
     reducer: R,
     run_plane: &(dyn Fn(&Plane, &mut Lanes<R::State>) + Sync),
-) -> Result<R::Output, String> {
-    let (team, cover, inputs) = (plan.launch.exec.team(), plan.cover(), Inputs::of(run_plane));
+) -> Result<R::State, String> {
+    let (threads, cover, inputs) = (plan.launch.exec.threads(), plan.cover(), Inputs::of(run_plane));
     if !R::REDUCES {
         let run_chunk = move |chunk| cover.walk(chunk, &mut |plane| run_plane(plane, &mut []));
-        run_catching(team, cover.chunks(), inputs, run_chunk)?;
-        return Ok(reducer.finish(reducer.start()));
+        threads.run_catching(cover.chunks(), inputs, run_chunk)?;
+        return Ok(reducer.start());
     }
     let start = unwind::catch(|| reducer.start())?;
     with_slots(cover.chunks(), start, |states| {
-        run_catching(team, states.len(), inputs, move |chunk| {
+        threads.run_catching(states.len(), inputs, move |chunk| {
             Inputs::of(&states[chunk]).prefetch();
             *states[chunk].0.lock() = with_lanes(cover.columns(), start, |lanes| {
                 cover.walk(chunk, &mut |plane| run_plane(plane, lanes));
                 merge_lanes(reducer, lanes)
             });
         })?;
-        unwind::catch(|| reducer.finish(states.iter().fold(start, |a, b| reducer.merge(a, *b.0.lock()))))
+        unwind::catch(|| states.iter().fold(start, |a, b| reducer.merge(a, *b.0.lock())))
     })
 }
 

@@ -2,7 +2,6 @@
 //!
 //! Each thread keeps its own. A recipe that is used again is not written, so it also stays in the helpers' caches.
 
-use super::Launch;
 use super::arguments::Template;
 use super::clauses::Declared;
 use super::footprint::Footprint;
@@ -10,9 +9,10 @@ use super::gpu::Call;
 use super::host::Cover;
 use super::site::CaptureKind;
 use super::spare::{lend, with_words};
-use super::{scratch, tiles};
+use super::{Launch, Plan, scratch, tiles};
 use crate::error::Result;
 use crate::range::Bounds;
+use smallvec::SmallVec;
 use std::any::TypeId;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
@@ -23,8 +23,8 @@ const RECIPES_PER_LOOP: usize = 8;
 pub(super) struct Recipe {
     /// All that the rest depends on, apart from the loop itself. It is empty if there is no recipe yet.
     key: Vec<u64>,
-    pub(super) iterations: usize,
-    pub(super) footprint: Footprint,
+    iterations: usize,
+    footprint: Footprint,
     pub(super) cover: OnceCell<Cover>,
     pub(super) call: OnceCell<Call>,
     /// Filled when `call` is.
@@ -32,33 +32,20 @@ pub(super) struct Recipe {
 }
 
 /// One loop's recipes. All their memory is taken at the first launch, so that no later one allocates.
-struct Shelf {
-    recipes: Box<[Recipe]>,
-    oldest: usize,
+#[derive(Default)]
+pub(super) struct Shelf {
+    recipes: Vec<Recipe>,
+    /// When each was last found, by a count of the finds.
+    last_uses: [u64; RECIPES_PER_LOOP],
+    finds: u64,
 }
 
 thread_local! {
     static SHELVES: Cell<BTreeMap<TypeId, Shelf>> = const { Cell::new(BTreeMap::new()) };
 }
 
-/// Lends the recipe for this launch of the loop `body`. Making one checks all that can be checked beforehand.
-pub(super) fn with_recipe<T>(
-    launch: &Launch<'_>,
-    body: TypeId,
-    bounds: &Bounds,
-    views: &[Declared<'_>],
-    work: impl FnOnce(&Recipe) -> Result<T>,
-) -> Result<T> {
-    lend(&SHELVES, |shelves| {
-        let found = with_words(|key| {
-            write_key(launch, bounds, views, key);
-            let shelf = shelves.entry(body).or_insert_with(|| Shelf::new(launch, key.len()));
-            let known = shelf.recipes.iter().position(|recipe| recipe.key == *key);
-            let number = known.map_or_else(|| shelf.add(launch, bounds, views, key), Ok)?;
-            Ok(&shelf.recipes[number])
-        });
-        work(found.map_err(|error| launch.blame(error))?)
-    })
+pub(super) fn with_shelf<T>(body: TypeId, work: impl FnOnce(&mut Shelf) -> T) -> T {
+    lend(&SHELVES, |shelves| work(shelves.entry(body).or_default()))
 }
 
 fn write_key(launch: &Launch<'_>, bounds: &Bounds, views: &[Declared<'_>], key: &mut Vec<u64>) {
@@ -68,7 +55,7 @@ fn write_key(launch: &Launch<'_>, bounds: &Bounds, views: &[Declared<'_>], key: 
     }
     key.extend([launch.exec.kind_id(), bounds.layout as u64, launch.team_size.is_some().into()]);
     key.push(launch.team_size.unwrap_or(0) as u64);
-    for place in views.iter().map(|view| &view.window.place) {
+    for place in views[..launch.site.views.len()].iter().map(|view| &view.window.place) {
         key.push(place.layout as u64);
         (0..place.rank).for_each(|axis| key.extend([place.shape[axis] as u64, place.strides[axis] as u64]));
     }
@@ -82,35 +69,72 @@ fn write_key(launch: &Launch<'_>, bounds: &Bounds, views: &[Declared<'_>], key: 
 }
 
 impl Shelf {
-    #[cold]
-    fn new(launch: &Launch<'_>, key_len: usize) -> Self {
-        let blank = |_| Recipe {
+    /// A launch that has passed all the checks that can be made beforehand.
+    #[inline]
+    pub(super) fn plan<'a>(
+        &'a mut self,
+        launch: &'a Launch<'a>,
+        bounds: &'a Bounds,
+        views: &'a [Declared<'a>],
+    ) -> Result<Plan<'a>> {
+        let number = self.find(launch, bounds, views)?;
+        Ok(self.recipes[number].plan(launch, bounds, views))
+    }
+
+    pub(super) fn two_plans<'a>(
+        &'a mut self,
+        launches: &'a [Launch<'a>; 2],
+        parts: &'a [Bounds; 2],
+        views: &'a [Declared<'a>],
+    ) -> Result<[Plan<'a>; 2]> {
+        // The first is the newest, so the second does not replace it.
+        let numbers = [self.find(&launches[0], &parts[0], views)?, self.find(&launches[1], &parts[1], views)?];
+        Ok([0, 1].map(|part| self.recipes[numbers[part]].plan(&launches[part], &parts[part], views)))
+    }
+
+    fn find(&mut self, launch: &Launch<'_>, bounds: &Bounds, views: &[Declared<'_>]) -> Result<usize> {
+        let number = with_words(|key| {
+            write_key(launch, bounds, views, key);
+            let known = self.recipes.iter().position(|recipe| recipe.key == *key);
+            known.map_or_else(|| self.add(launch, bounds, views, key), Ok)
+        })?;
+        self.finds += 1;
+        self.last_uses[number] = self.finds;
+        Ok(number)
+    }
+
+    /// Replaces the recipe that was used longest ago, and returns its number.
+    fn add(&mut self, launch: &Launch<'_>, bounds: &Bounds, views: &[Declared<'_>], key: &[u64]) -> Result<usize> {
+        let iterations = bounds.len()?;
+        scratch::check_size(launch.scratch)?;
+        if iterations > 0 {
+            tiles::check(launch, bounds, views)?;
+        }
+        self.recipes.resize_with(RECIPES_PER_LOOP, || Recipe::blank(launch, key.len()));
+        let number = (0..RECIPES_PER_LOOP).min_by_key(|&number| self.last_uses[number]).expect("there are recipes");
+        let recipe = &mut self.recipes[number];
+        key.clone_into(&mut recipe.key);
+        recipe.footprint.trace(launch, bounds, views);
+        (recipe.iterations, recipe.cover, recipe.call) = (iterations, OnceCell::new(), OnceCell::new());
+        Ok(number)
+    }
+}
+
+impl Recipe {
+    fn blank(launch: &Launch<'_>, key_len: usize) -> Self {
+        Self {
             key: Vec::with_capacity(key_len),
             iterations: 0,
             footprint: Footprint::for_site(launch.site),
             cover: OnceCell::new(),
             call: OnceCell::new(),
-            arguments: RefCell::new(if launch.exec.is_device() {
-                Template::for_site(launch.site)
-            } else {
-                Template::default()
-            }),
-        };
-        Self { recipes: (0..RECIPES_PER_LOOP).map(blank).collect(), oldest: 0 }
+            arguments: RefCell::new(launch.exec.device().map(|_| Template::for_site(launch.site)).unwrap_or_default()),
+        }
     }
 
-    /// Replaces the oldest recipe, and returns its number.
-    fn add(&mut self, launch: &Launch<'_>, bounds: &Bounds, views: &[Declared<'_>], key: &[u64]) -> Result<usize> {
-        let (number, iterations) = (self.oldest, bounds.len()?);
-        scratch::check_size(launch.scratch)?;
-        if iterations > 0 {
-            tiles::check(launch, bounds, views)?;
-        }
-        let recipe = &mut self.recipes[number];
-        key.clone_into(&mut recipe.key);
-        recipe.footprint.trace(launch, bounds, views);
-        (recipe.iterations, recipe.cover, recipe.call) = (iterations, OnceCell::new(), OnceCell::new());
-        self.oldest = (number + 1) % RECIPES_PER_LOOP;
-        Ok(number)
+    #[inline]
+    fn plan<'a>(&'a self, launch: &'a Launch<'a>, bounds: &'a Bounds, views: &'a [Declared<'a>]) -> Plan<'a> {
+        let Self { iterations, ref footprint, .. } = *self;
+        Plan { launch, bounds, iterations, views, firsts: SmallVec::new(), footprint, recipe: self }
     }
 }

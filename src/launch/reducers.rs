@@ -53,7 +53,6 @@ macro_rules! plain {
         #[kernel]
         impl<I: Element, $($generics)*> Reduction<$value, I> for $reducer {
             type State = $value;
-            type Output = $value;
 
             fn start($this) -> $value {
                 $identity
@@ -65,10 +64,6 @@ macro_rules! plain {
 
             fn merge($this, $a: $value, $b: $value) -> $value {
                 $combine
-            }
-
-            fn finish(self, state: $value) -> $value {
-                state
             }
         }
     };
@@ -209,7 +204,6 @@ macro_rules! located {
         #[kernel]
         impl<V: Locatable<I>, I: Position> Reduction<V, I> for $reducer {
             type State = V::Best;
-            type Output = V::Best;
 
             fn start(self) -> V::Best {
                 V::nowhere()
@@ -221,10 +215,6 @@ macro_rules! located {
 
             fn merge(self, a: V::Best, b: V::Best) -> V::Best {
                 V::better(a, b, $greatest)
-            }
-
-            fn finish(self, state: V::Best) -> V::Best {
-                state
             }
         }
     };

@@ -18,10 +18,8 @@ pub trait Reduction<V: Element, I: Element>: Element {
     /// Whether there is a result at all.
     const REDUCES: bool = true;
 
-    /// What is known after some values.
+    /// What is known after some values, and the result after all.
     type State: Element;
-    /// The result.
-    type Output: Element;
 
     /// The state after no values.
     fn start(self) -> Self::State;
@@ -29,8 +27,6 @@ pub trait Reduction<V: Element, I: Element>: Element {
     fn lift(self, value: V, index: I) -> Self::State;
     /// The state after the values of both.
     fn merge(self, a: Self::State, b: Self::State) -> Self::State;
-    /// The result.
-    fn finish(self, state: Self::State) -> Self::Output;
 }
 
 /// A device's limit holds on every back end.
@@ -43,8 +39,7 @@ pub(super) fn step<R: Reduction<V, I>, V: Element, I: Element>(name: &str) -> Op
     match name {
         "start" => operation_of(|| R::kernel_version_of_start(never())),
         "lift" => operation_of(|| R::kernel_version_of_lift(never(), never(), never())),
-        "merge" => operation_of(|| R::kernel_version_of_merge(never(), never(), never())),
-        _ => operation_of(|| R::kernel_version_of_finish(never(), never())),
+        _ => operation_of(|| R::kernel_version_of_merge(never(), never(), never())),
     }
 }
 
@@ -57,12 +52,10 @@ impl<I: Element> Reduction<(), I> for Nothing {
     const REDUCES: bool = false;
 
     type State = ();
-    type Output = ();
 
     fn start(self) {}
     fn lift(self, _value: (), _index: I) {}
     fn merge(self, _a: (), _b: ()) {}
-    fn finish(self, _state: ()) {}
 }
 
 macro_rules! tuples {
@@ -70,7 +63,6 @@ macro_rules! tuples {
         #[kernel]
         impl<I: Element, $($value: Element, $reducer: Reduction<$value, I>),*> Reduction<($($value,)*), I> for ($($reducer,)*) {
             type State = ($($reducer::State,)*);
-            type Output = ($($reducer::Output,)*);
 
             fn start(self) -> Self::State {
                 ($(self.$field.start(),)*)
@@ -82,10 +74,6 @@ macro_rules! tuples {
 
             fn merge(self, a: Self::State, b: Self::State) -> Self::State {
                 ($(self.$field.merge(a.$field, b.$field),)*)
-            }
-
-            fn finish(self, state: Self::State) -> Self::Output {
-                ($(self.$field.finish(state.$field),)*)
             }
         }
 

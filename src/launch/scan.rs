@@ -5,13 +5,15 @@
 
 use super::cells::{Checks, ViewIndex, WriteCells};
 use super::clauses::{Cells, Clauses, Target};
-use super::host::{GRAIN, Plane, run_catching};
-use super::reduction::{self, Reduction};
+use super::execute::Loop;
+use super::host::{GRAIN, Plane};
+use super::reduction::Reduction;
 use super::spare::with_slots;
-use super::{DescribeBody, DeviceBody, Launch, Plan, execute, planes};
+use super::{DescribeBody, DeviceBody, Launch, Plan, planes};
+use crate::codegen::function::Captured;
 use crate::element::Element;
 use crate::error::{Error, Result};
-use crate::exec::{Inputs, Team, unwind};
+use crate::exec::{Inputs, On, Reach, unwind};
 use crate::range::{Bounds, LoopIndex, LoopRange, Region};
 use crate::view::{Geometry, Window};
 use smallvec::SmallVec;
@@ -21,16 +23,16 @@ const ROUND_CELLS: usize = 1 << 15;
 const SMALLEST_BLOCK: usize = 64;
 
 #[derive(Clone, Copy)]
-pub(super) struct Scan {
+pub(super) struct Scan<'a> {
     pub(super) inclusive: bool,
     pub(super) value_bytes: usize,
+    /// What precedes the first value.
+    pub(super) initial: &'a dyn Captured,
 }
 
-impl Scan {
-    /// The size of `dv::Board`. The levels above the tiles have fewer nodes together than there are tiles.
-    pub(super) fn board_bytes(self, tiles: usize) -> usize {
-        8 * (1 + 2 * tiles * self.value_bytes.max(1).div_ceil(4))
-    }
+/// The size of `dv::Board`. The levels above the tiles have fewer nodes together than there are tiles.
+pub(crate) fn board_bytes(tiles: usize, value_bytes: usize) -> usize {
+    8 * (1 + 2 * tiles * value_bytes.max(1).div_ceil(4))
 }
 
 /// The index of a scan.
@@ -61,9 +63,10 @@ impl<'a, V: Element, Rest: Cells> ScanCells<'a, V> for (WriteCells<'a, V, 1>, Re
 /// As [`run`](super::run), for a scan.
 #[inline]
 #[allow(clippy::too_many_arguments)]
-pub fn scan<'a, Range: LoopRange<Index: ScanIndex>, Views: Clauses<'a>, V: Element, R, Body, Describe>(
+pub fn scan<'a, Where: Reach, Range: LoopRange<Index: ScanIndex>, Views: Clauses<'a>, V: Element, R, Body, Describe>(
+    _: &On<'_, Where>,
     launch: Launch<'_>,
-    inclusive: bool,
+    (inclusive, initial): (bool, Option<V>),
     range: Range,
     clauses: Views,
     reducer: R,
@@ -73,7 +76,7 @@ pub fn scan<'a, Range: LoopRange<Index: ScanIndex>, Views: Clauses<'a>, V: Eleme
 ) -> Result<Option<V>>
 where
     Views::Cells: ScanCells<'a, V>,
-    R: Reduction<V, Range::Index, State = V, Output = V>,
+    R: Reduction<V, Range::Index, State = V>,
     Body: Fn(Range::Index, Views::Cells, Checks<'_>) -> V + Copy + Sync,
     Describe: DescribeBody<V, Range::Index, Views::Cells>,
 {
@@ -81,13 +84,11 @@ where
     let (mut views, bounds) = (SmallVec::new(), range.bounds());
     clauses.declare(&mut views);
     check_output(&bounds, views[0].window).map_err(|error| launch.blame(error))?;
-    let device_body = DeviceBody {
-        id: typeid::of::<Describe>(),
-        describe: &|| describe.describe(),
-        reducer: &reducer,
-        steps: Some(reduction::step::<R, V, Range::Index>),
-        scan: Some(Scan { inclusive, value_bytes: size_of::<V>() }),
-    };
+    target.declare(&mut views);
+    let start = || unwind::catch(|| reducer.start()).map_err(|cause| Error::fault(launch.name, &cause));
+    let (initial, describe) = (initial.map_or_else(start, Ok)?, || describe.describe());
+    let scan = Some(Scan { inclusive, value_bytes: size_of::<V>(), initial: &initial });
+    let on_device = &DeviceBody { scan, ..DeviceBody::new::<Where, R, V, Range::Index, _>(&describe, &reducer) };
     let on_host = |plan: &Plan<'_>| {
         // SAFETY: the plan has brought the cells that the body touches, and the macro has held the body to its clauses.
         let cells = unsafe { clauses.cells(&plan.firsts) };
@@ -101,13 +102,14 @@ where
         );
         run_rounds::<R, V, Range::Index>(
             plan,
-            inclusive,
+            (inclusive, initial),
             reducer,
             cells.output().0,
             &planes::runner(plan, store, cells),
         )
     };
-    execute(&launch, &bounds, &mut views, target, &device_body, &on_host)
+    let merge = &|a, b| reducer.merge(a, b);
+    Loop { bounds: &bounds, views: &views, target: target.0, on_device, on_host: &on_host, merge }.execute(&launch)
 }
 
 /// Gives a closure the signature of a body.
@@ -128,25 +130,24 @@ fn check_output(bounds: &Bounds, output: &Window) -> Result<()> {
 /// `fill` writes each iteration's value to its cell of `output`.
 fn run_rounds<R: Reduction<V, I, State = V>, V: Element, I: Element>(
     plan: &Plan<'_>,
-    inclusive: bool,
+    (inclusive, mut total): (bool, V),
     reducer: R,
     output: Geometry<'_, V, 1>,
     fill: &(dyn Fn(&Plane) + Sync),
 ) -> Result<V, String> {
-    let (team, cover, bounds, len) = (plan.launch.exec.team(), plan.cover(), plan.bounds, plan.iterations);
+    let (threads, cover, bounds, len) = (plan.launch.exec.threads(), plan.cover(), plan.bounds, plan.iterations);
     let block_len = (GRAIN / plan.launch.site.weight).clamp(SMALLEST_BLOCK, ROUND_CELLS / 4);
     let blocks = len.div_ceil(block_len);
-    let round_len = team.map_or(1, |team| Team::size(team) * (ROUND_CELLS / block_len)).min(blocks).max(1);
+    let round_len = (threads.size() * (ROUND_CELLS / block_len)).min(blocks).max(1);
     let span = |block: usize| block * block_len..len.min((block + 1) * block_len);
     // SAFETY: the output has a cell for each iteration.
     let cell = |iteration: usize| unsafe { output.cell_unchecked([bounds.start[0] as u64 + iteration as u64]) };
 
-    let mut total = unwind::catch(|| reducer.start())?;
     // Each block's own total, and then that of the blocks before it.
     with_slots(round_len, total, |sums| {
         for first in (0..blocks).step_by(round_len) {
             let sums = &sums[..round_len.min(blocks - first)];
-            run_catching(team, sums.len(), Inputs::of(fill), |number| {
+            threads.run_catching(sums.len(), Inputs::of(fill), |number| {
                 let (iterations, mut cells) = (span(first + number), Region::whole(bounds.shape));
                 (cells.start[0], cells.end[0]) = (iterations.start, iterations.end);
                 cover.walk_box(&cells, &mut |plane| fill(plane));
@@ -164,7 +165,7 @@ fn run_rounds<R: Reduction<V, I, State = V>, V: Element, I: Element>(
                     (*sum, total) = (total, reducer.merge(total, *sum));
                 }
             })?;
-            run_catching(team, sums.len(), Inputs::of(fill), |number| {
+            threads.run_catching(sums.len(), Inputs::of(fill), |number| {
                 let before = *sums[number].0.lock();
                 for cell in span(first + number).map(cell) {
                     // SAFETY: as above.

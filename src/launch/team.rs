@@ -70,7 +70,14 @@ impl<I: Integer, const N: usize> InnerRange for [Range<I>; N] {
 
 /// Runs an inner loop. The body is `Fn`, so all that it can change is the `cells` that it is handed.
 #[inline(always)]
-pub fn run<Range: InnerRange<Index = I>, I: Element, R: Reduction<V, I, Output = Output>, V: Element, Output, Cells>(
+pub fn run<
+    Range: InnerRange<Index = I>,
+    I: Element,
+    R: Reduction<V, I, State = Output>,
+    V: Element,
+    Output: Copy,
+    Cells,
+>(
     range: Range,
     reducer: R,
     mut cells: Cells,
@@ -82,7 +89,7 @@ pub fn run<Range: InnerRange<Index = I>, I: Element, R: Reduction<V, I, Output =
         #[inline(always)]
         |index| state = reducer.merge(state, reducer.lift(body(index, &mut cells), index)),
     );
-    reducer.finish(state)
+    state
 }
 
 /// Stands for the index of a range.

@@ -40,6 +40,14 @@ impl Region {
         }
     }
 
+    /// The least box that holds both.
+    pub(crate) fn hull(&self, other: &Self) -> Self {
+        Self {
+            start: std::array::from_fn(|axis| self.start[axis].min(other.start[axis])),
+            end: std::array::from_fn(|axis| self.end[axis].max(other.end[axis])),
+        }
+    }
+
     #[inline]
     pub(crate) fn overlaps(&self, other: &Self) -> bool {
         (0..MAX_RANK).all(|axis| self.start[axis].max(other.start[axis]) < self.end[axis].min(other.end[axis]))

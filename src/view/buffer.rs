@@ -1,9 +1,10 @@
 //! The memory of the two mirrors.
 
-use crate::device::{ALIGNMENT, Device, DevicePtr};
+use crate::coherence::StreamOrder;
+use crate::device::{ALIGNMENT, Device, DevicePtr, MAX_STREAMS, has_second_stream};
 use crate::element::Element;
 use crate::error::{Error, ErrorKind, Result};
-use crate::exec::{Inputs, Team};
+use crate::exec::{Host, Team};
 use std::alloc::{self, Layout};
 use std::mem::ManuallyDrop;
 
@@ -40,8 +41,7 @@ impl HostBuffer {
                     unsafe { std::ptr::with_exposed_provenance_mut::<u8>(start + offset).write_volatile(0) };
                 }
             };
-            // SAFETY: nothing in `touch` panics.
-            unsafe { team.run(team.size(), Inputs::default(), &touch) };
+            Host::Team(&team).for_each(team.size(), touch);
         }
         Ok(buffer)
     }
@@ -64,27 +64,55 @@ impl Drop for HostBuffer {
     }
 }
 
-pub(super) fn host_is_full(bytes: usize) -> Error {
+pub(crate) fn host_is_full(bytes: usize) -> Error {
     Error::new(ErrorKind::OutOfMemory, format!("the host has no room for {bytes} bytes"))
 }
 
 /// Initialised device memory.
 pub(super) struct DeviceBuffer {
+    /// The stream that used it last.
     pub(super) device: &'static dyn Device,
     pub(super) cells: DevicePtr,
     bytes: usize,
+    order: StreamOrder,
 }
 
 impl DeviceBuffer {
     pub(super) fn zeroed(device: &'static dyn Device, bytes: usize) -> Result<Self> {
         let bytes = bytes.max(1);
-        Ok(Self { device, cells: device.allocate(bytes)?, bytes })
+        Ok(Self { device, cells: device.allocate(bytes)?, bytes, order: StreamOrder::after(device.stream_number()) })
+    }
+
+    /// Makes [`device`](Self::device) wait for the other streams' work that a read, or a write, would race with.
+    #[inline]
+    pub(super) fn catch_up(&mut self, writes: bool) -> Result<()> {
+        if has_second_stream() {
+            let stream = self.device.stream_number();
+            let leaders = self.order.ahead_of(stream, writes);
+            (0..MAX_STREAMS)
+                .filter(|leader| leaders >> leader & 1 != 0)
+                .try_for_each(|leader| self.device.follow(leader))?;
+            self.order.caught_up(stream, leaders);
+        }
+        Ok(())
+    }
+
+    /// Notes work that has been queued on a stream.
+    #[inline]
+    pub(super) fn record(&mut self, device: &dyn Device, writes: bool) {
+        if has_second_stream() {
+            self.order.record(device.stream_number(), writes);
+        }
     }
 }
 
 impl Drop for DeviceBuffer {
     fn drop(&mut self) {
-        // SAFETY: this is the allocation made in `zeroed`, and work is queued on it only while its view is borrowed.
-        unsafe { self.device.free(self.cells, self.bytes) };
+        // This fails only once the context is lost, and leaking is then the safe thing.
+        if self.catch_up(true).is_ok() {
+            // SAFETY: this is the allocation made in `zeroed`. Work is queued on it only while its view is borrowed,
+            // and this stream follows all of that.
+            unsafe { self.device.free(self.cells, self.bytes) };
+        }
     }
 }

@@ -5,7 +5,7 @@ use super::{Geometry, Transfers, View, ViewMut, Window};
 use crate::coherence::Side;
 use crate::element::Element;
 use crate::error::Result;
-use crate::exec::Exec;
+use crate::exec::{Executor, Visit};
 use crate::range::{IndexRange, Layout, trim};
 use std::fmt;
 use std::marker::PhantomData;
@@ -83,7 +83,7 @@ impl<T: Element, const N: usize> DualSlice<T, N> {
     ///
     /// If a loop that wrote the view faulted, or memory or the copy fails.
     pub fn host(&self) -> Result<View<'_, T, N>> {
-        let first = self.window().bring_all(None)?;
+        let first = self.window().bring_all(Visit::to(None, false))?;
         // SAFETY: the cells are current on the host, and stay so while `self` is borrowed.
         Ok(unsafe { View::new(Geometry::new(self.window(), first)) })
     }
@@ -95,7 +95,7 @@ impl<T: Element, const N: usize> DualSlice<T, N> {
     ///
     /// As [`host`](Self::host).
     pub fn host_mut(&mut self) -> Result<ViewMut<'_, T, N>> {
-        let first = self.window().lend_all(None)?;
+        let first = self.window().lend_all(Visit::to(None, true))?;
         // SAFETY: the cells are current on the host, and `self` is borrowed exclusively.
         Ok(unsafe { ViewMut::new(Geometry::new(self.window(), first)) })
     }
@@ -130,16 +130,16 @@ impl<T: Element, const N: usize> DualSlice<T, N> {
     ///
     /// As [`host`](Self::host).
     pub fn sync_host(&self) -> Result<()> {
-        self.window().bring_all(None).map(drop)
+        self.window().bring_all(Visit::to(None, false)).map(drop)
     }
 
-    /// Makes all cells current where `exec` runs. Loops do this by themselves, for the cells that they need.
+    /// Makes all cells current on the device of `exec`, or on the host if it has none. Loops do this by themselves, for the cells that they need.
     ///
     /// # Errors
     ///
     /// If the view has a mirror on another device, or memory or the copy fails.
-    pub fn sync_device(&self, exec: &Exec) -> Result<()> {
-        self.window().bring_all(exec.device()).map(drop)
+    pub fn sync_device(&self, exec: &impl Executor) -> Result<()> {
+        self.window().bring_all(exec.place().visit(false)).map(drop)
     }
 
     /// Marks all cells as newest on the host. Host access does this by itself.

@@ -6,6 +6,7 @@
 mod buffer;
 mod dual_slice;
 mod dual_view;
+mod history;
 mod host_view;
 mod parts;
 mod placement;
@@ -14,8 +15,10 @@ mod storage;
 mod transfers;
 mod window;
 
+pub(crate) use buffer::host_is_full;
 pub use dual_slice::DualSlice;
 pub use dual_view::DualView;
+pub(crate) use history::History;
 pub(crate) use host_view::{Geometry, describe_bad_index};
 pub use host_view::{View, ViewMut};
 pub use parts::{Slice, SliceMut};

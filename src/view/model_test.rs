@@ -90,6 +90,26 @@ impl Device for Flaky {
         self.inner.stream()
     }
 
+    fn stream_number(&self) -> usize {
+        0
+    }
+
+    fn with_stream(&'static self, _number: usize) -> Result<&'static dyn Device> {
+        Ok(self)
+    }
+
+    fn follow(&self, stream: usize) -> Result<()> {
+        self.inner.follow(stream)
+    }
+
+    fn concurrency(&self) -> usize {
+        self.inner.concurrency()
+    }
+
+    fn description(&self) -> String {
+        self.to_string()
+    }
+
     fn gpu(&self) -> Option<&Gpu> {
         None
     }

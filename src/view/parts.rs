@@ -5,7 +5,7 @@ use super::placement::Placement;
 use super::{DualSlice, Window};
 use crate::element::Element;
 use crate::error::{Error, Result};
-use crate::range::pad;
+use crate::range::{Layout, pad};
 use std::marker::PhantomData;
 use std::ops::Range;
 
@@ -134,6 +134,16 @@ impl<T: Element, const N: usize> DualSlice<T, N> {
     /// As `reshape`.
     pub fn reshape_mut<const M: usize>(&mut self, shape: [usize; M]) -> Result<SliceMut<'_, T, M>> {
         self.reshaped(shape).map(SliceMut::of)
+    }
+
+    /// All cells in memory order, as a row-major slice of rank 1, if they are contiguous.
+    pub(crate) fn flattened(&self) -> Option<Slice<'_, T, 1>> {
+        let row_major = |place: Placement| {
+            let mut flat = place.reshaped(&[self.len()])?;
+            flat.layout = Layout::RowMajor;
+            Ok(flat)
+        };
+        self.window().place.is_contiguous().then(|| self.window().part(row_major).ok()).flatten().map(Slice::of)
     }
 
     fn boxed(&self, ranges: [Range<usize>; N]) -> Result<Window> {

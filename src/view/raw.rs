@@ -1,13 +1,13 @@
 //! Lending a view's memory to foreign code.
 
-use super::DualSlice;
+use super::{DualSlice, Window};
 use crate::element::Element;
 use crate::error::Result;
-use crate::exec::Exec;
+use crate::exec::{Executor, Visit};
 use crate::range::trim;
 use std::ffi::c_void;
 
-/// A view's memory where an [`Exec`] runs, lent for the length of one closure. Host only.
+/// A view's memory on an [`Executor`]'s device, or on the host if it has none, lent for the length of one closure. Host only.
 ///
 /// `P` is `*const T` or `*mut T`. Cell `[i, j]` is at `pointer.add(i * strides[0] + j * strides[1])`.
 #[derive(Clone, Copy, Debug)]
@@ -30,9 +30,9 @@ impl<T: Element, const N: usize> DualSlice<T, N> {
     /// # Errors
     ///
     /// As [`sync_device`](Self::sync_device). The closure is then not called.
-    pub fn with_raw<R>(&self, exec: &Exec, borrow: impl FnOnce(Raw<*const T, N>) -> R) -> Result<R> {
-        let first = self.window().bring_all(exec.device())?;
-        self.raw(exec, first.cast_const().cast()).map(borrow)
+    pub fn with_raw<R>(&self, exec: &impl Executor, borrow: impl FnOnce(Raw<*const T, N>) -> R) -> Result<R> {
+        let loan = Loan(self.window(), exec.place().visit(false));
+        self.raw(loan.1, self.window().bring_all(loan.1)?.cast_const().cast()).map(borrow)
     }
 
     /// Makes the cells current where `exec` runs, marks them as newest there, and lends them for writing.
@@ -40,13 +40,27 @@ impl<T: Element, const N: usize> DualSlice<T, N> {
     /// # Errors
     ///
     /// As [`sync_device`](Self::sync_device). The closure is then not called.
-    pub fn with_raw_mut<R>(&mut self, exec: &Exec, borrow: impl FnOnce(Raw<*mut T, N>) -> R) -> Result<R> {
-        let first = self.window().lend_all(exec.device())?;
-        self.raw(exec, first.cast()).map(borrow)
+    pub fn with_raw_mut<R>(&mut self, exec: &impl Executor, borrow: impl FnOnce(Raw<*mut T, N>) -> R) -> Result<R> {
+        let loan = Loan(self.window(), exec.place().visit(true));
+        self.raw(loan.1, self.window().lend_all(loan.1)?.cast()).map(borrow)
     }
 
-    fn raw<P>(&self, exec: &Exec, pointer: P) -> Result<Raw<P, N>> {
-        let stream = exec.device().map_or(Ok(std::ptr::null_mut()), |device| device.stream())?;
+    /// Reports a fault that a result computed from these cells may rest on. The device has been waited for.
+    pub(crate) fn report_faults(&self, exec: &impl Executor) -> Result<()> {
+        exec.place().device().map_or(Ok(()), |device| device.faults().report(&[self.window().id()], None))
+    }
+
+    fn raw<P>(&self, visit: Visit, pointer: P) -> Result<Raw<P, N>> {
+        let stream = visit.device.map_or(Ok(std::ptr::null_mut()), |device| device.stream())?;
         Ok(Raw { pointer, shape: self.shape(), strides: trim(&self.window().place.strides), stream })
+    }
+}
+
+/// When it ends, even by a panic, the other streams learn of the work that was queued under it.
+struct Loan<'a>(&'a Window, Visit);
+
+impl Drop for Loan<'_> {
+    fn drop(&mut self) {
+        self.0.record_visit(self.1);
     }
 }

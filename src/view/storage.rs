@@ -1,11 +1,12 @@
 //! A view's two mirrors and their state: the only place where cells cross the bus.
 
-use super::Transfers;
 use super::buffer::{DeviceBuffer, HostBuffer};
+use super::{History, Transfers};
 use crate::coherence::{Coherence, Side};
 use crate::device::gpu::Pinning;
 use crate::device::{Block, Device, ViewId};
 use crate::error::{Error, ErrorKind, Result};
+use crate::exec::Visit;
 use crate::range::{PerAxis, Region};
 use parking_lot::{Mutex, MutexGuard};
 
@@ -28,6 +29,8 @@ pub(super) struct State {
     pub(super) transfers: Transfers,
     /// Whether a queued loop that can fault wrote the view since the host last asked.
     pub(super) may_be_spoiled: bool,
+    /// Kept once `auto` has seen the view.
+    pub(super) history: Option<History>,
 }
 
 /// A storage under its lock.
@@ -52,7 +55,7 @@ impl Storage {
         Mirrors { storage: self, state: self.state.lock() }
     }
 
-    fn bytes(&self) -> usize {
+    pub(super) fn bytes(&self) -> usize {
         Region::whole(self.shape).len() * self.cell_bytes
     }
 
@@ -93,16 +96,30 @@ impl Mirrors<'_> {
         Ok(self.state.host.insert(HostBuffer::spread_over_threads(self.storage.bytes())?).cells)
     }
 
-    /// The mirror on `device`, allocated if need be. Only an emulated device's can be dereferenced.
+    /// The mirror on `device`, allocated if need be, and ready for that stream to read or write. Only an emulated
+    /// device's can be dereferenced.
     #[inline]
-    pub(super) fn on_device(&mut self, device: &'static dyn Device) -> Result<*mut u8> {
-        match &self.state.device {
-            Some(mirror) if std::ptr::addr_eq(mirror.device, device) => Ok(mirror.cells.on_host()),
-            Some(mirror) => Err(Error::new(
-                ErrorKind::Conflict,
-                format!("its mirror is on {}: call `release_device` before using it on {device}", mirror.device),
-            )),
-            None => Ok(self.state.device.insert(DeviceBuffer::zeroed(device, self.storage.bytes())?).cells.on_host()),
+    pub(super) fn on_device(&mut self, device: &'static dyn Device, writes: bool) -> Result<*mut u8> {
+        let mirror = match &mut self.state.device {
+            Some(mirror) if std::ptr::addr_eq(mirror.device, device) || mirror.device.card_id() == device.card_id() => {
+                mirror
+            }
+            Some(mirror) => {
+                let message =
+                    format!("its mirror is on {}: call `release_device` before using it on {device}", mirror.device);
+                return Err(Error::new(ErrorKind::Conflict, message));
+            }
+            missing => missing.insert(DeviceBuffer::zeroed(device, self.storage.bytes())?),
+        };
+        mirror.device = device;
+        mirror.catch_up(writes).map(|()| mirror.cells.on_host())
+    }
+
+    /// Notes that a visit's work has been queued.
+    #[inline]
+    pub(super) fn leave(&mut self, visit: Visit) {
+        if let Some((mirror, device)) = self.state.device.as_mut().zip(visit.device) {
+            mirror.record(device, visit.writes);
         }
     }
 
@@ -110,16 +127,20 @@ impl Mirrors<'_> {
     ///
     /// The caller has borrowed `own`, which holds `wanted`, and has no live `ViewMut` of it.
     pub(super) fn sync(&mut self, to: Side, wanted: &[Region], own: &[Region]) -> Result<()> {
-        let Some(mirror) = &self.state.device else { return Ok(()) };
-        let (device, on_device) = (mirror.device, mirror.cells);
-        let Some(sync) = self.state.coherence.plan(to, wanted, own) else { return Ok(()) };
+        let state = &mut *self.state;
+        let Some(mirror) = &mut state.device else { return Ok(()) };
+        let Some(sync) = state.coherence.plan(to, wanted, own) else { return Ok(()) };
+        let (device, on_device, uploads) = (mirror.device, mirror.cells, to == Side::Device);
+        mirror.catch_up(uploads)?;
         let blocks: Vec<Block> = sync.cells.boxes().iter().map(|cells| self.storage.block(cells)).collect();
         let (on_host, bytes) = (self.on_host()?, (sync.cells.cells() * self.storage.cell_bytes) as u64);
         let host = (on_host, self.storage.bytes());
         // SAFETY: the cells lie in both mirrors, and the pinning ends before either does. The caller's borrow keeps
         // writers away from cells that go up. Those that come down are stale on the host, so no `View` or host loop
         // covers them: each synced its cells under this lock, and its borrow has kept them from going stale since.
-        unsafe { self.state.pinning.transfer(device, to == Side::Device, host, on_device, &blocks)? };
+        let outcome = unsafe { self.state.pinning.transfer(device, uploads, host, on_device, &blocks) };
+        self.leave(Visit::to(Some(device), uploads));
+        outcome?;
         let moved = match to {
             Side::Device => Transfers { uploads: 1, bytes_uploaded: bytes, ..Transfers::default() },
             Side::Host => Transfers { downloads: 1, bytes_downloaded: bytes, ..Transfers::default() },
@@ -155,6 +176,7 @@ impl Mirrors<'_> {
     pub(super) fn check_faults(&mut self) -> Result<()> {
         let Some(device) = self.device() else { return Ok(()) };
         if self.state.may_be_spoiled || !self.coherence().newest_on(Side::Device).is_empty() {
+            self.on_device(device, false)?;
             device.wait()?;
             device.faults().report(&[&self.storage.id], None)?;
             self.state.may_be_spoiled = false;
@@ -188,10 +210,12 @@ impl Mirrors<'_> {
             // borrow keep writers away from the source.
             unsafe { Block::copy((mirror.cells, &from), (cells, &to)) };
         }
-        if let Some(mirror) = self.state.device.as_ref().filter(|_| has_current_cells(Side::Device)) {
+        if let Some(mirror) = self.state.device.as_mut().filter(|_| has_current_cells(Side::Device)) {
+            mirror.catch_up(false)?;
             let cells = copy.state.device.insert(DeviceBuffer::zeroed(mirror.device, target.bytes())?).cells;
             // SAFETY: the overlap lies in both buffers, which are distinct.
             unsafe { mirror.device.copy((mirror.cells, &from), (cells, &to))? };
+            mirror.record(mirror.device, false);
         }
         (copy.state.coherence, copy.state.may_be_spoiled) = (coherence, self.state.may_be_spoiled);
         Ok(())

@@ -4,8 +4,9 @@ use super::Transfers;
 use super::placement::{Placement, Regions};
 use super::storage::{Mirrors, Storage};
 use crate::coherence::Side;
-use crate::device::{Device, ViewId};
+use crate::device::{ViewId, has_second_stream};
 use crate::error::{Error, ErrorKind, Result};
+use crate::exec::Visit;
 use crate::range::Region;
 use std::sync::Arc;
 
@@ -52,52 +53,75 @@ impl Window {
         own
     }
 
-    /// Makes cells current on `device`, or on the host, and returns this window's first cell there.
+    /// Makes cells current for a visit, and returns this window's first cell there. Once the work is queued, the caller
+    /// calls [`Self::record_write`] or [`Self::record_visit`].
     ///
-    /// `wanted` lists the cells by [`Self::locate`]. It is not called if nothing is stale.
+    /// `wanted` lists the cells by [`Self::locate`]. It is seldom called if nothing is stale.
     #[inline]
-    pub(crate) fn bring(&self, device: Option<&'static dyn Device>, wanted: impl Fn(&mut Regions)) -> Result<*mut u8> {
-        let first = self.bring_locked(&mut self.storage.lock(), device, &wanted).map_err(|error| self.blame(error))?;
+    pub(crate) fn bring(&self, visit: Visit, wanted: impl Fn(&mut Regions)) -> Result<*mut u8> {
+        let first = self.bring_locked(&mut self.storage.lock(), visit, &wanted).map_err(|error| self.blame(error))?;
         Ok(first.wrapping_add(self.place.offset * self.storage.cell_bytes))
     }
 
-    fn bring_locked(
-        &self,
-        mirrors: &mut Mirrors<'_>,
-        device: Option<&'static dyn Device>,
-        wanted: &dyn Fn(&mut Regions),
-    ) -> Result<*mut u8> {
-        let (side, first) = match device {
-            Some(device) => (Side::Device, mirrors.on_device(device)?),
+    fn bring_locked(&self, mirrors: &mut Mirrors<'_>, visit: Visit, wanted: &dyn Fn(&mut Regions)) -> Result<*mut u8> {
+        let (side, first) = match visit.device {
+            Some(device) => (Side::Device, mirrors.on_device(device, visit.writes)?),
             None => (Side::Host, mirrors.check_faults().and_then(|()| mirrors.on_host())?),
         };
         mirrors.tidy(|| self.own())?;
-        if !mirrors.coherence().newest_on(side.other()).is_empty() {
+        let is_forced = !visit.is_chosen && mirrors.state.history.is_some();
+        if is_forced || !mirrors.coherence().newest_on(side.other()).is_empty() {
             let mut cells = Regions::new();
             wanted(&mut cells);
             mirrors.sync(side, &cells, &self.own())?;
+            if let Some(history) = mirrors.state.history.as_mut().filter(|_| is_forced) {
+                self.count(&cells, &mut history.forced_reads[side as usize]);
+            }
         }
         Ok(first)
     }
 
-    /// [`Self::bring`] for all of this window.
-    pub(super) fn bring_all(&self, device: Option<&'static dyn Device>) -> Result<*mut u8> {
-        self.bring(device, |cells| _ = self.locate(&Region::whole(self.place.shape), cells))
+    /// Adds the bytes of the largest box. The boxes of a stencil overlap.
+    fn count(&self, cells: &[Region], bytes: &mut usize) {
+        *bytes = bytes.saturating_add(cells.iter().map(Region::len).max().unwrap_or(0) * self.cell_bytes());
     }
 
-    /// Records a write to located cells that were brought to `side` or overwritten whole.
+    /// [`Self::bring`] for all of this window.
+    pub(crate) fn bring_all(&self, visit: Visit) -> Result<*mut u8> {
+        self.bring(visit, |cells| _ = self.locate(&Region::whole(self.place.shape), cells))
+    }
+
+    /// Records a write to located cells that were brought for the visit, or overwritten whole.
     #[inline]
-    pub(crate) fn record_write(&self, side: Side, cells: &[Region], may_fault: bool) {
+    pub(crate) fn record_write(&self, visit: Visit, cells: &[Region], may_fault: bool) {
         let mut mirrors = self.storage.lock();
-        mirrors.write(side, cells);
+        mirrors.write(visit.side(), cells);
+        mirrors.leave(visit);
         mirrors.state.may_be_spoiled |= may_fault;
+        if let Some(history) = mirrors.state.history.as_mut().filter(|_| !visit.is_chosen) {
+            self.count(cells, &mut history.forced_writes[visit.side() as usize]);
+        }
+    }
+
+    /// Records only that a visit has queued its work.
+    #[inline]
+    pub(crate) fn record_visit(&self, visit: Visit) {
+        if visit.device.is_some() && has_second_stream() {
+            self.storage.lock().leave(visit);
+        }
     }
 
     /// [`Self::bring_all`], for a caller that may then write any cell.
-    pub(super) fn lend_all(&self, device: Option<&'static dyn Device>) -> Result<*mut u8> {
-        let first = self.bring_all(device)?;
-        self.record_write(if device.is_some() { Side::Device } else { Side::Host }, &self.own(), false);
-        Ok(first)
+    pub(crate) fn lend_all(&self, visit: Visit) -> Result<*mut u8> {
+        self.bring_all(visit).inspect(|_| self.record_write(visit, &self.own(), false))
+    }
+
+    /// [`Self::lend_all`], for a caller that is sure to write every cell, and reads none.
+    pub(crate) fn lend_to_overwrite(&self, visit: Visit) -> Result<*mut u8> {
+        if !self.place.is_located_exactly() {
+            return self.lend_all(visit);
+        }
+        self.bring(visit, |_| ()).inspect(|_| self.record_write(visit, &self.own(), false))
     }
 
     /// Whether any cell is stale on `side`. The host buffer stands for a device mirror that does not exist.
@@ -114,7 +138,7 @@ impl Window {
             return Err(self.blame(Error::new(ErrorKind::Conflict, message)));
         }
         let device = self.storage.lock().device();
-        self.lend_all(device.filter(|_| side == Side::Device)).map(drop)
+        self.lend_all(Visit::to(device.filter(|_| side == Side::Device), true)).map(drop)
     }
 
     pub(super) fn transfers(&self) -> Transfers {

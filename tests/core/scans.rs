@@ -152,3 +152,16 @@ fn a_fault_ends_the_scan_and_the_next_one_works() -> Result<()> {
     assert_eq!(scan(n)?, n);
     Ok(())
 }
+
+#[test]
+fn every_total_starts_from_the_initial_value() -> Result<()> {
+    let exec = Exec::from_env()?;
+    for len in [0, 1, 5000] {
+        let mut totals = DualView::<usize, 1>::zeros("totals", [len])?;
+        let total = parallel_scan!(&exec, 0..len, Sum, initial(5), exclusive(totals), |_| 7)?;
+        assert_eq!((total, totals.to_vec()?), (5 + 7 * len, Vec::from_iter((0..len).map(|i| 5 + 7 * i))));
+        let total = parallel_scan!(&exec, 0..len, Max, initial(9), inclusive(totals), |i| i)?;
+        assert_eq!((total, totals.to_vec()?), (len.max(10) - 1, Vec::from_iter((0..len).map(|i| i.max(9)))));
+    }
+    Ok(())
+}

@@ -91,6 +91,19 @@ inline unsigned shuffle(unsigned value, int distance) {
 inline unsigned __shfl_down_sync(unsigned, unsigned value, int lanes) { return simulator::shuffle(value, lanes); }
 inline unsigned __shfl_up_sync(unsigned, unsigned value, int lanes) { return simulator::shuffle(value, -lanes); }
 
+inline void __syncwarp() { __syncthreads(); }
+
+// The votes alternate between two tables, so that one barrier is enough.
+inline unsigned __ballot_sync(unsigned, int holds) {
+    static unsigned tables[2][simulator::MAX_THREADS / simulator::WARP];
+    static bool turns[simulator::MAX_THREADS];
+    const unsigned thread = threadIdx.x, bit = 1u << thread % simulator::WARP;
+    unsigned& votes = tables[turns[thread] ^= true][thread / simulator::WARP];
+    votes = holds ? votes | bit : votes & ~bit;
+    __syncthreads();
+    return votes;
+}
+
 inline int __syncthreads_or(int holds) {
     static int votes;
     votes += holds != 0;
@@ -107,6 +120,7 @@ inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b)
     return static_cast<unsigned __int128>(a) * b >> 64;
 }
 inline long long __mul64hi(long long a, long long b) { return static_cast<__int128>(a) * b >> 64; }
+inline int __popc(unsigned x) { return __builtin_popcount(x); }
 inline int __popcll(unsigned long long x) { return __builtin_popcountll(x); }
 inline int __clzll(long long x) { return x == 0 ? 64 : __builtin_clzll(x); }
 inline int __ffsll(long long x) { return __builtin_ffsll(x); }

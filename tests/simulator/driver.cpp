@@ -68,13 +68,31 @@ private:
         return work;
     }
 
-    std::mutex queue_lock, run_lock;
+    // One for all streams, since grids cannot overlap. A stream runs another that it waits for.
+    static inline std::recursive_mutex run_lock;
+    std::mutex queue_lock;
     std::deque<std::function<void()>> pending;
     std::atomic<Size> queued = 0;
     Size finished = 0;
 };
 
-using Event = std::atomic<Size>;
+// A place in a stream.
+struct Mark {
+    Stream* stream;
+    Size end;
+
+    Status reach() const { return stream ? stream->run_until(end) : SUCCESS; }
+};
+
+struct Event {
+    std::mutex lock;
+    Mark mark{};
+
+    Mark get() {
+        const std::lock_guard guard(lock);
+        return mark;
+    }
+};
 
 // Each allocation ends at a guard page and is unmapped when freed, so an overrun or a use after free crashes.
 class Memory {
@@ -122,11 +140,10 @@ private:
 };
 
 // Never destroyed: threads may still be calling while the process exits.
-Stream& stream = *new Stream;
 Memory& memory = *new Memory;
 std::atomic<Size> used_bytes;
 
-// Serves as the handle of the context, the stream and the pool.
+// Serves as the handle of the context and the pool.
 char handle;
 thread_local void* current_context;
 
@@ -171,10 +188,12 @@ Status cuGetErrorString(Status status, const char** text) {
 }
 
 Status cuDeviceGetAttribute(int* value, int attribute, int) {
-    enum { MAX_GRID_X = 5, MULTIPROCESSORS = 16, CAPABILITY_MAJOR = 75, CAPABILITY_MINOR = 76, POOLS = 115 };
+    enum { MAX_GRID_X = 5, MULTIPROCESSORS = 16, RESIDENT_THREADS = 39 };
+    enum { CAPABILITY_MAJOR = 75, CAPABILITY_MINOR = 76, POOLS = 115 };
     switch (attribute) {
         case MAX_GRID_X: return give(value, 0x7fffffff);
         case MULTIPROCESSORS: return give(value, 2);
+        case RESIDENT_THREADS: return give(value, 2048);
         // No real card is sm_00, so cached images cannot be mixed up.
         case CAPABILITY_MAJOR:
         case CAPABILITY_MINOR: return give(value, 0);
@@ -183,27 +202,38 @@ Status cuDeviceGetAttribute(int* value, int attribute, int) {
     }
 }
 
-Status cuStreamCreate(void** created, unsigned) {
-    NEED_CONTEXT;
-    return give(created, &handle);
+Status cuDeviceGetName(char* name, int room, int) {
+    std::snprintf(name, room, "a simulated card");
+    return SUCCESS;
 }
 
-Status cuStreamSynchronize(void*) {
+Status cuStreamCreate(Stream** created, unsigned) {
     NEED_CONTEXT;
-    return stream.run_until(stream.end());
+    return give(created, new Stream);
+}
+
+Status cuStreamSynchronize(Stream* stream) {
+    NEED_CONTEXT;
+    return stream->run_until(stream->end());
 }
 
 Status cuEventCreate(Event** event, unsigned) {
     NEED_CONTEXT;
-    return give(event, new Event(0));
+    return give(event, new Event);
 }
 
-Status cuEventRecord(Event* event, void*) {
+Status cuEventRecord(Event* event, Stream* stream) {
     NEED_CONTEXT;
-    return give(event, stream.end());
+    const std::lock_guard guard(event->lock);
+    return give(&event->mark, Mark{stream, stream->end()});
 }
 
-Status cuEventSynchronize(Event* event) { return stream.run_until(*event); }
+Status cuEventSynchronize(Event* event) { return event->get().reach(); }
+
+Status cuStreamWaitEvent(Stream* stream, Event* event, unsigned) {
+    NEED_CONTEXT;
+    return stream->queue([mark = event->get()] { mark.reach(); });
+}
 
 Status cuMemPoolCreate(void** pool, const void*) { return give(pool, &handle); }
 Status cuMemPoolSetAttribute(void*, int, void*) { return SUCCESS; }
@@ -221,7 +251,7 @@ Status cuMemAllocFromPoolAsync(char** start, Size bytes, void*, void*) {
     return OUT_OF_MEMORY;
 }
 
-Status cuMemFreeAsync(char* start, void*) {
+Status cuMemFreeAsync(char* start, Stream* stream) {
     NEED_CONTEXT;
     const Size bytes = memory.forget(start);
     if (bytes == 0) {
@@ -229,7 +259,7 @@ Status cuMemFreeAsync(char* start, void*) {
         std::fputs("simulator: freed what is not allocated\n", stderr);
         std::abort();
     }
-    return stream.queue([=] {
+    return stream->queue([=] {
         Memory::unmap(start, bytes);
         used_bytes -= bytes;
     });
@@ -252,16 +282,16 @@ Status cuMemHostUnregister(char* start) {
 
 Status cuMemHostGetDevicePointer_v2(char** device, char* host, unsigned) { return give(device, host); }
 
-Status cuMemsetD8Async(char* start, unsigned char value, Size bytes, void*) {
+Status cuMemsetD8Async(char* start, unsigned char value, Size bytes, Stream* stream) {
     NEED_CONTEXT;
     if (!memory.holds(start, bytes)) return INVALID_VALUE;
-    return stream.queue([=] { fill(start, value, bytes); });
+    return stream->queue([=] { fill(start, value, bytes); });
 }
 
-Status cuMemcpyAsync(char* to, const char* from, Size bytes, void*) {
+Status cuMemcpyAsync(char* to, const char* from, Size bytes, Stream* stream) {
     NEED_CONTEXT;
     if (!memory.holds(to, bytes) || !memory.holds(from, bytes)) return INVALID_VALUE;
-    return stream.queue([=] { std::memcpy(to, from, bytes); });
+    return stream->queue([=] { std::memcpy(to, from, bytes); });
 }
 
 Status cuModuleLoadData(void** module, const char* image) {
@@ -287,7 +317,7 @@ Status cuModuleGetFunction(void** kernel, void* module, const char*) {
 }
 
 Status cuLaunchKernel(const Kernel* kernel, unsigned blocks, unsigned blocks_y, unsigned blocks_z, unsigned threads,
-                      unsigned threads_y, unsigned threads_z, unsigned, void*, void** parameters, void** extra) {
+                      unsigned threads_y, unsigned threads_z, unsigned, Stream* stream, void** parameters, void** extra) {
     NEED_CONTEXT;
     const bool linear = blocks_y == 1 && blocks_z == 1 && threads_y == 1 && threads_z == 1;
     if (!linear || blocks == 0 || threads == 0 || threads > MAX_THREADS || parameters || !extra) return INVALID_VALUE;
@@ -296,7 +326,7 @@ Status cuLaunchKernel(const Kernel* kernel, unsigned blocks, unsigned blocks_y, 
     const Size bytes = *static_cast<Size*>(extra[3]);
     if (bytes != kernel->argument_bytes || bytes > MAX_ARGUMENT_BYTES) return LAUNCH_OUT_OF_RESOURCES;
     const char* packed = static_cast<const char*>(extra[1]);
-    return stream.queue([=, arguments = std::vector<char>(packed, packed + bytes)] {
+    return stream->queue([=, arguments = std::vector<char>(packed, packed + bytes)] {
         run_grid(*kernel, blocks, threads, arguments.data());
     });
 }

@@ -38,6 +38,7 @@ pub struct Clauses {
     pub into: Option<Expr>,
     /// The kind of a scan, whose output is the first view.
     pub inclusive: Option<bool>,
+    pub initial: Option<Expr>,
     pub fast_math: bool,
     name: Option<Expr>,
 }
@@ -45,7 +46,7 @@ pub struct Clauses {
 const MAX_VIEWS: usize = 64;
 
 /// Each clause, and the loops that take it.
-const KEYWORDS: [(&str, &[Kind]); 11] = {
+const KEYWORDS: [(&str, &[Kind]); 12] = {
     const ALL: &[Kind] = &[Kind::For, Kind::Reduce, Kind::Scan];
     [
         ("read", ALL),
@@ -54,6 +55,7 @@ const KEYWORDS: [(&str, &[Kind]); 11] = {
         ("disjoint", ALL),
         ("inclusive", &[Kind::Scan]),
         ("exclusive", &[Kind::Scan]),
+        ("initial", &[Kind::Scan]),
         ("into", &[Kind::Reduce, Kind::Scan]),
         ("scratch", &[Kind::For, Kind::Reduce]),
         ("team_size", &[Kind::For, Kind::Reduce]),
@@ -111,6 +113,7 @@ impl Clauses {
                 "scratch" => clauses.declare_scratch(call)?,
                 "team_size" => clauses.team_size = only(&clauses.team_size)?,
                 "name" => clauses.name = only(&clauses.name)?,
+                "initial" => clauses.initial = only(&clauses.initial)?,
                 "into" => clauses.into = only(&clauses.into)?,
                 "inclusive" | "exclusive" => clauses.declare_output(call, keyword == "inclusive")?,
                 "fast_math" if call.args.is_empty() => clauses.fast_math = true,

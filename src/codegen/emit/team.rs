@@ -98,7 +98,7 @@ impl Emitter<'_> {
             "{sum} = dv::team_merge(cx, {sum}, [&]({ty} a, {ty} b) {{ return {merge}(cx, {with}, a, b); }});"
         ));
         self.after_barrier();
-        self.invoke(&steps.finish, vec![reducer, state])
+        Ok(state)
     }
 
     /// Prints the body as a lambda, so that `return` and faults end one inner iteration, and gives its name.

@@ -49,7 +49,10 @@ impl Mapped {
 pub(crate) struct Properties {
     /// As `Exec` parses it.
     pub(crate) name: String,
+    /// As the vendor sells it.
+    pub(crate) model: String,
     pub(crate) multiprocessors: usize,
+    pub(crate) threads_per_multiprocessor: usize,
     pub(crate) max_blocks: usize,
     pub(crate) memory_bytes: usize,
     /// As the compiler spells it.
@@ -67,6 +70,9 @@ impl Properties {
 pub(crate) trait Driver: Send + Sync {
     /// The stream's handle, with its context made current.
     fn stream(&self) -> Result<*mut c_void>;
+
+    /// Another stream on the same card, with the same memory pool.
+    fn with_new_stream(&self) -> Result<Box<dyn Driver>>;
 
     /// Waits for everything queued so far.
     fn wait(&self) -> Result<()>;
@@ -120,6 +126,9 @@ pub(crate) trait Driver: Send + Sync {
 
     /// Waits for the work before `event`. One that was never recorded has none.
     fn wait_for(&self, event: Event) -> Result<()>;
+
+    /// Makes later work on this stream wait for the work that is now before `event`.
+    fn queue_wait_for(&self, event: Event) -> Result<()>;
 
     /// Loads a compiled image and finds `entry` in it.
     ///

@@ -9,7 +9,9 @@ mod pinning;
 mod results;
 mod ring;
 mod staging;
+mod streams;
 mod strided;
+mod temporary;
 #[cfg(test)]
 mod tests;
 
@@ -17,19 +19,22 @@ pub(crate) use driver::Kernel;
 pub(crate) use pinning::Pinning;
 pub(crate) use results::{RESULT_BYTES, ResultSlot};
 pub(crate) use ring::{Explain, FAULT_WORDS, Watch};
+pub(crate) use temporary::Temporary;
 
-use super::{Block, Device, DevicePtr, Ledger};
+use super::{Block, Device, DevicePtr, Ledger, MAX_STREAMS, has_second_stream, write_name};
 use crate::error::{Error, ErrorKind, Result};
 use crate::spin::spin_until;
 use cache::Cache;
 use compiler::Compiler;
-use driver::{Driver, Properties};
+use driver::{Driver, Event, Properties};
 use parking_lot::Mutex;
 use results::ResultPool;
 use ring::Ring;
 use staging::Staging;
 use std::ffi::{CStr, c_void};
 use std::fmt;
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicU64;
 use strided::Side;
 
 /// The threads in a block, unless it is a smaller team.
@@ -44,52 +49,78 @@ pub(crate) const SCRATCH_BYTES: usize = 4 << 20;
 /// The name of the one kernel in each source.
 const ENTRY: &CStr = c"dualview_kernel";
 
-/// One card. It lives as long as the process, so nothing here is torn down.
-pub(crate) struct Gpu {
-    driver: Box<dyn Driver>,
+/// What the streams of one card share. It lives as long as the process, so nothing here is torn down.
+struct Card {
     properties: Properties,
     compiler: Compiler,
     cache: Cache,
     strided_copy: Kernel,
+    faults: Ledger,
+    streams: [OnceLock<Gpu>; MAX_STREAMS],
+}
+
+/// One stream of a card.
+pub(crate) struct Gpu {
+    card: &'static Card,
+    number: usize,
+    driver: Box<dyn Driver>,
     /// Taken before `ring` by whoever needs both.
     staging: Mutex<Staging>,
     ring: Mutex<Ring>,
     results: ResultPool,
     /// `SCRATCH_BYTES`, then the counter.
     scratch: DevicePtr,
-    faults: Ledger,
+    /// What other streams wait for.
+    mark: Mutex<Event>,
+    /// The [`Clock`](streams::Clock) of the other streams' work that this one waits for.
+    followed: [AtomicU64; MAX_STREAMS],
 }
 
 impl Gpu {
-    pub(super) fn new(driver: Box<dyn Driver>, properties: Properties, compiler: Compiler) -> Result<Self> {
+    /// The first stream of a new card.
+    pub(super) fn open(driver: Box<dyn Driver>, properties: Properties, compiler: Compiler) -> Result<&'static Self> {
         let cache = Cache::from_env();
+        // This shows that compiler, driver and card suit each other before the card counts as usable.
+        let strided_copy = build(&*driver, &compiler, &cache, &properties.architecture, strided::SOURCE, false)?;
+        let (faults, streams) = Default::default();
+        let card: &Card = Box::leak(Box::new(Card { properties, compiler, cache, strided_copy, faults, streams }));
+        let first = Self::on_stream(card, 0, driver)?;
+        Ok(card.streams[0].get_or_init(|| first))
+    }
+
+    fn on_stream(card: &'static Card, number: usize, driver: Box<dyn Driver>) -> Result<Self> {
         Ok(Self {
-            // Built first: it shows that compiler, driver and card suit each other before the card counts as usable.
-            strided_copy: build(&*driver, &compiler, &cache, &properties.architecture, strided::SOURCE, false)?,
             staging: Mutex::new(Staging::new(&*driver)?),
             ring: Mutex::new(Ring::new(&*driver)?),
             scratch: allocate_zeroed(&*driver, SCRATCH_BYTES + size_of::<u32>())?,
             results: ResultPool::default(),
-            faults: Ledger::default(),
+            mark: Mutex::new(driver.create_event()?),
+            followed: Default::default(),
+            card,
+            number,
             driver,
-            properties,
-            compiler,
-            cache,
         })
     }
 
     pub(crate) fn multiprocessors(&self) -> usize {
-        self.properties.multiprocessors
+        self.card.properties.multiprocessors
     }
 
     /// The most blocks in one launch.
     pub(crate) fn max_blocks(&self) -> usize {
-        self.properties.max_blocks
+        self.card.properties.max_blocks
     }
 
     /// Compiles `source` after the vendor's header, or finds it in the disk cache, and loads its `dualview_kernel`.
     pub(crate) fn compile(&self, source: &str, fast_math: bool) -> Result<Kernel> {
-        build(&*self.driver, &self.compiler, &self.cache, &self.properties.architecture, source, fast_math)
+        build(
+            &*self.driver,
+            &self.card.compiler,
+            &self.card.cache,
+            &self.card.properties.architecture,
+            source,
+            fast_math,
+        )
     }
 
     /// Queues `blocks` blocks of `threads`, after filling in the three parameters that every kernel starts
@@ -113,7 +144,7 @@ impl Gpu {
                 "{self} cannot launch {blocks} blocks with {bytes} bytes of arguments"
             )));
         }
-        self.ring.lock().submit(&*self.driver, &self.faults, watch, |header| {
+        self.ring.lock().submit(&*self.driver, &self.card.faults, watch, |header| {
             for (parameter, value) in arguments[..size_of_val(&header)].chunks_exact_mut(8).zip(header) {
                 parameter.copy_from_slice(&value.to_ne_bytes());
             }
@@ -136,11 +167,11 @@ impl Gpu {
     /// As [`wait`](Device::wait), for a launch whose last act is to fill `slot`. The result arrives some microseconds
     /// before the driver learns that the kernel has ended.
     pub(crate) fn wait_for_result(&self, slot: &ResultSlot<'_>, ticket: u64) -> Result<()> {
-        if !spin_until(|| slot.has_result_of(ticket)) {
-            // The driver also knows of errors.
+        // The driver also knows of errors, and a full wait collects the faults of the streams that this one follows.
+        if has_second_stream() || !spin_until(|| slot.has_result_of(ticket)) {
             return self.wait();
         }
-        self.ring.lock().drain(ticket + 1, &self.faults);
+        self.ring.lock().drain(ticket + 1, &self.card.faults);
         Ok(())
     }
 }
@@ -159,36 +190,51 @@ fn build(
 }
 
 fn allocate_zeroed(driver: &dyn Driver, bytes: usize) -> Result<DevicePtr> {
-    let memory = driver.allocate(bytes)?;
+    zeroed(driver, driver.allocate(bytes)?, bytes)
+}
+
+/// Fills a new allocation of this size, or frees it.
+fn zeroed(driver: &dyn Driver, memory: DevicePtr, bytes: usize) -> Result<DevicePtr> {
     // SAFETY: the allocation has this size, and nobody else knows of it.
     unsafe { driver.zero(memory, bytes).inspect_err(|_| _ = driver.free(memory)) }?;
     Ok(memory)
 }
 
-impl Device for Gpu {
-    fn allocate(&self, bytes: usize) -> Result<DevicePtr> {
-        let total = self.properties.memory_bytes;
+impl Gpu {
+    /// [`Device::allocate`], with no promise about the contents.
+    fn reserve(&self, bytes: usize) -> Result<DevicePtr> {
+        let total = self.card.properties.memory_bytes;
         let full =
             || Error::new(ErrorKind::OutOfMemory, format!("{self} has no room for {bytes} of its {total} bytes"));
         if bytes > total {
             return Err(full());
         }
-        // An atomic on a narrow cell touches the whole 32-bit word around it.
-        let attempt = || match allocate_zeroed(&*self.driver, bytes.max(1).next_multiple_of(4)) {
-            Err(error) if error.kind() == ErrorKind::OutOfMemory => Ok(None),
+        let attempt = || match self.driver.allocate(padded(bytes)) {
+            Err(error) if error.is_full() => Ok(None),
             other => other.map(Some),
         };
         if let Some(memory) = attempt()? {
             return Ok(memory);
         }
         // Frees that are still queued, or the pool's fragments, may be all that is in the way.
-        self.wait()?;
+        self.card.streams.iter().filter_map(OnceLock::get).try_for_each(Self::wait)?;
         self.driver.trim()?;
         attempt()?.ok_or_else(|| {
             // A failed attempt can leave the pool holding what it had gathered, which other processes could use.
             _ = self.driver.trim();
             full()
         })
+    }
+}
+
+/// An atomic on a narrow cell touches the whole 32-bit word around it.
+fn padded(bytes: usize) -> usize {
+    bytes.max(1).next_multiple_of(4)
+}
+
+impl Device for Gpu {
+    fn allocate(&self, bytes: usize) -> Result<DevicePtr> {
+        zeroed(&*self.driver, self.reserve(bytes)?, padded(bytes))
     }
 
     unsafe fn free(&self, memory: DevicePtr, _bytes: usize) {
@@ -214,18 +260,38 @@ impl Device for Gpu {
 
     fn wait(&self) -> Result<()> {
         // Other threads go on launching meanwhile, so only what was queued before is known to have finished.
-        let queued = self.ring.lock().next_ticket();
-        self.driver.wait()?;
-        self.ring.lock().drain(queued, &self.faults);
-        Ok(())
+        let queued = self.clock();
+        self.driver.wait().map(|()| self.drain(queued))
     }
 
     fn faults(&self) -> &Ledger {
-        &self.faults
+        &self.card.faults
     }
 
     fn stream(&self) -> Result<*mut c_void> {
         self.driver.stream()
+    }
+
+    #[inline]
+    fn stream_number(&self) -> usize {
+        self.number
+    }
+
+    fn with_stream(&'static self, number: usize) -> Result<&'static dyn Device> {
+        Ok(self.card.stream(number)?)
+    }
+
+    fn follow(&self, stream: usize) -> Result<()> {
+        self.follow_stream(stream)
+    }
+
+    fn concurrency(&self) -> usize {
+        self.multiprocessors() * self.card.properties.threads_per_multiprocessor
+    }
+
+    fn description(&self) -> String {
+        let Properties { model, architecture, multiprocessors, memory_bytes, .. } = &self.card.properties;
+        format!("{model} ({architecture}, {multiprocessors} multiprocessors, {} GiB)", memory_bytes >> 30)
     }
 
     fn gpu(&self) -> Option<&Gpu> {
@@ -235,6 +301,6 @@ impl Device for Gpu {
 
 impl fmt::Display for Gpu {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.properties.name)
+        write_name(f, &self.card.properties.name, self.number)
     }
 }

@@ -63,5 +63,5 @@ pub(super) unsafe fn copy(gpu: &Gpu, from: Side<'_>, to: Side<'_>, bytes: usize)
     let mut arguments: SmallVec<[u8; 512]> = words.flat_map(|word| (word as u64).to_ne_bytes()).collect();
     let blocks = (bytes / word).div_ceil(BLOCK_THREADS).min(gpu.multiprocessors() * BLOCKS_PER_MULTIPROCESSOR);
     // SAFETY: these are the kernel's parameters. It touches only the two sides, in words that they are aligned to.
-    unsafe { gpu.launch(gpu.strided_copy, (blocks, BLOCK_THREADS), &mut arguments, None) }.map(drop)
+    unsafe { gpu.launch(gpu.card.strided_copy, (blocks, BLOCK_THREADS), &mut arguments, None) }.map(drop)
 }

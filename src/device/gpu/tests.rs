@@ -197,7 +197,7 @@ fn gpu_compile_error_holds_the_log() {
 #[ignore = "needs a GPU, and fills it"]
 fn gpu_that_is_full_says_so_and_goes_on() {
     let gpu = cuda::open(0).unwrap();
-    let bytes = gpu.properties.memory_bytes / 5 * 3;
+    let bytes = gpu.card.properties.memory_bytes / 5 * 3;
     for _ in 0..2 {
         // The second time round, this needs the memory whose free is still queued.
         let memory = gpu.allocate(bytes).unwrap();

@@ -1,0 +1,107 @@
+//! A sum of floats that does not depend on their order or grouping, after Demmel and Nguyen's binned summation.
+//!
+//! The exponents are cut into fixed bins of 26 bits, and a term is written as one signed digit in each. A sum keeps
+//! the integer totals of the four highest bins that any term reaches. No total ever carries into another, so dropping
+//! a low bin early or late comes to the same.
+
+use crate::prelude::*;
+
+const WIDTH: u64 = 26;
+const DIGITS: usize = 4;
+const INFINITE: u64 = f64::INFINITY.to_bits();
+/// The bin of a sum with an infinite or NaN term, beyond the reach of all others. Its totals count the terms that are
+/// NaN, +∞ and −∞.
+const NOT_FINITE: u64 = 100;
+/// Adding one of these rounds a small number to a whole digit, which is then in the low bits.
+const ROUNDERS: [f64; DIGITS] = {
+    let (first, step) = (1.5 * (1_u64 << 52) as f64, (1_u64 << WIDTH) as f64);
+    [first, first / step, first / step / step, first / step / step / step]
+};
+
+/// It holds 2³⁸ terms, and then may wrap.
+#[derive(Clone, Copy, Element)]
+pub(super) struct Binned {
+    top: u64,
+    /// From the top bin down.
+    totals: [i64; DIGITS],
+}
+
+#[kernel]
+#[allow(clippy::needless_range_loop)]
+impl Binned {
+    pub(super) fn zero() -> Self {
+        Self { top: 0, totals: [0; DIGITS] }
+    }
+
+    /// Both loops reduce integers, so the host vectorises them.
+    #[inline(always)]
+    pub(super) fn of<const LEN: usize>(terms: &[f64; LEN]) -> Self {
+        let mut largest = 0_u64;
+        for n in 0..LEN {
+            largest = largest.max(terms[n].abs().to_bits());
+        }
+        if largest >= INFINITE {
+            let mut totals = [0; DIGITS];
+            for n in 0..LEN {
+                totals[0] += i64::from(terms[n].is_nan());
+                totals[1] += i64::from(terms[n] == f64::INFINITY);
+                totals[2] += i64::from(terms[n] == f64::NEG_INFINITY);
+            }
+            return Self { top: NOT_FINITE, totals };
+        }
+        let top = u64::from((largest >> 52) as u32 / WIDTH as u32);
+        // The scaled terms are below 2²⁵, so their digits in the bin above would be zero.
+        let (scale, mut totals) = (f64::from_bits((2045 - WIDTH * top) << 52), [0_i64; DIGITS]);
+        for n in 0..LEN {
+            let mut rest = terms[n] * scale;
+            for digit in 0..DIGITS {
+                let rounded = rest + ROUNDERS[digit];
+                totals[digit] =
+                    totals[digit].wrapping_add(rounded.to_bits().wrapping_sub(ROUNDERS[digit].to_bits()).cast_signed());
+                rest -= rounded - ROUNDERS[digit];
+            }
+        }
+        Self { top, totals }
+    }
+
+    #[inline(always)]
+    pub(super) fn merge(self, other: Self) -> Self {
+        let top = self.top.max(other.top);
+        let ([a, b, c, d], [e, f, g, h]) = (self.totals_under(top), other.totals_under(top));
+        Self { top, totals: [a.wrapping_add(e), b.wrapping_add(f), c.wrapping_add(g), d.wrapping_add(h)] }
+    }
+
+    /// An index that varies would put the totals in a GPU's memory.
+    #[inline(always)]
+    fn totals_under(self, top: u64) -> [i64; DIGITS] {
+        let [a, b, c, _] = self.totals;
+        match top - self.top {
+            0 => self.totals,
+            1 => [0, a, b, c],
+            2 => [0, 0, a, b],
+            3 => [0, 0, 0, a],
+            _ => [0; DIGITS],
+        }
+    }
+}
+
+impl Binned {
+    /// The nearest `f64`.
+    pub(super) fn value(self) -> f64 {
+        let [a, b, c, d] = self.totals.map(i128::from);
+        if self.top == NOT_FINITE {
+            return match (a > 0, b > 0, c > 0) {
+                (false, true, false) => f64::INFINITY,
+                (false, false, true) => f64::NEG_INFINITY,
+                _ => f64::NAN,
+            };
+        }
+        // In units of the lowest bin the sum may need 142 bits. If it does, the last 26 only break ties.
+        let (high, low) = ((a << (2 * WIDTH)) + (b << WIDTH) + c + (d >> WIDTH), d & ((1 << WIDTH) - 1));
+        let in_top_bin = match high.checked_mul(1 << WIDTH) {
+            Some(high) => (high + low) as f64 / (1_u128 << (3 * WIDTH)) as f64,
+            None => (high | i128::from(low != 0)) as f64 / (1_u128 << (2 * WIDTH)) as f64,
+        };
+        in_top_bin * f64::from_bits((1 + WIDTH * self.top) << 52)
+    }
+}

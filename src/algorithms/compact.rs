@@ -1,0 +1,137 @@
+//! Keeping the cells under a mask, in order. `kernels/compact.cpp` is the GPU's half.
+
+use super::column::{Column, part_of};
+use super::count;
+use super::shapes::{check_holds, check_same, refuse};
+use crate::device::gpu::BLOCK_THREADS;
+use crate::device::{Device, Temporary};
+use crate::element::Integer;
+use crate::error::Result;
+use crate::exec::{Host, Reach};
+use crate::launch::auto::{Use, settle};
+use crate::launch::direct::{Direct, Program, program};
+use crate::launch::scan::board_bytes;
+use crate::prelude::*;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+static COMPACT: Program = program!("compact.cpp", after "board.h");
+
+/// The cells that are worth a host thread.
+const GRAIN: usize = 1 << 13;
+
+/// Copies the cells of `from` at which `mask` is true to the front of `to`, in order, and returns their number. The rest
+/// of `to` stays as it is.
+///
+/// # Errors
+///
+/// If they do not fit. A `to` that is shorter than `from` costs a pass over the mask to find that out.
+pub fn compact<T: Element>(
+    exec: &impl Executor,
+    from: &DualSlice<T, 1>,
+    mask: &DualSlice<bool, 1>,
+    to: &mut DualSlice<T, 1>,
+) -> Result<usize> {
+    check_same("compact", from, mask)?;
+    let exec = &settle(exec, mask.len(), 2, [Use::reading(from), Use::reading(mask), Use::updating(to)]);
+    let kept = Column::lend(exec, from, |cells| {
+        // SAFETY: it is asked only for cells of the mask, which has the same length.
+        keep(exec, "compact", mask, Some(cells), |at| unsafe { cells.get(at) }, to)
+    });
+    kept.and_then(|kept| from.report_faults(exec).map(|()| kept))
+}
+
+/// As [`compact`], with each true cell's own index as its value.
+///
+/// # Errors
+///
+/// As `compact`, and if `I` is too narrow for the mask's last index.
+pub fn compact_positions<I: Integer>(
+    exec: &impl Executor,
+    mask: &DualSlice<bool, 1>,
+    to: &mut DualSlice<I, 1>,
+) -> Result<usize> {
+    check_holds("compact_positions", to, mask.len().saturating_sub(1) as u128)?;
+    let exec = &settle(exec, mask.len(), 2, [Use::reading(mask), Use::updating(to)]);
+    keep(exec, "compact_positions", mask, None, |at| I::from_word(at as u64), to)
+}
+
+/// `value` gives on the host what a GPU takes from `cells`, or from the position if there are none.
+fn keep<E: Executor, T: Element>(
+    exec: &E,
+    name: &str,
+    mask: &DualSlice<bool, 1>,
+    cells: Option<Column<T>>,
+    value: impl Fn(usize) -> T + Sync,
+    to: &mut DualSlice<T, 1>,
+) -> Result<usize> {
+    let (place, len) = (exec.place(), mask.len());
+    let most = if to.len() < len { count(exec, mask, true, ..)? } else { len };
+    if most > to.len() {
+        return refuse(name, format_args!("{most} cells do not fit view {:?} of shape {:?}", to.label(), to.shape()));
+    }
+    let items = (128 / size_of::<T>()).clamp(1, 16);
+    let constants = [
+        ("BYTES", size_of::<T>()),
+        ("ALIGN", align_of::<T>()),
+        ("ITEMS", items),
+        ("POSITIONS", cells.is_none().into()),
+    ];
+    let kernel = if const { E::Reach::DEVICE } { COMPACT.on(place, &constants)? } else { None };
+    let kept = Column::lend(exec, mask, |mask| {
+        // SAFETY: the views are lent where `place` runs, and `to` has room for every true cell.
+        Column::lend_mut(exec, &mut *to.slice_mut([0..most])?, |to| unsafe {
+            match kernel {
+                _ if len == 0 => Ok(0),
+                Some(kernel) => on_gpu(
+                    kernel,
+                    len.div_ceil(items * BLOCK_THREADS),
+                    len,
+                    [mask.words(), cells.map_or([0; 2], Column::words), to.words()],
+                ),
+                None => Ok(on_host(place.threads(), len, mask, value, to)),
+            }
+        })
+    })?;
+    mask.report_faults(exec).map(|()| kept)
+}
+
+/// # Safety
+///
+/// The columns are the mask and the cells, of this length, and a target with room. The kernel was made for their type.
+unsafe fn on_gpu(kernel: Direct, tiles: usize, len: usize, [mask, from, to]: [[usize; 2]; 3]) -> Result<usize> {
+    let board = Temporary::zeroed(kernel.gpu, board_bytes(tiles, size_of::<usize>()))?;
+    let slot = kernel.gpu.result_slot(size_of::<usize>())?;
+    // SAFETY: the caller's promise, and the rest are this kernel's parameters.
+    unsafe { kernel.launch(tiles, &[&mask, &from, &to, &[len, board.address.0, 0, slot.address().0]]) }?;
+    kernel.gpu.wait()?;
+    Ok(slot.read(|bytes| usize::from_le_bytes(bytes.try_into().expect("the slot has this size"))))
+}
+
+/// # Safety
+///
+/// The mask has this length, the target has room, and both are in host memory.
+unsafe fn on_host<T: Element>(
+    threads: Host<'_>,
+    len: usize,
+    mask: Column<bool>,
+    value: impl Fn(usize) -> T + Sync,
+    to: Column<T>,
+) -> usize {
+    let parts = (len / GRAIN).clamp(1, threads.size());
+    let ends = Vec::from_iter((0..=parts).map(|_| AtomicUsize::new(0)));
+    // SAFETY: it is asked only for cells of the mask.
+    let is_kept = |at: usize| usize::from(unsafe { mask.get(at) });
+    threads.for_each(parts, |part| ends[part + 1].store(part_of(&(0..len), part, parts).map(is_kept).sum(), Relaxed));
+    let kept = ends.iter().fold(0, |before, end| before + end.fetch_add(before, Relaxed));
+    threads.for_each(parts, |part| {
+        let (mut at, [mut next, end]) =
+            (part_of(&(0..len), part, parts).start, [part, part + 1].map(|edge| ends[edge].load(Relaxed)));
+        // With no branch to mispredict: a cell that is not kept is overwritten by the next that is.
+        while next < end {
+            // SAFETY: this part owns the cells up to `end`, and has a true cell left to fill each.
+            unsafe { to.set(next, value(at)) };
+            (next, at) = (next + is_kept(at), at + 1);
+        }
+    });
+    kept
+}

@@ -1,0 +1,110 @@
+//! Moving cells from one place to another.
+
+use super::shapes::{check_same, refuse};
+use super::{Order, Scalar, argsort};
+use crate::element::Integer;
+use crate::error::Result;
+use crate::launch::auto::{Use, settle};
+use crate::prelude::*;
+use std::ops::Range;
+
+/// Copies each cell of `from` to the same index of `to`, whatever their layouts. The old values of `to` never move.
+pub fn copy<T: Element, const N: usize>(
+    exec: &impl Executor,
+    from: &DualSlice<T, N>,
+    to: &mut DualSlice<T, N>,
+) -> Result<()> {
+    check_same("copy", from, to)?;
+    parallel_for!(exec, range_for(from, to), name("copy"), read(from), write(to), |cell| to[cell] = from[cell])
+}
+
+/// [`copy`], converting each cell as `as` does.
+pub fn copy_as<S: Scalar, T: Scalar, const N: usize>(
+    exec: &impl Executor,
+    from: &DualSlice<S, N>,
+    to: &mut DualSlice<T, N>,
+) -> Result<()> {
+    check_same("copy_as", from, to)?;
+    parallel_for!(exec, range_for(from, to), name("copy_as"), read(from), write(to), |cell| to[cell] =
+        from[cell].cast::<T>())
+}
+
+/// Between layouts, a tile spans both fastest axes, so that each side uses whole lines of memory.
+fn range_for<S: Element, T: Element, const N: usize>(from: &DualSlice<S, N>, to: &DualSlice<T, N>) -> IndexRange<N> {
+    if N < 2 || from.layout() == to.layout() {
+        return to.range();
+    }
+    to.range().with_tiles(std::array::from_fn(|axis| if axis == 0 || axis == N - 1 { 32 } else { 1 }))
+}
+
+/// Copies the box `from` to the one that starts at `to`. They may overlap.
+///
+/// # Errors
+///
+/// If either leaves the view.
+pub fn copy_within<T: Element, const N: usize>(
+    exec: &impl Executor,
+    view: &mut DualSlice<T, N>,
+    from: [Range<usize>; N],
+    to: [usize; N],
+) -> Result<()> {
+    let blame = |error: crate::Error| error.about("copy_within");
+    let to = std::array::from_fn(|axis| to[axis]..to[axis].saturating_add(from[axis].len()));
+    let (source, target) = (view.slice(from).map_err(blame)?, view.slice(to.clone()).map_err(blame)?);
+    let exec = &settle(exec, source.len(), 2, [Use::reading(&source), Use::overwriting(&target)]);
+    let mut held = DualView::zeros(view.label(), (source.shape(), view.layout()))?;
+    copy(exec, &source, &mut held)?;
+    copy(exec, &held, &mut *view.slice_mut(to)?)
+}
+
+/// Sets `to[i] = from[indices[i]]`. An index outside `from` is a fault.
+pub fn gather<T: Element, I: Integer>(
+    exec: &impl Executor,
+    from: &DualSlice<T, 1>,
+    indices: &DualSlice<I, 1>,
+    to: &mut DualSlice<T, 1>,
+) -> Result<()> {
+    check_same("gather", indices, to)?;
+    parallel_for!(exec, 0..to.len(), name("gather"), read(from, indices), write(to), |i| to[i] = from[indices[i]])
+}
+
+/// Sets `to[indices[i]] = from[i]`. Of equal indices the last wins, as in a serial loop. An index outside `to` is a fault.
+pub fn scatter<T: Element, I: Integer + Scalar>(
+    exec: &impl Executor,
+    from: &DualSlice<T, 1>,
+    indices: &DualSlice<I, 1>,
+    to: &mut DualSlice<T, 1>,
+) -> Result<()> {
+    check_same("scatter", from, indices)?;
+    let len = from.len();
+    if len > 0 && to.is_empty() {
+        return refuse("scatter", format_args!("view {:?} is empty", to.label()));
+    }
+    let exec = &settle(exec, len, 3, [Use::reading(from), Use::reading(indices), Use::updating(to)]);
+    // The winners are found in a table like `to`, unless that would dwarf the job.
+    if to.len() / 4 <= len {
+        let mut winners = DualView::<usize, 1>::zeros(to.label(), to.shape())?;
+        parallel_for!(exec, 0..len, name("scatter"), read(indices), atomic(winners), |i| {
+            winners.fetch_max(indices[i], i);
+        })?;
+        // SAFETY: each cell has one winner.
+        return unsafe {
+            parallel_for!(exec, 0..len, name("scatter"), read(from, indices, winners), disjoint(to), |i| {
+                if winners[indices[i]] == i {
+                    to[indices[i]] = from[i];
+                }
+            })
+        };
+    }
+    let mut order = DualView::<usize, 1>::zeros("order", [len])?;
+    argsort(exec, indices, &mut order, Order::Ascending)?;
+    // SAFETY: equal indices are neighbours in `order`, and only the last of them writes.
+    unsafe {
+        parallel_for!(exec, 0..len, name("scatter"), read(from, indices, order), disjoint(to), |k| {
+            let index = indices[order[k]];
+            if k + 1 == len || indices[order[k + 1]].ordered_bits() != index.ordered_bits() {
+                to[index] = from[order[k]];
+            }
+        })
+    }
+}

@@ -1,0 +1,110 @@
+//! Counting values by bin.
+
+use super::scalar::{Kind, kind_of};
+use super::shapes::refuse;
+use super::{Scalar, copy, fill};
+use crate::error::Result;
+use crate::launch::auto::{Use, settle};
+use crate::prelude::*;
+use std::ops::RangeInclusive;
+
+/// Up to this many bins, each team counts in its scratch first, which spares the atomics on a few busy cells.
+const MAX_PRIVATE_BINS: usize = 8192;
+const CELLS_PER_TEAM: usize = 1 << 15;
+
+#[derive(Clone, Copy, Element)]
+struct Bins<T> {
+    low: T,
+    high: T,
+    is_float: bool,
+    width: f64,
+    count: usize,
+}
+
+#[kernel]
+impl<T: Scalar> Bins<T> {
+    /// Integers are subtracted before they are rounded.
+    fn above_low(&self, value: T) -> f64 {
+        if self.is_float {
+            value.cast::<f64>() - self.low.cast::<f64>()
+        } else {
+            value.ordered_bits().wrapping_sub(self.low.ordered_bits()) as f64
+        }
+    }
+
+    fn of(&self, value: T) -> Option<usize> {
+        let bin = (self.above_low(value) * self.count as f64 / self.width) as usize;
+        (self.low <= value && value <= self.high).then_some(bin.min(self.count - 1))
+    }
+}
+
+/// Cuts `range` into as many equal bins as `counts` has cells, and sets each to the number of values of `x` in that
+/// bin. Other values, and NaN, are not counted.
+///
+/// With integers, `0..=9` is ten values wide, so ten bins hold one each. That is exact while the width times the number
+/// of bins is below 2⁵³. With floats a bin holds its lower edge, and the last one also its upper edge, as in NumPy.
+///
+/// # Errors
+///
+/// If there are no bins, or the range has no finite width above zero.
+pub fn histogram<T: Scalar, const N: usize>(
+    exec: &impl Executor,
+    x: &DualSlice<T, N>,
+    range: RangeInclusive<T>,
+    counts: &mut DualSlice<usize, 1>,
+) -> Result<()> {
+    let ((low, high), is_float) = (range.into_inner(), kind_of::<T>() == Kind::Float);
+    let mut bins = Bins { low, high, is_float, width: 0.0, count: counts.len() };
+    bins.width = bins.above_low(high) + if is_float { 0.0 } else { 1.0 };
+    if !(low <= high && bins.width > 0.0 && bins.count > 0 && (bins.width * bins.count as f64).is_finite()) {
+        let (low, high, count) = (low.cast::<f64>(), high.cast::<f64>(), bins.count);
+        return refuse("histogram", format_args!("cannot cut {low:?}..={high:?} into {count} bins"));
+    }
+    let exec = &settle(exec, x.len(), 2, [Use::reading(x), Use::overwriting(counts)]);
+    if let Some(cells) = x.flattened() {
+        return count(exec, &cells, bins, counts);
+    }
+    let mut packed = DualView::zeros(x.label(), (x.shape(), x.layout()))?;
+    copy(exec, x, &mut packed)?;
+    count(exec, &*packed.reshape([x.len()])?, bins, counts)
+}
+
+fn count<T: Scalar>(
+    exec: &impl Executor,
+    x: &DualSlice<T, 1>,
+    bins: Bins<T>,
+    counts: &mut DualSlice<usize, 1>,
+) -> Result<()> {
+    let (len, bin_count) = (x.len(), bins.count);
+    fill(exec, counts, 0)?;
+    if bin_count > MAX_PRIVATE_BINS {
+        return parallel_for!(exec, 0..len, name("histogram"), read(x), atomic(counts), |i| {
+            if let Some(bin) = bins.of(x[i]) {
+                counts[bin] += 1;
+            }
+        });
+    }
+    // A GPU compiles the loop for each size of scratch.
+    let (teams, room) = (0..len.div_ceil(CELLS_PER_TEAM), bin_count.next_power_of_two().max(256));
+    parallel_for!(
+        exec,
+        teams,
+        name("histogram"),
+        read(x),
+        atomic(counts),
+        scratch::<u32>(own = [room]),
+        team_size(256),
+        |team| {
+            team_for!(team * CELLS_PER_TEAM..(team * CELLS_PER_TEAM + CELLS_PER_TEAM).min(len), |i| {
+                if let Some(bin) = bins.of(x[i]) {
+                    own.fetch_add(bin, 1);
+                }
+            });
+            team_for!(0..bin_count, |bin| {
+                if own[bin] > 0 {
+                    counts[bin] += own[bin] as usize;
+                }
+            });
+        }
+    )
+}

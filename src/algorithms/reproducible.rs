@@ -1,0 +1,133 @@
+//! Sums that have the same bits however they are shared out.
+
+use super::binned::Binned;
+use super::selection::Fold;
+use super::shapes::check_same;
+use super::{Scalar, Selection};
+use crate::error::Result;
+use crate::exec::Reach;
+use crate::launch::auto::{Use, settle};
+use crate::prelude::*;
+
+/// The terms that share one choice of bins: enough to vectorise on the host, and few enough for a GPU's registers.
+const HOST_GROUP: usize = 256;
+const GPU_GROUP: usize = 8;
+/// With fewer cells, a second launch for those that are left over would cost a device more than groups save.
+const FEW_CELLS: usize = 1 << 21;
+
+/// The sum, with the same bits on every back end and thread count, and for any order or layout of the cells.
+///
+/// Each term counts to within 2⁻⁷⁸ of the largest, and the total is rounded once to `f64`. So it is also more accurate
+/// than [`sum`](super::sum), and overflows only if the true sum does. There may be up to 2³⁸ terms.
+pub fn reproducible_sum<T: Real + Scalar, const N: usize>(
+    exec: &impl Executor,
+    x: &DualSlice<T, N>,
+    cells: impl Selection<N>,
+) -> Result<T> {
+    add_up(exec, "reproducible_sum", [x, x], cells, Terms::<T, false>(T::zero()))
+}
+
+/// The [`reproducible_sum`] of the products of two views' cells, each rounded to `f64`.
+pub fn reproducible_dot<T: Real + Scalar, const N: usize>(
+    exec: &impl Executor,
+    x: &DualSlice<T, N>,
+    y: &DualSlice<T, N>,
+    cells: impl Selection<N>,
+) -> Result<T> {
+    check_same("reproducible_dot", x, y)?;
+    add_up(exec, "reproducible_dot", [x, y], cells, Terms::<T, true>(T::zero()))
+}
+
+#[derive(Clone, Copy, Element)]
+struct Terms<T, const PRODUCTS: bool>(T);
+
+#[kernel]
+impl<T: Real, const PRODUCTS: bool> Terms<T, PRODUCTS> {
+    #[inline(always)]
+    fn of(&self, x: T, y: T) -> f64 {
+        if PRODUCTS { x.to_f64() * y.to_f64() } else { x.to_f64() }
+    }
+}
+
+#[kernel]
+impl<T: Real, const PRODUCTS: bool> Reducer for Terms<T, PRODUCTS> {
+    type Value = Binned;
+
+    fn identity(&self) -> Binned {
+        Binned::zero()
+    }
+
+    #[inline(always)]
+    fn combine(&self, a: Binned, b: Binned) -> Binned {
+        a.merge(b)
+    }
+}
+
+#[kernel]
+impl<T: Real, const PRODUCTS: bool, const N: usize> Fold<N> for Terms<T, PRODUCTS> {
+    type Cell = T;
+
+    #[inline(always)]
+    fn term(&self, x: T, y: T, _cell: [usize; N]) -> Binned {
+        Binned::of(&[self.of(x, y)])
+    }
+}
+
+fn add_up<E: Executor, T: Real, S: Selection<N>, const PRODUCTS: bool, const N: usize>(
+    exec: &E,
+    name: &str,
+    [x, y]: [&DualSlice<T, N>; 2],
+    cells: S,
+    terms: Terms<T, PRODUCTS>,
+) -> Result<T> {
+    let is_flat = S::IS_ALL && (N <= 1 || x.layout() == y.layout());
+    let total = match [x, y].map(|view| is_flat.then(|| view.flattened()).flatten()) {
+        [Some(x), Some(y)] => {
+            let exec = &settle(exec, x.len(), 1, [Use::reading(&x), Use::reading(&y)]);
+            // In one transfer, rather than one for the groups and one for the rest.
+            x.sync_device(exec).and(y.sync_device(exec))?;
+            match exec.place().device() {
+                Some(_) if const { E::Reach::DEVICE } && x.len() >= FEW_CELLS => {
+                    in_groups::<T, PRODUCTS, GPU_GROUP, true>(exec, name, [&x, &y], terms)
+                }
+                Some(_) => (..).fold(exec, name, [&x, &y], terms),
+                None => in_groups::<T, PRODUCTS, HOST_GROUP, false>(exec, name, [&x, &y], terms),
+            }
+        }
+        _ => cells.fold(exec, name, [x, y], terms),
+    };
+    Ok(T::from_f64(total?.value()))
+}
+
+/// With `SPREAD`, neighbouring groups have neighbouring cells, as a GPU needs. Otherwise each group is a run.
+fn in_groups<T: Real, const PRODUCTS: bool, const LEN: usize, const SPREAD: bool>(
+    exec: &impl Executor,
+    name: &str,
+    views: [&DualSlice<T, 1>; 2],
+    terms: Terms<T, PRODUCTS>,
+) -> Result<Binned> {
+    // Whole lines of memory in each row of a spread group.
+    let groups = if SPREAD { views[0].len() / LEN / 32 * 32 } else { views[0].len() / LEN };
+    let ((x, x_rest), (y, y_rest)) = (views[0].split_at(0, groups * LEN)?, views[1].split_at(0, groups * LEN)?);
+    let rest = if x_rest.is_empty() { Binned::zero() } else { (..).fold(exec, name, [&x_rest, &y_rest], terms)? };
+    let shape = if SPREAD { [LEN, groups] } else { [groups, LEN] };
+    let (x, y) = (x.reshape(shape)?, y.reshape(shape)?);
+    let grouped = if const { SPREAD } {
+        parallel_reduce!(exec, 0..groups, terms, name(name), read(x, y), |group| {
+            let mut values = [0.0; LEN];
+            for n in 0..LEN {
+                values[n] = terms.of(x[[n, group]], y[[n, group]]);
+            }
+            Binned::of(&values)
+        })
+    } else {
+        parallel_reduce!(exec, 0..groups, terms, name(name), read(x, y), |group| {
+            let mut values = [0.0; LEN];
+            for n in 0..LEN {
+                values[n] = terms.of(x[[group, n]], y[[group, n]]);
+            }
+            Binned::of(&values)
+        })
+    };
+    Ok(grouped?.merge(rest))
+}

@@ -1,0 +1,71 @@
+//! Running sums. [`parallel_scan!`] takes other reducers, computed values, and a view that is scanned in place.
+
+use super::Scalar;
+use super::shapes::{check_holds, check_same, refuse};
+use crate::element::Integer;
+use crate::error::Result;
+use crate::launch::auto::{Use, settle};
+use crate::prelude::*;
+
+/// Sets `to[i]` to `start` plus the cells of `from` up to and including `i`, and returns `start` plus all of them.
+/// Integers wrap.
+pub fn inclusive_scan<T: Number>(
+    exec: &impl Executor,
+    from: &DualSlice<T, 1>,
+    to: &mut DualSlice<T, 1>,
+    start: T,
+) -> Result<T> {
+    check_same("inclusive_scan", from, to)?;
+    parallel_scan!(exec, 0..from.len(), Sum, name("inclusive_scan"), initial(start), inclusive(to), read(from), |i| {
+        from[i]
+    })
+}
+
+/// As [`inclusive_scan`], with the cells before `i`.
+pub fn exclusive_scan<T: Number>(
+    exec: &impl Executor,
+    from: &DualSlice<T, 1>,
+    to: &mut DualSlice<T, 1>,
+    start: T,
+) -> Result<T> {
+    check_same("exclusive_scan", from, to)?;
+    parallel_scan!(exec, 0..from.len(), Sum, name("exclusive_scan"), initial(start), exclusive(to), read(from), |i| {
+        from[i]
+    })
+}
+
+/// Sets `offsets`, which has one cell more than `counts`, so that item `i` owns `offsets[i]..offsets[i + 1]`. It returns
+/// the last offset.
+///
+/// # Errors
+///
+/// If a count is negative, or their sum does not fit an offset. Nothing changes then.
+pub fn counts_to_offsets<C: Integer + Scalar, O: Integer + Scalar>(
+    exec: &impl Executor,
+    counts: &DualSlice<C, 1>,
+    offsets: &mut DualSlice<O, 1>,
+) -> Result<O> {
+    const NAME: &str = "counts_to_offsets";
+    /// Sums of parts this wide cannot wrap.
+    const PART: u64 = (1 << 22) - 1;
+    let len = counts.len();
+    if offsets.len() != len + 1 {
+        let (label, found) = (offsets.label(), offsets.len());
+        return refuse(NAME, format_args!("{len} counts need {} offsets, but view {label:?} has {found}", len + 1));
+    }
+    let exec = &settle(exec, len, 2, [Use::reading(counts), Use::overwriting(offsets)]);
+    let (parts, negative) = parallel_reduce!(exec, 0..len, (Sum, Min), name(NAME), read(counts), |i| {
+        let count = counts[i].cast::<u64>();
+        (
+            [count >> 44, count >> 22 & PART, count & PART],
+            if C::wins_min(counts[i], C::zero()) { i } else { usize::MAX },
+        )
+    })?;
+    if negative < len {
+        return refuse(NAME, format_args!("cell {negative} of view {:?} is negative", counts.label()));
+    }
+    check_holds(NAME, offsets, parts.into_iter().fold(0, |high, part| (high << 22) + u128::from(part)))?;
+    parallel_scan!(exec, 0..=len, Sum, name(NAME), exclusive(offsets), read(counts), |i| {
+        if i < len { counts[i].cast::<O>() } else { O::zero() }
+    })
+}

@@ -1,0 +1,97 @@
+//! A GPU's sort: one pass to count every digit, and then one for each byte of the key, least significant first.
+//! `kernels/radix_pass.cpp` has the method.
+
+use super::Pairs;
+use crate::algorithms::Scalar;
+use crate::algorithms::column::Column;
+use crate::algorithms::scalar::kind_of;
+use crate::device::gpu::BLOCK_THREADS;
+use crate::device::{Block, Device, DevicePtr, Temporary};
+use crate::element::Element;
+use crate::error::Result;
+use crate::exec::Place;
+use crate::launch::direct::{Direct, Program, program};
+
+static COUNT: Program = program!("radix_count.cpp", after "radix.h");
+static PASS: Program = program!("radix_pass.cpp", after "radix.h");
+
+const DIGITS: usize = 256;
+/// Larger values go straight to their places, since each fills a sector of memory by itself.
+const MAX_STAGED_BYTES: usize = 16;
+/// A narrow progress word has 30 bits for a position.
+const NARROW_LEN: usize = 1 << 30;
+/// The keys that a block counts. Its counters have 32 bits.
+const KEYS_PER_COUNT: usize = 1 << 16;
+
+pub(super) struct Kernels {
+    count: Direct,
+    pass: Direct,
+    /// The pairs that a thread takes in a pass.
+    items: usize,
+    word_bytes: usize,
+}
+
+impl Kernels {
+    pub(super) fn new<K: Scalar, V: Element>(place: Place<'_>, len: usize) -> Result<Option<Self>> {
+        let staged_bytes = if size_of::<V>() <= MAX_STAGED_BYTES { size_of::<V>() } else { 0 };
+        let items = match size_of::<K>().max(staged_bytes) {
+            ..=4 if staged_bytes == 0 => 24,
+            ..=8 => 16,
+            _ => 8,
+        };
+        let word_bytes = if len < NARROW_LEN { 4 } else { 8 };
+        let constants = [
+            ("KEY_BYTES", size_of::<K>()),
+            ("KIND", kind_of::<K>() as usize),
+            ("VALUE_BYTES", size_of::<V>()),
+            ("VALUE_ALIGN", align_of::<V>()),
+            ("STAGED_BYTES", staged_bytes),
+            ("ITEMS", items),
+            ("WORD_BYTES", word_bytes),
+        ];
+        let kernels = COUNT.on(place, &constants[..2])?.zip(PASS.on(place, &constants)?);
+        Ok(kernels.map(|(count, pass)| Self { count, pass, items, word_bytes }))
+    }
+
+    /// # Safety
+    ///
+    /// The columns hold `len` cells on this device, which are borrowed exclusively. These kernels were made for them.
+    pub(super) unsafe fn sort<K: Scalar, V: Element>(&self, pairs: Pairs<K, V>, len: usize, flip: u64) -> Result<()> {
+        let (gpu, passes, tiles) = (self.pass.gpu, size_of::<K>(), len.div_ceil(self.items * BLOCK_THREADS));
+        // All memory is taken first, so that running out of it changes nothing.
+        let keys = Temporary::uninitialised(gpu, len * size_of::<K>())?;
+        let values = Temporary::uninitialised(gpu, len * size_of::<V>())?;
+        let counts = Temporary::zeroed(gpu, passes * DIGITS * size_of::<u64>())?;
+        // The counter of tiles has a row to itself.
+        let progress = Temporary::uninitialised(gpu, (1 + tiles) * DIGITS * self.word_bytes)?;
+        let sides = [[pairs.keys.words(), pairs.values.words()], [[keys.address.0, 1], [values.address.0, 1]]];
+        let [len, flip] = [len, flip as usize];
+        // SAFETY: these are the kernels' parameters. Each pass reads the side that the one before it filled.
+        unsafe {
+            self.count.launch(
+                len.div_ceil(KEYS_PER_COUNT),
+                &[&sides[0][0], &[len, flip, KEYS_PER_COUNT, counts.address.0]],
+            )?;
+            for pass in 0..passes {
+                progress.clear()?;
+                let [from, to] = [pass, pass + 1].map(|turn| sides[turn % 2].as_flattened());
+                self.pass.launch(tiles, &[from, to, &[len, flip, pass, counts.address.0, progress.address.0]])?;
+            }
+            if passes % 2 == 1 {
+                copy_back(&keys, pairs.keys, len).and(copy_back(&values, pairs.values, len))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// # Safety
+///
+/// Both hold `len` cells on the same device.
+unsafe fn copy_back<T>(from: &Temporary<'_>, to: Column<T>, len: usize) -> Result<()> {
+    let (packed, cell) = (Block::contiguous(0, len * size_of::<T>()), size_of::<T>());
+    let strided = Block { grid: [(len, to.stride * cell)].into_iter().collect(), ..Block::contiguous(0, cell) };
+    let target = if to.stride > 1 { &strided } else { &packed };
+    // SAFETY: the caller's promise.
+    unsafe { from.gpu.copy((from.address, &packed), (DevicePtr(to.first.addr()), target)) }
+}

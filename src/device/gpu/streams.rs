@@ -1,0 +1,54 @@
+//! A card's further streams, and the order between them.
+
+use super::{Card, Gpu};
+use crate::device::{Device, MAX_STREAMS, note_second_stream};
+use crate::error::Result;
+use std::sync::atomic::Ordering::{AcqRel, Acquire};
+
+/// For each stream, the ticket before which its launches have ended once some other work has.
+pub(super) type Clock = [u64; MAX_STREAMS];
+
+impl Card {
+    pub(super) fn stream(&'static self, number: usize) -> Result<&'static Gpu> {
+        static OPENING: parking_lot::Mutex<()> = parking_lot::Mutex::new(());
+        if let Some(gpu) = self.streams[number].get() {
+            return Ok(gpu);
+        }
+        let _turn = OPENING.lock();
+        if self.streams[number].get().is_none() {
+            note_second_stream();
+            let gpu = Gpu::on_stream(self, number, self.opened(0).driver.with_new_stream()?)?;
+            _ = self.streams[number].set(gpu);
+        }
+        Ok(self.opened(number))
+    }
+
+    fn opened(&self, number: usize) -> &Gpu {
+        self.streams[number].get().expect("a stream that has work was opened")
+    }
+}
+
+impl Gpu {
+    /// What will have ended when all that is queued here so far has.
+    pub(super) fn clock(&self) -> Clock {
+        let mut clock = self.followed.each_ref().map(|ticket| ticket.load(Acquire));
+        clock[self.number] = self.ring.lock().next_ticket();
+        clock
+    }
+
+    /// Collects the faults of the launches that a [`clock`](Self::clock) counts, which have ended.
+    pub(super) fn drain(&self, clock: Clock) {
+        for (number, ticket) in clock.into_iter().enumerate().filter(|&(_, ticket)| ticket > 0) {
+            self.card.opened(number).ring.lock().drain(ticket, self.faults());
+        }
+    }
+
+    pub(super) fn follow_stream(&self, number: usize) -> Result<()> {
+        let leader = self.card.opened(number);
+        let (clock, mark) = (leader.clock(), leader.mark.lock());
+        leader.driver.record(*mark)?;
+        self.driver.queue_wait_for(*mark)?;
+        self.followed.iter().zip(clock).for_each(|(known, ticket)| _ = known.fetch_max(ticket, AcqRel));
+        Ok(())
+    }
+}

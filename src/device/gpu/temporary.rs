@@ -1,0 +1,45 @@
+//! Device memory for the kernels of one call.
+
+use super::Gpu;
+use crate::device::{Block, Device, DevicePtr};
+use crate::error::Result;
+
+/// It comes from the pool, and goes back in stream order.
+pub(crate) struct Temporary<'a> {
+    pub(crate) gpu: &'a Gpu,
+    pub(crate) address: DevicePtr,
+    bytes: usize,
+}
+
+impl<'a> Temporary<'a> {
+    pub(crate) fn zeroed(gpu: &'a Gpu, bytes: usize) -> Result<Self> {
+        Ok(Self { gpu, address: gpu.allocate(bytes)?, bytes })
+    }
+
+    /// For kernels that write each byte before they read it.
+    pub(crate) fn uninitialised(gpu: &'a Gpu, bytes: usize) -> Result<Self> {
+        Ok(Self { gpu, address: gpu.reserve(bytes)?, bytes })
+    }
+
+    /// Queues a fill with zeros.
+    pub(crate) fn clear(&self) -> Result<()> {
+        // SAFETY: this is the whole allocation.
+        unsafe { self.gpu.driver.zero(self.address, self.bytes) }
+    }
+
+    /// Zeroed memory of this size that begins with `start`.
+    pub(crate) fn starting_with(gpu: &'a Gpu, bytes: usize, start: &[u8]) -> Result<Self> {
+        assert!(start.len() <= bytes);
+        let memory = Self::zeroed(gpu, bytes)?;
+        // SAFETY: the block is all of `start`, and no longer than the device's buffer.
+        unsafe { gpu.upload(start.as_ptr(), memory.address, &[Block::contiguous(0, start.len())])? };
+        Ok(memory)
+    }
+}
+
+impl Drop for Temporary<'_> {
+    fn drop(&mut self) {
+        // SAFETY: this is the allocation that it was made with, and its kernels are already queued.
+        unsafe { self.gpu.free(self.address, self.bytes) };
+    }
+}

@@ -1,0 +1,88 @@
+//! Where a loop runs, whichever way the caller said it.
+
+use super::{Costs, Host, Team};
+use crate::coherence::Side;
+use crate::device::{Device, Launcher};
+
+/// An [`Executor`](super::Executor) with its type erased.
+#[derive(Clone, Copy)]
+pub struct Place<'a> {
+    pub(super) host: Host<'a>,
+    pub(super) device: Option<&'static dyn Device>,
+    pub(crate) sharing: Sharing<&'a Costs>,
+    /// Whether `auto` chose it.
+    pub(super) is_chosen: bool,
+    pub(super) handle: u64,
+}
+
+/// How a host and a device share the work.
+#[derive(Clone, Copy)]
+pub(crate) enum Sharing<C> {
+    /// The device does it all, or the host if there is no device.
+    None,
+    Split,
+    Auto(C),
+}
+
+/// Who is about to use a view's cells, and how.
+#[derive(Clone, Copy)]
+pub(crate) struct Visit {
+    /// The device and its stream, or `None` for the host.
+    pub(crate) device: Option<&'static dyn Device>,
+    pub(crate) writes: bool,
+    /// Whether `auto` chose the side. Any other visit is one that it has to allow for.
+    pub(crate) is_chosen: bool,
+}
+
+impl Visit {
+    pub(crate) fn to(device: Option<&'static dyn Device>, writes: bool) -> Self {
+        Self { device, writes, is_chosen: false }
+    }
+
+    #[inline]
+    pub(crate) fn side(self) -> Side {
+        if self.device.is_some() { Side::Device } else { Side::Host }
+    }
+}
+
+impl<'a> Place<'a> {
+    #[inline]
+    pub(super) fn on_host(host: Host<'a>) -> Self {
+        Self { host, device: None, sharing: Sharing::None, is_chosen: false, handle: u64::MAX }
+    }
+
+    /// One side of a place that has both.
+    pub(crate) fn only(self, side: Side) -> Self {
+        let is_chosen = self.is_chosen || matches!(self.sharing, Sharing::Auto(_));
+        Self { device: self.device.filter(|_| side == Side::Device), sharing: Sharing::None, is_chosen, ..self }
+    }
+
+    #[inline]
+    pub(crate) fn device(self) -> Option<&'static dyn Device> {
+        self.device
+    }
+
+    /// The threads that run host-compiled bodies: for a device alone, those of the emulated one.
+    #[inline]
+    pub(crate) fn threads(self) -> Host<'a> {
+        match (self.device, self.sharing) {
+            (Some(_), Sharing::None) => Host::Team(Team::of_all_cores()),
+            _ => self.host,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn visit(self, writes: bool) -> Visit {
+        Visit { device: self.device, writes, is_chosen: self.is_chosen }
+    }
+
+    /// The same for places that plan a launch alike.
+    #[inline]
+    pub(crate) fn kind_id(self) -> u64 {
+        self.device.map_or_else(|| self.host.size(), |device| device.card_id()) as u64
+    }
+
+    pub(crate) fn launcher(self) -> Launcher {
+        Launcher::current(self.handle)
+    }
+}

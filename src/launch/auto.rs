@@ -1,0 +1,122 @@
+//! How `auto` chooses a side.
+//!
+//! Choosing the cheaper side call by call would never move data that is used often, and moving it to the faster side
+//! would move it to and fro. So each view keeps an account of how much better the device has lately been for it: what
+//! its loops saved there or would have, less the transfers that the program's own accesses caused or would have. A
+//! transfer is made once the account covers it. A write is charged for the way back too, and no view pays for another.
+//! A steady pattern thus settles on the better fixed choice.
+
+use super::Plan;
+use crate::coherence::Side;
+use crate::device::Device;
+use crate::element::Element;
+use crate::exec::{Costs, Executor, On, Sharing, Work, on};
+use crate::range::Region;
+use crate::view::{DualSlice, History, Window};
+
+/// An account holds at most this many transfers of the whole view, so that it can follow a change of pattern. It must
+/// still cover a round trip after paying for one.
+const MOST_TRANSFERS: f64 = 6.0;
+
+/// A box around the cells of a view whose values are needed, and one around those that are written.
+#[derive(Clone, Copy)]
+pub(crate) struct Use<'a> {
+    window: &'a Window,
+    read: Option<Region>,
+    written: Option<Region>,
+}
+
+impl<'a> Use<'a> {
+    pub(crate) fn reading<T: Element, const N: usize>(view: &'a DualSlice<T, N>) -> Self {
+        Self { written: None, ..Self::updating(view) }
+    }
+
+    pub(crate) fn overwriting<T: Element, const N: usize>(view: &'a DualSlice<T, N>) -> Self {
+        Self { read: None, ..Self::updating(view) }
+    }
+
+    pub(crate) fn updating<T: Element, const N: usize>(view: &'a DualSlice<T, N>) -> Self {
+        let all = Some(Region::whole(view.window().place.shape));
+        Self { window: view.window(), read: all, written: all }
+    }
+
+    fn bytes(&self) -> usize {
+        self.read.iter().chain(&self.written).map(Region::len).sum::<usize>() * self.window.cell_bytes()
+    }
+}
+
+/// The one side on which all steps of an algorithm run, so that its temporaries stay put. For a split, that is the
+/// device. The algorithm costs about as much as `passes` light loops over `len` cells.
+pub(crate) fn settle<'a, E: Executor, const USES: usize>(
+    exec: &'a E,
+    len: usize,
+    passes: usize,
+    uses: [Use<'_>; USES],
+) -> On<'a, E::Reach> {
+    const LIGHT_LOOP: usize = 16;
+    let (on, place) = (on(exec), exec.place());
+    let side = match (place.device(), place.sharing) {
+        (Some(device), Sharing::Auto(costs)) => {
+            let bytes =
+                uses.iter().map(|used| used.bytes().min(2 * len * used.window.cell_bytes())).sum::<usize>() * passes;
+            let work = Work { iterations: len, weight: passes * LIGHT_LOOP, bytes, launches: passes, waits: true };
+            choose(device, costs, work, uses.into_iter())
+        }
+        _ => Side::Device,
+    };
+    on.moved_to(place.only(side))
+}
+
+fn choose<'a>(device: &dyn Device, costs: &Costs, work: Work, uses: impl Iterator<Item = Use<'a>> + Clone) -> Side {
+    let mut times = Side::BOTH.map(|side| costs.of_running(work, side));
+    let saving_per_byte = (times[0] - times[1]) / uses.clone().map(|used| used.bytes() as f64).sum::<f64>().max(1.0);
+    for used in uses {
+        used.window.survey(device, [&used.read, &used.written], |survey, history| {
+            charge_forced_accesses(costs, survey.bytes, history);
+            for (side, credit) in [(0, -history.lead), (1, history.lead)] {
+                let price = costs.of_moving(survey.to_fetch[side]) + costs.of_moving(survey.to_spoil[side]);
+                times[side] += (price - credit.max(0.0)).max(0.0);
+            }
+            if survey.is_elsewhere {
+                times[1] = f64::INFINITY;
+            }
+            let most = MOST_TRANSFERS * costs.of_moving(survey.bytes);
+            history.lead = (history.lead + saving_per_byte * used.bytes() as f64).clamp(-most, most);
+            history.has_news |= used.written.is_some();
+        });
+    }
+    if times[1] < times[0] { Side::Device } else { Side::Host }
+}
+
+/// An access on one side would have cost transfers if the view had been kept on the other.
+fn charge_forced_accesses(costs: &Costs, bytes: usize, history: &mut History) {
+    let (reads, writes) = (std::mem::take(&mut history.forced_reads), std::mem::take(&mut history.forced_writes));
+    let [on_host, on_device] = [0, 1].map(|side| {
+        let fetched = if history.has_news { reads[side] } else { 0 };
+        costs.of_moving(fetched.min(bytes)) + costs.of_moving(writes[side].min(bytes))
+    });
+    history.lead += on_device - on_host;
+    history.has_news &= reads == [0, 0];
+}
+
+impl Plan<'_> {
+    pub(super) fn choose(&self, device: &dyn Device, costs: &Costs, waits: bool) -> Side {
+        let uses = self.views.iter().enumerate().map(|(number, view)| {
+            let hull = |wanted: &dyn Fn(&super::site::Access, bool) -> bool| {
+                let boxes = self
+                    .accesses_of(number)
+                    .filter(|&(access, cells, exact)| wanted(access, exact) && !cells.is_empty());
+                boxes.map(|(_, cells, _)| *cells).reduce(|a, b| a.hull(&b))
+            };
+            let is_target = number == self.declared().len();
+            let written =
+                if is_target { Some(Region::whole(view.window.place.shape)) } else { hull(&|access, _| access.writes) };
+            Use { window: view.window, read: hull(&|access, exact| !(exact && access.overwrites)), written }
+        });
+        let (iterations, weight) = (self.iterations, self.launch.site.weight);
+        // An index that could be anything declares far more than a short loop can touch.
+        let reach = iterations.saturating_mul(weight).saturating_mul(size_of::<f64>());
+        let bytes = uses.clone().map(|used| used.bytes().min(reach)).fold(0, usize::saturating_add);
+        choose(device, costs, Work { iterations, weight, bytes, launches: 1, waits }, uses)
+    }
+}

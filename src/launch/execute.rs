@@ -1,0 +1,101 @@
+//! The part of a launch that loops with one type of result share: whole on one side, or in two parts.
+
+use super::clauses::Declared;
+use super::recipe::{Shelf, with_shelf};
+use super::{DeviceBody, Launch, Plan};
+use crate::coherence::Side;
+use crate::device::Device;
+use crate::element::{Element, Words};
+use crate::error::{Error, Result};
+use crate::exec::{Sharing, unwind};
+use crate::range::Bounds;
+use crate::view::Window;
+use smallvec::SmallVec;
+
+/// A loop with its body erased.
+pub(super) struct Loop<'a, Output> {
+    pub(super) bounds: &'a Bounds,
+    /// The declared views, and last the target of `into`, if there is one.
+    pub(super) views: &'a [Declared<'a>],
+    pub(super) target: Option<&'a Window>,
+    pub(super) on_device: &'a DeviceBody<'a>,
+    pub(super) on_host: &'a dyn Fn(&Plan<'_>) -> Result<Output, String>,
+    pub(super) merge: &'a dyn Fn(Output, Output) -> Output,
+}
+
+impl<Output: Element> Loop<'_, Output> {
+    /// The result is `None` if there is none, or if it went to the target.
+    pub(super) fn execute(&self, launch: &Launch<'_>) -> Result<Option<Output>> {
+        let outcome = with_shelf(self.on_device.id, |shelf| match (launch.exec.device(), launch.exec.sharing) {
+            (Some(device), Sharing::Split) if self.on_device.scan.is_none() => self.split(launch, device, shelf),
+            (Some(device), Sharing::Auto(costs)) => {
+                let side = shelf.plan(launch, self.bounds, self.views)?.choose(device, costs, self.wants_result());
+                let on = |side, shelf: &mut Shelf| self.whole(&launch.only(side), shelf);
+                // A device that has no room has changed nothing yet.
+                on(side, shelf).or_else(|error| {
+                    if side == Side::Device && error.is_full() { on(Side::Host, shelf) } else { Err(error) }
+                })
+            }
+            (_, Sharing::None) => self.whole(launch, shelf),
+            _ => self.whole(&launch.only(Side::Device), shelf),
+        });
+        outcome.map_err(|error| launch.blame(error))
+    }
+
+    fn wants_result(&self) -> bool {
+        self.on_device.reduces && self.target.is_none()
+    }
+
+    fn whole(&self, launch: &Launch<'_>, shelf: &mut Shelf) -> Result<Option<Output>> {
+        let mut plan = shelf.plan(launch, self.bounds, self.views)?;
+        plan.prepare()?;
+        self.run(&plan, self.wants_result(), &mut || ())
+    }
+
+    /// Steps 2 and 3. A GPU is at work during `meanwhile`.
+    fn run(&self, plan: &Plan<'_>, wants_result: bool, meanwhile: &mut dyn FnMut()) -> Result<Option<Output>> {
+        let mut output = None;
+        let decode: &mut dyn FnMut(&mut Words<'_>) = &mut |words| output = Some(Output::decode(words));
+        if !plan.queue_on_gpu(self.on_device, wants_result.then_some(decode), meanwhile)? {
+            let outcome = (self.on_host)(plan);
+            if let (Ok(output), Some(first)) = (&outcome, plan.target()) {
+                // SAFETY: this is the one cell of a view of `Output`s, borrowed exclusively and in host memory.
+                unsafe { first.cast::<Output>().write(*output) };
+            }
+            plan.finish_on_host(outcome.as_ref().err())?;
+            output = outcome.ok().filter(|_| wants_result);
+            meanwhile();
+        }
+        if let Some(device) = plan.launch.exec.device().filter(|_| wants_result) {
+            let views: SmallVec<[_; 16]> = plan.views.iter().map(|view| view.window.id()).collect();
+            device.faults().report(&views, None)?;
+        }
+        Ok(output)
+    }
+
+    fn split(&self, launch: &Launch<'_>, device: &dyn Device, shelf: &mut Shelf) -> Result<Option<Output>> {
+        let (launches, parts) =
+            (Side::BOTH.map(|side| launch.only(side)), shelf.plan(launch, self.bounds, self.views)?.cut(device));
+        if let Some(idle) = parts.iter().position(|part| part.shape.contains(&0)) {
+            return self.whole(&launches[1 - idle], shelf);
+        }
+        let [mut on_host, mut on_device] =
+            shelf.two_plans(&launches, &parts, &self.views[..launch.site.views.len()])?;
+        if on_host.conflicts_with(&on_device) {
+            drop((on_host, on_device));
+            return self.whole(&launches[1], shelf);
+        }
+        // A download waits for the stream, so it comes before the device's part is queued.
+        on_host.prepare()?;
+        on_device.prepare()?;
+        let (reduces, mut from_host) = (self.on_device.reduces, Ok(None));
+        let from_device = self.run(&on_device, reduces, &mut || from_host = self.run(&on_host, reduces, &mut || ()));
+        let Some((first, second)) = from_host?.zip(from_device?) else { return Ok(None) };
+        let output =
+            unwind::catch(|| (self.merge)(first, second)).map_err(|cause| Error::fault(launch.name, &cause))?;
+        let Some(target) = self.target else { return Ok(Some(output)) };
+        // SAFETY: this is the one cell of a view of `Output`s, borrowed exclusively and in host memory.
+        unsafe { target.lend_to_overwrite(launches[0].exec.visit(true))?.cast::<Output>().write(output) };
+        Ok(None)
+    }
+}

@@ -1,0 +1,60 @@
+//! What `auto` remembers of a view, and what it asks of it. `launch/auto.rs` has the reasoning.
+
+use super::{Regions, Window};
+use crate::coherence::{CellSet, Side};
+use crate::device::Device;
+use crate::range::Region;
+
+/// Arrays of two are indexed by [`Side`].
+#[derive(Default)]
+pub(crate) struct History {
+    /// The seconds by which keeping the view on the device has lately been better than keeping it on the host.
+    pub(crate) lead: f64,
+    /// Whether a loop that `auto` placed has written it since anything else read it.
+    pub(crate) has_news: bool,
+    /// The bytes that were read and written since `auto` last looked, on a side that it did not choose.
+    pub(crate) forced_reads: [usize; 2],
+    pub(crate) forced_writes: [usize; 2],
+}
+
+/// What using some cells on each side would take, in bytes.
+pub(crate) struct Survey {
+    /// The stale ones among those that are read.
+    pub(crate) to_fetch: [usize; 2],
+    /// The written ones that the other side would newly lack.
+    pub(crate) to_spoil: [usize; 2],
+    /// The whole view.
+    pub(crate) bytes: usize,
+    /// Whether it has a mirror on another card.
+    pub(crate) is_elsewhere: bool,
+}
+
+impl Window {
+    /// Lends the view's history, which begins with the first call, and a survey of boxes of this window.
+    pub(crate) fn survey<T>(
+        &self,
+        device: &dyn Device,
+        [read, written]: [&Option<Region>; 2],
+        consider: impl FnOnce(&Survey, &mut History) -> T,
+    ) -> T {
+        let [read, written] = [read, written].map(|cells| {
+            let mut located = Regions::new();
+            cells.iter().for_each(|cells| _ = self.locate(cells, &mut located));
+            located
+        });
+        let bytes_in = |set: &CellSet, regions: &Regions| set.cells_within(regions) * self.cell_bytes();
+        let mut mirrors = self.storage.lock();
+        let (coherence, mirror) = (mirrors.coherence(), mirrors.device());
+        let all_written = written.iter().map(Region::len).sum::<usize>() * self.cell_bytes();
+        let survey = Survey {
+            to_fetch: Side::BOTH.map(|side| bytes_in(coherence.newest_on(side.other()), &read)),
+            to_spoil: Side::BOTH.map(|side| match (side, mirror) {
+                (Side::Host, None) => 0,
+                _ => all_written - bytes_in(coherence.newest_on(side), &written),
+            }),
+            bytes: self.storage.bytes(),
+            is_elsewhere: mirror.is_some_and(|mirror| mirror.card_id() != device.card_id()),
+        };
+        consider(&survey, mirrors.state.history.get_or_insert_default())
+    }
+}
