@@ -8,11 +8,12 @@ template <u64 SIZE, u64 ALIGNMENT> struct alignas(ALIGNMENT) Blob {
     Word words[SIZE > 0 ? SIZE / sizeof(Word) : 1];
 };
 
+// Without `STRIDED` every stride is 1, which saves a multiplication and two registers for each access.
 template <class T> struct Column {
     T* first;
     u64 stride;
 
-    DV_INLINE T& operator[](u64 at) const { return first[at * stride]; }
+    DV_INLINE T& operator[](u64 at) const { return first[STRIDED ? at * stride : at]; }
 };
 
 // A bit for each lane of a wave.

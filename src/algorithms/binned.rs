@@ -26,42 +26,84 @@ pub(super) struct Binned {
     totals: [i64; DIGITS],
 }
 
+/// Terms that are added under one guess at their top bin. All that changes is integers, so a loop over them vectorises.
+#[derive(Clone, Copy, Element)]
+pub(super) struct Group {
+    top: u64,
+    /// The greatest [`magnitude()`] so far.
+    pub(super) largest: u64,
+    /// Each still holds its rounder's bits once for every term.
+    totals: [u64; DIGITS],
+}
+
+/// An integer that orders floats by their absolute value, with NaN last.
+#[kernel]
+#[inline(always)]
+pub(super) fn magnitude(term: f64) -> u64 {
+    term.abs().to_bits()
+}
+
+#[kernel]
+#[inline(always)]
+fn bin_of(magnitude: u64) -> u64 {
+    u64::from((magnitude >> 52) as u32 / WIDTH as u32)
+}
+
 #[kernel]
 #[allow(clippy::needless_range_loop)]
+impl Group {
+    /// `guess` is the magnitude of one of the terms.
+    #[inline(always)]
+    pub(super) fn under(guess: u64) -> Self {
+        Self { top: bin_of(guess), largest: 0, totals: [0; DIGITS] }
+    }
+
+    #[inline(always)]
+    pub(super) fn with(mut self, term: f64) -> Self {
+        self.largest = self.largest.max(magnitude(term));
+        // This is below 2²⁵, so its digit in the bin above would be zero.
+        let mut rest = term * f64::from_bits((2045 - WIDTH * self.top) << 52);
+        for digit in 0..DIGITS {
+            let rounded = rest + ROUNDERS[digit];
+            self.totals[digit] = self.totals[digit].wrapping_add(rounded.to_bits());
+            rest -= rounded - ROUNDERS[digit];
+        }
+        self
+    }
+
+    pub(super) fn is_finite(self) -> bool {
+        self.largest < INFINITE
+    }
+
+    pub(super) fn was_guessed_right(self) -> bool {
+        bin_of(self.largest) == self.top
+    }
+
+    /// For this many finite terms, under a right guess.
+    #[inline(always)]
+    pub(super) fn sum(self, terms: u64) -> Binned {
+        let mut totals = [0; DIGITS];
+        for digit in 0..DIGITS {
+            totals[digit] =
+                self.totals[digit].wrapping_sub(ROUNDERS[digit].to_bits().wrapping_mul(terms)).cast_signed();
+        }
+        Binned { top: self.top, totals }
+    }
+}
+
+#[kernel]
 impl Binned {
     pub(super) fn zero() -> Self {
         Self { top: 0, totals: [0; DIGITS] }
     }
 
-    /// Both loops reduce integers, so the host vectorises them.
     #[inline(always)]
-    pub(super) fn of<const LEN: usize>(terms: &[f64; LEN]) -> Self {
-        let mut largest = 0_u64;
-        for n in 0..LEN {
-            largest = largest.max(terms[n].abs().to_bits());
+    pub(super) fn of(term: f64) -> Self {
+        if term.is_finite() {
+            return Group::under(magnitude(term)).with(term).sum(1);
         }
-        if largest >= INFINITE {
-            let mut totals = [0; DIGITS];
-            for n in 0..LEN {
-                totals[0] += i64::from(terms[n].is_nan());
-                totals[1] += i64::from(terms[n] == f64::INFINITY);
-                totals[2] += i64::from(terms[n] == f64::NEG_INFINITY);
-            }
-            return Self { top: NOT_FINITE, totals };
-        }
-        let top = u64::from((largest >> 52) as u32 / WIDTH as u32);
-        // The scaled terms are below 2²⁵, so their digits in the bin above would be zero.
-        let (scale, mut totals) = (f64::from_bits((2045 - WIDTH * top) << 52), [0_i64; DIGITS]);
-        for n in 0..LEN {
-            let mut rest = terms[n] * scale;
-            for digit in 0..DIGITS {
-                let rounded = rest + ROUNDERS[digit];
-                totals[digit] =
-                    totals[digit].wrapping_add(rounded.to_bits().wrapping_sub(ROUNDERS[digit].to_bits()).cast_signed());
-                rest -= rounded - ROUNDERS[digit];
-            }
-        }
-        Self { top, totals }
+        let [nan, above, below] = [term.is_nan(), term > 0.0, term < 0.0];
+        Self { top: NOT_FINITE, totals: [i64::from(nan), i64::from(above), i64::from(below), 0] }
     }
 
     #[inline(always)]

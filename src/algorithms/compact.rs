@@ -19,6 +19,10 @@ static COMPACT: Program = program!("compact.cpp", after "board.h");
 /// The cells that are worth a host thread.
 const GRAIN: usize = 1 << 13;
 
+/// The cells that a GPU's thread loads together, and the most that it takes.
+const ROWS_AT_ONCE: usize = 16;
+const MAX_ROWS: usize = 64;
+
 /// Copies the cells of `from` at which `mask` is true to the front of `to`, in order, and returns their number. The rest
 /// of `to` stays as it is.
 ///
@@ -69,12 +73,19 @@ fn keep<E: Executor, T: Element>(
     if most > to.len() {
         return refuse(name, format_args!("{most} cells do not fit view {:?} of shape {:?}", to.label(), to.shape()));
     }
-    let items = (128 / size_of::<T>()).clamp(1, 16);
     let constants = [
         ("BYTES", size_of::<T>()),
         ("ALIGN", align_of::<T>()),
-        ("ITEMS", items),
         ("POSITIONS", cells.is_none().into()),
+        (
+            "STRIDED",
+            [mask.stride(), to.stride(), cells.map_or(1, |cells| cells.stride)]
+                .iter()
+                .any(|&stride| stride != 1)
+                .into(),
+        ),
+        ("ROWS_AT_ONCE", ROWS_AT_ONCE),
+        ("MAX_ROWS", MAX_ROWS),
     ];
     let kernel = if const { E::Reach::DEVICE } { COMPACT.on(place, &constants)? } else { None };
     let kept = Column::lend(exec, mask, |mask| {
@@ -82,12 +93,7 @@ fn keep<E: Executor, T: Element>(
         Column::lend_mut(exec, &mut *to.slice_mut([0..most])?, |to| unsafe {
             match kernel {
                 _ if len == 0 => Ok(0),
-                Some(kernel) => on_gpu(
-                    kernel,
-                    len.div_ceil(items * BLOCK_THREADS),
-                    len,
-                    [mask.words(), cells.map_or([0; 2], Column::words), to.words()],
-                ),
+                Some(kernel) => on_gpu(kernel, len, [mask.words(), cells.map_or([0; 2], Column::words), to.words()]),
                 None => Ok(on_host(place.threads(), len, mask, value, to)),
             }
         })
@@ -98,11 +104,14 @@ fn keep<E: Executor, T: Element>(
 /// # Safety
 ///
 /// The columns are the mask and the cells, of this length, and a target with room. The kernel was made for their type.
-unsafe fn on_gpu(kernel: Direct, tiles: usize, len: usize, [mask, from, to]: [[usize; 2]; 3]) -> Result<usize> {
+unsafe fn on_gpu(kernel: Direct, len: usize, [mask, from, to]: [[usize; 2]; 3]) -> Result<usize> {
+    // Long tiles wait less, and short ones fill the card.
+    let rows = (len / kernel.gpu.concurrency() / 4).clamp(1, MAX_ROWS).next_multiple_of(ROWS_AT_ONCE);
+    let tiles = len.div_ceil(rows * BLOCK_THREADS);
     let board = Temporary::zeroed(kernel.gpu, board_bytes(tiles, size_of::<usize>()))?;
     let slot = kernel.gpu.result_slot(size_of::<usize>())?;
     // SAFETY: the caller's promise, and the rest are this kernel's parameters.
-    unsafe { kernel.launch(tiles, &[&mask, &from, &to, &[len, board.address.0, 0, slot.address().0]]) }?;
+    unsafe { kernel.launch(tiles, &[&mask, &from, &to, &[len, rows, board.address.0, 0, slot.address().0]]) }?;
     kernel.gpu.wait()?;
     Ok(slot.read(|bytes| usize::from_le_bytes(bytes.try_into().expect("the slot has this size"))))
 }

@@ -1,6 +1,6 @@
 //! Sums that have the same bits however they are shared out.
 
-use super::binned::Binned;
+use super::binned::{Binned, Group, magnitude};
 use super::selection::Fold;
 use super::shapes::check_same;
 use super::{Scalar, Selection};
@@ -10,8 +10,10 @@ use crate::launch::auto::{Use, settle};
 use crate::prelude::*;
 
 /// The terms that share one choice of bins: enough to vectorise on the host, and few enough for a GPU's registers.
-const HOST_GROUP: usize = 256;
+const HOST_GROUP: usize = 512;
 const GPU_GROUP: usize = 8;
+/// The terms from which a group's top bin is guessed.
+const SAMPLE: usize = GPU_GROUP;
 /// With fewer cells, a second launch for those that are left over would cost a device more than groups save.
 const FEW_CELLS: usize = 1 << 21;
 
@@ -69,7 +71,7 @@ impl<T: Real, const PRODUCTS: bool, const N: usize> Fold<N> for Terms<T, PRODUCT
 
     #[inline(always)]
     fn term(&self, x: T, y: T, _cell: [usize; N]) -> Binned {
-        Binned::of(&[self.of(x, y)])
+        Binned::of(self.of(x, y))
     }
 }
 
@@ -112,22 +114,33 @@ fn in_groups<T: Real, const PRODUCTS: bool, const LEN: usize, const SPREAD: bool
     let rest = if x_rest.is_empty() { Binned::zero() } else { (..).fold(exec, name, [&x_rest, &y_rest], terms)? };
     let shape = if SPREAD { [LEN, groups] } else { [groups, LEN] };
     let (x, y) = (x.reshape(shape)?, y.reshape(shape)?);
-    let grouped = if const { SPREAD } {
-        parallel_reduce!(exec, 0..groups, terms, name(name), read(x, y), |group| {
-            let mut values = [0.0; LEN];
-            for n in 0..LEN {
-                values[n] = terms.of(x[[n, group]], y[[n, group]]);
-            }
-            Binned::of(&values)
-        })
-    } else {
-        parallel_reduce!(exec, 0..groups, terms, name(name), read(x, y), |group| {
-            let mut values = [0.0; LEN];
-            for n in 0..LEN {
-                values[n] = terms.of(x[[group, n]], y[[group, n]]);
-            }
-            Binned::of(&values)
-        })
-    };
+    macro_rules! sum_groups {
+        (|$group:ident, $n:ident| $cell:expr) => {
+            parallel_reduce!(exec, 0..groups, terms, name(name), read(x, y), |$group| {
+                let (mut guess, mut sum) = (0, Binned::zero());
+                for $n in 0..SAMPLE {
+                    guess = magnitude(terms.of(x[$cell], y[$cell])).max(guess);
+                }
+                loop {
+                    let mut added = Group::under(guess);
+                    for $n in 0..LEN {
+                        added = added.with(terms.of(x[$cell], y[$cell]));
+                    }
+                    if !added.is_finite() {
+                        break;
+                    } else if added.was_guessed_right() {
+                        return added.sum(LEN as u64);
+                    }
+                    guess = added.largest;
+                }
+                for $n in 0..LEN {
+                    sum = sum.merge(Binned::of(terms.of(x[$cell], y[$cell])));
+                }
+                sum
+            })
+        };
+    }
+    let grouped =
+        if const { SPREAD } { sum_groups!(|group, n| [n, group]) } else { sum_groups!(|group, n| [group, n]) };
     Ok(grouped?.merge(rest))
 }

@@ -17,8 +17,9 @@ const FEW_ITERATIONS: usize = 1 << 20;
 const LIGHT_BODY: usize = 48;
 /// From this weight on, more cells in a thread pay only if they share loads.
 const MEDIUM_BODY: usize = 160;
-/// The values of a scan that one thread keeps in registers, and in shared memory.
-const SCAN_BYTES_PER_THREAD: usize = 96;
+/// The values of a scan that one thread keeps in registers, and in shared memory. Larger tiles wait less for each other,
+/// and this all but fills the 48 KiB that a block can count on.
+const SCAN_BYTES_PER_THREAD: usize = 184;
 
 /// `dv::Space`, with the axes from the slowest to the fastest.
 pub(super) struct Grid {
@@ -63,7 +64,7 @@ impl Grid {
         }
         if let Some(Scan { inclusive, value_bytes, .. }) = body.scan {
             // An odd number, as `dv::scan_tile` asks.
-            let items = (2 * most).min(SCAN_BYTES_PER_THREAD / value_bytes.max(1)).saturating_sub(1) | 1;
+            let items = (3 * most).min(SCAN_BYTES_PER_THREAD / value_bytes.max(1)).saturating_sub(1) | 1;
             let grid = flat(Walk::Scan { inclusive }, items);
             return Self { tiles: grid.tiles.max(1), ..grid };
         }

@@ -64,3 +64,9 @@ impl Drop for Loan<'_> {
         self.0.record_visit(self.1);
     }
 }
+
+impl<T: Element> DualSlice<T, 1> {
+    pub(crate) fn stride(&self) -> usize {
+        self.window().place.strides[0]
+    }
+}

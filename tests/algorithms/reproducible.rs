@@ -59,7 +59,7 @@ fn extremes_give_what_exact_arithmetic_does() -> Result<()> {
         (&[inf, -inf], f64::NAN),
         (&[1.0, f64::NAN, inf], f64::NAN),
     ] {
-        for padding in [0, 300] {
+        for padding in [0, 1100] {
             let x = vector(&[cells, &vec![0.0; padding]].concat());
             assert_eq!(reproducible_sum(&exec, &x, ..)?.to_bits(), f64::to_bits(expected), "{cells:?}");
         }

@@ -32,10 +32,10 @@ pub(super) struct Kernels {
 }
 
 impl Kernels {
-    pub(super) fn new<K: Scalar, V: Element>(place: Place<'_>, len: usize) -> Result<Option<Self>> {
+    pub(super) fn new<K: Scalar, V: Element>(place: Place<'_>, len: usize, is_strided: bool) -> Result<Option<Self>> {
         let staged_bytes = if size_of::<V>() <= MAX_STAGED_BYTES { size_of::<V>() } else { 0 };
         let items = match size_of::<K>().max(staged_bytes) {
-            ..=4 if staged_bytes == 0 => 24,
+            ..=4 if staged_bytes == 0 => 32,
             ..=8 => 16,
             _ => 8,
         };
@@ -43,13 +43,14 @@ impl Kernels {
         let constants = [
             ("KEY_BYTES", size_of::<K>()),
             ("KIND", kind_of::<K>() as usize),
+            ("STRIDED", is_strided.into()),
             ("VALUE_BYTES", size_of::<V>()),
             ("VALUE_ALIGN", align_of::<V>()),
             ("STAGED_BYTES", staged_bytes),
             ("ITEMS", items),
             ("WORD_BYTES", word_bytes),
         ];
-        let kernels = COUNT.on(place, &constants[..2])?.zip(PASS.on(place, &constants)?);
+        let kernels = COUNT.on(place, &constants[..3])?.zip(PASS.on(place, &constants)?);
         Ok(kernels.map(|(count, pass)| Self { count, pass, items, word_bytes }))
     }
 

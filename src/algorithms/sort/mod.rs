@@ -43,7 +43,7 @@ struct Pairs<K, V> {
 /// Sorts the cells. It takes scratch memory of their size.
 pub fn sort<K: Scalar>(exec: &impl Executor, keys: &mut DualSlice<K, 1>, order: Order) -> Result<()> {
     let exec = &settle(exec, keys.len(), PASSES, [Use::updating(keys)]);
-    sort_beside(exec, keys, Column::<()> { first: std::ptr::dangling_mut(), stride: 0 }, order)
+    sort_beside(exec, keys, Column::<()> { first: std::ptr::dangling_mut(), stride: 1 }, order)
 }
 
 /// Sorts `keys`, and moves each cell of `values` with its key. It takes scratch memory of their size.
@@ -93,7 +93,8 @@ fn sort_beside<E: Executor, K: Scalar, V: Element>(
     if len < 2 {
         return Ok(());
     }
-    let kernels = if const { E::Reach::DEVICE } { gpu::Kernels::new::<K, V>(place, len)? } else { None };
+    let is_strided = keys.stride() != 1 || values.stride != 1;
+    let kernels = if const { E::Reach::DEVICE } { gpu::Kernels::new::<K, V>(place, len, is_strided)? } else { None };
     // SAFETY: both columns have `len` cells, and are lent for writing where `place` runs.
     Column::lend_mut(exec, keys, |keys| unsafe {
         match kernels {
