@@ -107,7 +107,7 @@ fn a_host_run_holds_one_buffer_a_view() -> Result<()> {
 #[test]
 fn a_loop_whose_range_keeps_changing_allocates_nothing_either() -> Result<()> {
     let _turn = TURN.lock();
-    let (exec, x) = (Exec::from_env()?, DualView::from_fn("x", [40, 4, 4], |[i, _, _]| i)?);
+    let (exec, x) = (Exec::from_env()?.unshared(), DualView::from_fn("x", [40, 4, 4], |[i, _, _]| i)?);
     // Each guarded index adds its box to a kernel's arguments.
     let sum_around = |plane: usize| {
         parallel_reduce!(&exec, [plane..plane + 1, 0..4, 0..4], Sum, read(x), |[i, j, k]| {

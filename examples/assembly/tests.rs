@@ -139,7 +139,7 @@ fn an_inverted_cell_is_an_error() -> Result<()> {
 
 #[test]
 fn the_mesh_goes_up_once_and_nothing_else_moves() -> Result<()> {
-    let exec = Exec::from_env()?;
+    let exec = Exec::from_env()?.unshared();
     let (mesh, newton, history) = solved(&exec, 1)?;
     assemble::errors(&exec, &mesh, &newton.u)?;
     assert!(history.len() > 1);

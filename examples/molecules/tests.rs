@@ -168,7 +168,7 @@ fn the_trajectory_is_the_serial_one_to_the_last_bit() -> Result<()> {
 #[test]
 fn only_scalars_move_after_the_first_upload() -> Result<()> {
     // This crystal's second shell lies just out of reach, so the lists must grow as it melts.
-    let (exec, args) = (Exec::from_env()?, parse("--size 3 --cutoff 1.4 --skin 0.25")?);
+    let (exec, args) = (Exec::from_env()?.unshared(), parse("--size 3 --cutoff 1.4 --skin 0.25")?);
     let mut system = System::new(&exec, &args)?;
     let room = system.neighbours.lists.items.len();
     for _ in 0..40 {

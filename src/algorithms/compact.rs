@@ -21,7 +21,7 @@ const GRAIN: usize = 1 << 13;
 
 /// The cells that a GPU's thread loads together, and the most that it takes.
 const ROWS_AT_ONCE: usize = 16;
-const MAX_ROWS: usize = 64;
+const MAX_ROWS: usize = 96;
 
 /// Copies the cells of `from` at which `mask` is true to the front of `to`, in order, and returns their number. The rest
 /// of `to` stays as it is.

@@ -39,7 +39,7 @@ impl CellSet {
     }
 
     /// A quick, sufficient test that the set holds all of `region`.
-    pub(super) fn has_box_around(&self, region: &Region) -> bool {
+    pub(crate) fn has_box_around(&self, region: &Region) -> bool {
         self.boxes.iter().any(|held| held.contains(region))
     }
 

@@ -76,6 +76,11 @@ pub(crate) trait Device: Display + Send + Sync {
     /// Waits for all queued work, and moves the faults that it met to the [ledger](Self::faults).
     fn wait(&self) -> Result<()>;
 
+    /// [`wait`](Self::wait), unless no launch is left that could still fault.
+    fn collect_faults(&self) -> Result<()> {
+        self.wait()
+    }
+
     /// The faults that nobody has been told of yet.
     fn faults(&self) -> &Ledger;
 

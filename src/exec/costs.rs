@@ -80,9 +80,10 @@ impl Costs {
     }
 
     /// With all its cells already there.
+    #[inline]
     pub(crate) fn of_running(&self, work: Work, side: Side) -> f64 {
         let (at, iterations) = (side as usize, work.iterations as f64);
-        let arithmetic = (iterations / self.threads[at]).ceil() * work.weight as f64 * OPERATION[at];
+        let arithmetic = (iterations / self.threads[at]).max(1.0) * work.weight as f64 * OPERATION[at];
         let wait = if work.waits && side == Side::Device { self.round_trip } else { 0.0 };
         work.launches as f64 * self.launch[at] + arithmetic.max(work.bytes as f64 * self.memory[at]) + wait
     }

@@ -83,9 +83,7 @@ pub trait Executor: Sealed {
     /// The first unreported fault of a loop that this thread launched, or that was launched through this handle or a
     /// clone of it.
     fn fence(&self) -> Result<()> {
-        let Place { device: Some(device), handle, .. } = self.place() else { return Ok(()) };
-        device.wait()?;
-        device.faults().report(&[], Some(handle))
+        self.place().fence()
     }
 }
 

@@ -176,6 +176,11 @@ impl Exec {
         }
     }
 
+    /// The device alone, if this splits or chooses between it and a host. Otherwise it is the same.
+    pub fn unshared(&self) -> Self {
+        Self { sharing: Sharing::None, ..self.clone() }
+    }
+
     /// The same, with the device's work on its stream of this number, from 0 to 7. Every handle starts on stream 0.
     ///
     /// Work on different streams may overlap, except where one writes a view that the other uses: there the library

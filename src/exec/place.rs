@@ -3,6 +3,7 @@
 use super::{Costs, Host, Team};
 use crate::coherence::Side;
 use crate::device::{Device, Launcher};
+use crate::error::Result;
 
 /// An [`Executor`](super::Executor) with its type erased.
 #[derive(Clone, Copy)]
@@ -80,6 +81,12 @@ impl<'a> Place<'a> {
     #[inline]
     pub(crate) fn kind_id(self) -> u64 {
         self.device.map_or_else(|| self.host.size(), |device| device.card_id()) as u64
+    }
+
+    pub(crate) fn fence(self) -> Result<()> {
+        let Some(device) = self.device else { return Ok(()) };
+        device.wait()?;
+        device.faults().report(&[], Some(self.handle))
     }
 
     pub(crate) fn launcher(self) -> Launcher {

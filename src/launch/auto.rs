@@ -7,12 +7,15 @@
 //! A steady pattern thus settles on the better fixed choice.
 
 use super::Plan;
+use super::site::Access;
 use crate::coherence::Side;
 use crate::device::Device;
 use crate::element::Element;
+use crate::error::Result;
 use crate::exec::{Costs, Executor, On, Sharing, Work, on};
 use crate::range::Region;
 use crate::view::{DualSlice, History, Window};
+use smallvec::SmallVec;
 
 /// An account holds at most this many transfers of the whole view, so that it can follow a change of pattern. It must
 /// still cover a round trip after paying for one.
@@ -60,16 +63,16 @@ pub(crate) fn settle<'a, E: Executor, const USES: usize>(
             let bytes =
                 uses.iter().map(|used| used.bytes().min(2 * len * used.window.cell_bytes())).sum::<usize>() * passes;
             let work = Work { iterations: len, weight: passes * LIGHT_LOOP, bytes, launches: passes, waits: true };
-            choose(device, costs, work, uses.into_iter())
+            choose(device, costs, work, &uses)
         }
         _ => Side::Device,
     };
     on.moved_to(place.only(side))
 }
 
-fn choose<'a>(device: &dyn Device, costs: &Costs, work: Work, uses: impl Iterator<Item = Use<'a>> + Clone) -> Side {
+fn choose(device: &dyn Device, costs: &Costs, work: Work, uses: &[Use<'_>]) -> Side {
     let mut times = Side::BOTH.map(|side| costs.of_running(work, side));
-    let saving_per_byte = (times[0] - times[1]) / uses.clone().map(|used| used.bytes() as f64).sum::<f64>().max(1.0);
+    let saving_per_byte = (times[0] - times[1]) / uses.iter().map(|used| used.bytes() as f64).sum::<f64>().max(1.0);
     for used in uses {
         used.window.survey(device, [&used.read, &used.written], |survey, history| {
             charge_forced_accesses(costs, survey.bytes, history);
@@ -100,9 +103,24 @@ fn charge_forced_accesses(costs: &Costs, bytes: usize, history: &mut History) {
 }
 
 impl Plan<'_> {
-    pub(super) fn choose(&self, device: &dyn Device, costs: &Costs, waits: bool) -> Side {
-        let uses = self.views.iter().enumerate().map(|(number, view)| {
-            let hull = |wanted: &dyn Fn(&super::site::Access, bool) -> bool| {
+    pub(super) fn work(&self, waits: bool) -> Work {
+        let (iterations, weight) = (self.iterations, self.launch.site.weight);
+        let bytes = *self.recipe.traffic.get_or_init(|| {
+            // An index that could be anything declares far more than a short loop can touch.
+            let reach = iterations.saturating_mul(weight).saturating_mul(size_of::<f64>());
+            self.uses().map(|used| used.bytes().min(reach)).fold(0, usize::saturating_add)
+        });
+        Work { iterations, weight, bytes, launches: 1, waits }
+    }
+
+    pub(super) fn choose(&self, device: &dyn Device, costs: &Costs, work: Work) -> Side {
+        let uses = SmallVec::<[_; 16]>::from_iter(self.uses());
+        choose(device, costs, work, &uses)
+    }
+
+    fn uses(&self) -> impl Iterator<Item = Use<'_>> {
+        self.views.iter().enumerate().map(|(number, view)| {
+            let hull = |wanted: &dyn Fn(&Access, bool) -> bool| {
                 let boxes = self
                     .accesses_of(number)
                     .filter(|&(access, cells, exact)| wanted(access, exact) && !cells.is_empty());
@@ -112,11 +130,20 @@ impl Plan<'_> {
             let written =
                 if is_target { Some(Region::whole(view.window.place.shape)) } else { hull(&|access, _| access.writes) };
             Use { window: view.window, read: hull(&|access, exact| !(exact && access.overwrites)), written }
-        });
-        let (iterations, weight) = (self.iterations, self.launch.site.weight);
-        // An index that could be anything declares far more than a short loop can touch.
-        let reach = iterations.saturating_mul(weight).saturating_mul(size_of::<f64>());
-        let bytes = uses.clone().map(|used| used.bytes().min(reach)).fold(0, usize::saturating_add);
-        choose(device, costs, Work { iterations, weight, bytes, launches: 1, waits }, uses)
+        })
+    }
+
+    /// Step 1 on the host, if it moves nothing and the loop will spoil nothing that the device has. For a loop that is
+    /// also faster there, that settles the choice at almost no cost.
+    pub(super) fn prepare_if_free(&mut self) -> Result<bool> {
+        for (number, view) in self.declared().iter().enumerate() {
+            let touched = self.accesses_of(number).map(|(access, cells, _)| (cells, access.writes));
+            let Some(first) = view.window.bring_if_free(touched)? else {
+                self.firsts.clear();
+                return Ok(false);
+            };
+            self.firsts.push(first);
+        }
+        Ok(true)
     }
 }

@@ -7,7 +7,7 @@ use crate::coherence::Side;
 use crate::device::Device;
 use crate::element::{Element, Words};
 use crate::error::{Error, Result};
-use crate::exec::{Sharing, unwind};
+use crate::exec::{Costs, Sharing, unwind};
 use crate::range::Bounds;
 use crate::view::Window;
 use smallvec::SmallVec;
@@ -28,14 +28,7 @@ impl<Output: Element> Loop<'_, Output> {
     pub(super) fn execute(&self, launch: &Launch<'_>) -> Result<Option<Output>> {
         let outcome = with_shelf(self.on_device.id, |shelf| match (launch.exec.device(), launch.exec.sharing) {
             (Some(device), Sharing::Split) if self.on_device.scan.is_none() => self.split(launch, device, shelf),
-            (Some(device), Sharing::Auto(costs)) => {
-                let side = shelf.plan(launch, self.bounds, self.views)?.choose(device, costs, self.wants_result());
-                let on = |side, shelf: &mut Shelf| self.whole(&launch.only(side), shelf);
-                // A device that has no room has changed nothing yet.
-                on(side, shelf).or_else(|error| {
-                    if side == Side::Device && error.is_full() { on(Side::Host, shelf) } else { Err(error) }
-                })
-            }
+            (Some(device), Sharing::Auto(costs)) => self.auto(launch, device, costs, shelf),
             (_, Sharing::None) => self.whole(launch, shelf),
             _ => self.whole(&launch.only(Side::Device), shelf),
         });
@@ -73,6 +66,29 @@ impl<Output: Element> Loop<'_, Output> {
         Ok(output)
     }
 
+    fn auto(
+        &self,
+        launch: &Launch<'_>,
+        device: &dyn Device,
+        costs: &Costs,
+        shelf: &mut Shelf,
+    ) -> Result<Option<Output>> {
+        let on_host = launch.only(Side::Host);
+        let mut plan = shelf.plan(&on_host, self.bounds, self.views)?;
+        let work = plan.work(self.wants_result());
+        let is_small = costs.of_running(work, Side::Host) <= costs.of_running(work, Side::Device);
+        if is_small && self.target.is_none() && plan.prepare_if_free()? {
+            return self.run(&plan, self.wants_result(), &mut || ());
+        }
+        let side = plan.choose(device, costs, work);
+        drop(plan);
+        match self.whole(&launch.only(side), shelf) {
+            // A device that has no room has changed nothing yet.
+            Err(error) if side == Side::Device && error.is_full() => self.whole(&on_host, shelf),
+            outcome => outcome,
+        }
+    }
+
     fn split(&self, launch: &Launch<'_>, device: &dyn Device, shelf: &mut Shelf) -> Result<Option<Output>> {
         let (launches, parts) =
             (Side::BOTH.map(|side| launch.only(side)), shelf.plan(launch, self.bounds, self.views)?.cut(device));
@@ -90,7 +106,12 @@ impl<Output: Element> Loop<'_, Output> {
         on_device.prepare()?;
         let (reduces, mut from_host) = (self.on_device.reduces, Ok(None));
         let from_device = self.run(&on_device, reduces, &mut || from_host = self.run(&on_host, reduces, &mut || ()));
-        let Some((first, second)) = from_host?.zip(from_device?) else { return Ok(None) };
+        let from_device = from_device?;
+        if from_host.is_err() {
+            // The device's part may have met the same fault, which should not come again from a later call.
+            launch.exec.fence()?;
+        }
+        let Some((first, second)) = from_host?.zip(from_device) else { return Ok(None) };
         let output =
             unwind::catch(|| (self.merge)(first, second)).map_err(|cause| Error::fault(launch.name, &cause))?;
         let Some(target) = self.target else { return Ok(Some(output)) };

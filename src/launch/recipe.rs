@@ -25,6 +25,8 @@ pub(super) struct Recipe {
     key: Vec<u64>,
     iterations: usize,
     footprint: Footprint,
+    /// The bytes that it reads and writes, roughly.
+    pub(super) traffic: OnceCell<usize>,
     pub(super) cover: OnceCell<Cover>,
     pub(super) call: OnceCell<Call>,
     /// Filled when `call` is.
@@ -115,7 +117,8 @@ impl Shelf {
         let recipe = &mut self.recipes[number];
         key.clone_into(&mut recipe.key);
         recipe.footprint.trace(launch, bounds, views);
-        (recipe.iterations, recipe.cover, recipe.call) = (iterations, OnceCell::new(), OnceCell::new());
+        recipe.iterations = iterations;
+        (recipe.traffic, recipe.cover, recipe.call) = Default::default();
         Ok(number)
     }
 }
@@ -126,6 +129,7 @@ impl Recipe {
             key: Vec::with_capacity(key_len),
             iterations: 0,
             footprint: Footprint::for_site(launch.site),
+            traffic: OnceCell::new(),
             cover: OnceCell::new(),
             call: OnceCell::new(),
             arguments: RefCell::new(launch.exec.device().map(|_| Template::for_site(launch.site)).unwrap_or_default()),

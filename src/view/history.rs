@@ -3,6 +3,7 @@
 use super::{Regions, Window};
 use crate::coherence::{CellSet, Side};
 use crate::device::Device;
+use crate::error::Result;
 use crate::range::Region;
 
 /// Arrays of two are indexed by [`Side`].
@@ -30,6 +31,33 @@ pub(crate) struct Survey {
 }
 
 impl Window {
+    /// [`bring`](Self::bring) to the host, if the device has no newer value of these boxes, and no current value of those
+    /// that are to be written.
+    #[inline]
+    pub(crate) fn bring_if_free<'a>(
+        &self,
+        touched: impl Iterator<Item = (&'a Region, bool)>,
+    ) -> Result<Option<*mut u8>> {
+        let (mut mirrors, mut located) = (self.storage.lock(), Regions::new());
+        if mirrors.device().is_some() {
+            for (cells, writes) in touched {
+                located.clear();
+                self.locate(cells, &mut located);
+                let [on_host, on_device] = Side::BOTH.map(|side| mirrors.coherence().newest_on(side));
+                let is_free = if writes {
+                    located.iter().all(|cells| on_host.has_box_around(cells))
+                } else {
+                    !on_device.overlaps(&located)
+                };
+                if !is_free {
+                    return Ok(None);
+                }
+            }
+        }
+        let first = mirrors.check_faults().and_then(|()| mirrors.tidy(|| self.own())).and_then(|()| mirrors.on_host());
+        first.map(|first| Some(self.within(first))).map_err(|error| self.blame(error))
+    }
+
     /// Lends the view's history, which begins with the first call, and a survey of boxes of this window.
     pub(crate) fn survey<T>(
         &self,

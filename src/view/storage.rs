@@ -177,7 +177,7 @@ impl Mirrors<'_> {
         let Some(device) = self.device() else { return Ok(()) };
         if self.state.may_be_spoiled || !self.coherence().newest_on(Side::Device).is_empty() {
             self.on_device(device, false)?;
-            device.wait()?;
+            device.collect_faults()?;
             device.faults().report(&[&self.storage.id], None)?;
             self.state.may_be_spoiled = false;
         }

@@ -47,7 +47,7 @@ impl Window {
         self.place.locate(cells, &self.storage.shape, found)
     }
 
-    fn own(&self) -> Regions {
+    pub(super) fn own(&self) -> Regions {
         let mut own = Regions::new();
         self.locate(&Region::whole(self.place.shape), &mut own);
         own
@@ -60,7 +60,13 @@ impl Window {
     #[inline]
     pub(crate) fn bring(&self, visit: Visit, wanted: impl Fn(&mut Regions)) -> Result<*mut u8> {
         let first = self.bring_locked(&mut self.storage.lock(), visit, &wanted).map_err(|error| self.blame(error))?;
-        Ok(first.wrapping_add(self.place.offset * self.storage.cell_bytes))
+        Ok(self.within(first))
+    }
+
+    /// This window's first cell in the mirror that starts here.
+    #[inline]
+    pub(super) fn within(&self, mirror: *mut u8) -> *mut u8 {
+        mirror.wrapping_add(self.place.offset * self.storage.cell_bytes)
     }
 
     fn bring_locked(&self, mirrors: &mut Mirrors<'_>, visit: Visit, wanted: &dyn Fn(&mut Regions)) -> Result<*mut u8> {

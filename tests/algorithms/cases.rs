@@ -134,8 +134,3 @@ pub fn assert_faults<T>(exec: &Exec, outcome: Result<T>, cause: &str) {
     let error = outcome.and_then(|_| exec.fence()).unwrap_err();
     assert!(error.kind() == ErrorKind::Fault && error.to_string().contains(cause), "{error:?}");
 }
-
-/// Whether every call runs wholly on a device.
-pub fn is_all_on_device(exec: &Exec) -> bool {
-    exec.is_device() && !exec.to_string().contains('+')
-}

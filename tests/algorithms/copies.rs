@@ -57,7 +57,10 @@ fn copy_as_converts_as_rust_does() -> Result<()> {
 
 #[test]
 fn a_target_that_is_newer_on_the_other_side_is_overwritten_without_moving() -> Result<()> {
-    let sides = [Exec::serial(), Exec::from_env().map(|exec| if exec.is_device() { exec } else { Exec::emulated() })?];
+    let sides = [
+        Exec::serial(),
+        Exec::from_env().map(|exec| if exec.is_device() { exec.unshared() } else { Exec::emulated() })?,
+    ];
     type Overwrite = fn(&Exec, &DualSlice<u32, 1>, &mut DualSlice<u32, 1>) -> Result<()>;
     let overwrites: [Overwrite; 7] = [
         |exec, from, to| copy(exec, from, to),

@@ -1,6 +1,6 @@
 //! Sorting.
 
-use crate::cases::{Case, assert_refused, for_all, is_all_on_device, vector};
+use crate::cases::{Case, assert_refused, for_all, vector};
 use dualview::Result;
 use dualview::algorithms::{Order, Scalar, argsort, fill_uniform, is_sorted, sort, sort_by_key};
 use dualview::prelude::*;
@@ -147,11 +147,11 @@ fn mismatched_views_are_refused_and_stay_as_they_were() -> Result<()> {
 
 #[test]
 fn a_sort_moves_nothing_across_the_bus() -> Result<()> {
-    let (exec, mut keys) = (Exec::from_env()?, DualView::<f32, 1>::zeros("keys", [5000])?);
+    let (exec, mut keys) = (Exec::from_env()?.unshared(), DualView::<f32, 1>::zeros("keys", [5000])?);
     fill_uniform(&exec, &mut keys, dualview::algorithms::Random::new(1))?;
     sort(&exec, &mut keys, Order::Descending)?;
     assert!(is_sorted(&exec, &keys, Order::Descending)? && !is_sorted(&exec, &keys, Order::Ascending)?);
-    assert!(!is_all_on_device(&exec) || keys.transfers() == Transfers::default());
+    assert_eq!(keys.transfers(), Transfers::default());
     Ok(())
 }
 

@@ -6,7 +6,7 @@ use dualview::{ErrorKind, Result};
 
 #[test]
 fn a_full_box_list_is_shortened_without_losing_a_write_or_moving_a_cell_twice() -> Result<()> {
-    let exec = Exec::from_env()?;
+    let exec = Exec::from_env()?.unshared();
     let mut v = DualView::<i64, 1>::zeros("v", [1200])?;
     for at in (0..1200).step_by(4) {
         parallel_for!(&exec, at..at + 1, write(v), |i| v[i] = 1)?;
@@ -65,7 +65,7 @@ fn more_launches_than_can_be_pending_all_run() -> Result<()> {
 
 #[test]
 fn threads_share_views_in_any_order_and_each_gets_its_own_result() -> Result<()> {
-    let exec = Exec::from_env()?;
+    let exec = Exec::from_env()?.unshared();
     let (a, b) = (DualView::from_vec("a", [999], vec![1_i64; 999])?, DualView::from_vec("b", [999], vec![2_i64; 999])?);
     std::thread::scope(|scope| {
         for thread in 0..4 {

@@ -44,7 +44,7 @@ fn spoil(exec: &Exec, v: &mut DualSlice<i32, 1>) -> Result<()> {
 
 #[test]
 fn another_threads_fence_cannot_swallow_a_fault() -> Result<()> {
-    let (exec, mut v) = (Exec::from_env()?, DualView::zeros("v", [1])?);
+    let (exec, mut v) = (Exec::from_env()?.unshared(), DualView::zeros("v", [1])?);
     let launched = spoil(&exec, &mut v);
     let fenced = std::thread::scope(|scope| scope.spawn(|| exec.fence()).join().unwrap());
     assert_eq!((launched.is_ok(), fenced.is_err()), (exec.is_device(), exec.is_device()));
@@ -96,7 +96,7 @@ fn another_threads_fault_stops_a_reduction_or_a_clone_of_what_it_spoiled() -> Re
 
 #[test]
 fn the_launching_thread_is_told_even_if_another_reads_first() -> Result<()> {
-    let (exec, mut v) = (Exec::from_env()?, DualView::zeros("v", [1])?);
+    let (exec, mut v) = (Exec::from_env()?.unshared(), DualView::zeros("v", [1])?);
     let launched = spoil(&exec, &mut v);
     let read = std::thread::scope(|scope| scope.spawn(|| v.to_vec()).join().unwrap());
     assert_eq!(read.is_err(), exec.is_device());
@@ -106,7 +106,7 @@ fn the_launching_thread_is_told_even_if_another_reads_first() -> Result<()> {
 
 #[test]
 fn a_second_fault_stays_with_its_view_until_that_is_rewritten() -> Result<()> {
-    let exec = Exec::from_env()?;
+    let exec = Exec::from_env()?.unshared();
     let mut views = [DualView::zeros("a", [1])?, DualView::zeros("b", [1])?, DualView::zeros("c", [1])?];
     fault_of(&exec, views.iter_mut().try_for_each(|view| spoil(&exec, view)));
     let [_, mut rewritten, left] = views;

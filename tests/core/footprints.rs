@@ -15,7 +15,8 @@ fn assert_cells_up<const N: usize>(exec: &Exec, view: &DualSlice<i64, N>, cells:
 
 #[test]
 fn an_alias_is_the_loop_variable_and_a_shadowed_or_mutated_name_is_not() -> Result<()> {
-    let (exec, [alias, shadowed, mutated]) = (Exec::from_env()?, [counting(100)?, counting(100)?, counting(100)?]);
+    let (exec, [alias, shadowed, mutated]) =
+        (Exec::from_env()?.unshared(), [counting(100)?, counting(100)?, counting(100)?]);
     let sums = parallel_reduce!(&exec, 10..20_usize, Sum, read(alias, shadowed, mutated), |i| {
         let (left, mut moving) = (i - 1, i);
         moving += 50;
@@ -36,7 +37,7 @@ fn last(x: View<i64, 1>) -> i64 {
 
 #[test]
 fn a_view_passed_to_a_helper_is_read_whole() -> Result<()> {
-    let (exec, x) = (Exec::from_env()?, counting(100)?);
+    let (exec, x) = (Exec::from_env()?.unshared(), counting(100)?);
     assert_eq!(parallel_reduce!(&exec, 0..2, Sum, read(x), |i| x[i] + last(x))?, 199);
     assert_eq!(last(x.host()?), 99);
     assert_cells_up(&exec, &x, 100);
@@ -45,7 +46,7 @@ fn a_view_passed_to_a_helper_is_read_whole() -> Result<()> {
 
 #[test]
 fn constants_and_inner_loops_bound_a_box() -> Result<()> {
-    let exec = Exec::from_env()?;
+    let exec = Exec::from_env()?.unshared();
     let (x, table) = (counting(100)?, DualView::from_fn("table", [10, 10], |[i, j]| (10 * i + j) as i64)?);
     let (offsets, column) = ([3, 40_i32], 7_u8);
     let sum = parallel_reduce!(&exec, 2..4, Sum, read(x, table), |i| {
@@ -115,7 +116,7 @@ fn ranges_at_the_ends_of_their_types_do_not_overflow() -> Result<()> {
 
 #[test]
 fn an_upload_is_skipped_only_if_every_cell_is_assigned_before_it_is_read() -> Result<()> {
-    let exec = Exec::from_env()?;
+    let exec = Exec::from_env()?.unshared();
     let nines = || DualView::from_vec("v", [4, 4], vec![9_i64; 16]);
     let [mut swept, mut both, mut strided, mut diagonal] = [nines()?, nines()?, nines()?, nines()?];
     let [mut broken, mut reread, mut late] = [nines()?, nines()?, nines()?];

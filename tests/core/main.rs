@@ -22,7 +22,7 @@ fn on_device(exec: &Exec, count: u64) -> u64 {
 
 /// The device that `DUALVIEW_EXEC` names, or else the emulated one.
 fn some_device() -> dualview::Result<Exec> {
-    Exec::from_env().map(|exec| if exec.is_device() { exec } else { Exec::emulated() })
+    Exec::from_env().map(|exec| if exec.is_device() { exec.unshared() } else { Exec::emulated() })
 }
 
 /// The message of the fault that a loop gives, at once or at the next fence.

@@ -52,7 +52,7 @@ fn a_float_sum_repeats_bit_for_bit() -> Result<()> {
 
 #[test]
 fn a_result_can_stay_on_the_device_for_the_next_loop() -> Result<()> {
-    let exec = Exec::from_env()?;
+    let exec = Exec::from_env()?.unshared();
     let (mut x, mut total) =
         (DualView::from_vec("x", [3], vec![1.0, 3.0, 4.0])?, DualView::from_vec("total", [], vec![9.0])?);
     parallel_reduce!(&exec, 0..3, Sum, read(x), into(total), |i| x[i])?;

@@ -112,7 +112,7 @@ fn the_body_runs_once_for_each_index_and_may_write_views() -> Result<()> {
 
 #[test]
 fn only_the_range_is_written_and_its_old_cells_do_not_move() -> Result<()> {
-    let exec = Exec::from_env()?;
+    let exec = Exec::from_env()?.unshared();
     let (mut out, mut total) = (DualView::from_vec("out", [6], vec![9; 6])?, DualView::zeros("total", [])?);
     parallel_scan!(&exec, 2..5_i8, Sum, inclusive(out), into(total), |i| i32::from(i))?;
     assert_eq!((out.to_vec()?, total.to_vec()?), (vec![9, 9, 2, 5, 9, 9], vec![9]));

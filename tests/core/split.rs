@@ -77,14 +77,14 @@ fn a_loop_whose_parts_could_meet_runs_whole_on_the_device() -> Result<()> {
 }
 
 #[test]
-fn a_fault_in_either_part_is_reported_once() -> Result<()> {
+fn a_fault_in_either_part_or_both_is_reported_once() -> Result<()> {
     let (exec, mut x) = (split()?, DualView::<u8, 1>::zeros("x", [ROWS])?);
-    for bad in [0, ROWS - 1] {
+    for bad in [[0; 2], [ROWS - 1; 2], [0, ROWS - 1]] {
         let launched = parallel_for!(&exec, 0..ROWS, write(x), |i| {
-            assert!(i != bad, "cell {i}");
+            assert!(!bad.contains(&i), "a bad cell");
             x[i] = 1;
         });
-        assert!(fault_of(&exec, launched).contains(&format!("cell {bad}")));
+        assert!(fault_of(&exec, launched).ends_with("a bad cell"));
         exec.fence()?;
     }
     parallel_for!(&exec, 0..ROWS, write(x), |i| x[i] = 2)?;

@@ -240,7 +240,7 @@ fn the_most_scratch_leaves_room_for_any_reductions() -> Result<()> {
 
 #[test]
 fn only_the_cells_of_the_inner_ranges_move() -> Result<()> {
-    let exec = Exec::from_env()?;
+    let exec = Exec::from_env()?.unshared();
     let (a, mut b) =
         (DualView::from_fn("a", [4, 10], |[i, j]| (i + j) as i32)?, DualView::from_fn("b", [4, 10], |_| -1)?);
     parallel_for!(&exec, 1..3, read(a), write(b), |i| team_for!(2..7, |j| b[[i, j]] = a[[i, j + 1]]))?;

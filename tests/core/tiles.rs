@@ -6,7 +6,7 @@ use dualview::prelude::*;
 
 #[test]
 fn an_iteration_owns_a_tile_and_only_the_tiles_move() -> Result<()> {
-    let (exec, width) = (Exec::from_env()?, 3);
+    let (exec, width) = (Exec::from_env()?.unshared(), 3);
     let (x, mut y) = (DualView::from_fn("x", [20], |[i]| i as i32)?, DualView::from_fn("y", [14], |_| -1)?);
     parallel_for!(&exec, 1..4, read(x), write(y), |i| {
         for d in 0..width - 1 {

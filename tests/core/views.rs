@@ -20,7 +20,7 @@ fn ranks_0_and_8_and_empty_views_work() -> Result<()> {
 
 #[test]
 fn one_loop_can_mix_layouts_and_layers() -> Result<()> {
-    let exec = Exec::from_env()?;
+    let exec = Exec::from_env()?.unshared();
     let cube = DualView::from_fn("cube", ([2, 3, 4], Layout::ColumnMajor), |[i, j, k]| 100 * i + 10 * j + k)?;
     let mut flat = DualView::zeros("flat", [2, 4])?;
     parallel_for!(&exec, flat.range(), read(layer = cube.index_axis::<2>(1, 2)?), write(flat), |cell| flat[cell] =

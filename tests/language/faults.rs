@@ -89,7 +89,7 @@ impl Count {
 
 #[test]
 fn recursion_that_only_types_show_is_refused_by_a_device() {
-    match parallel_reduce!(&exec(), 0..3_u32, All, |n| Count(2 * n).is_even()) {
+    match parallel_reduce!(exec().unshared(), 0..3_u32, All, |n| Count(2 * n).is_even()) {
         Ok(all) => assert!(all && !exec().is_device()),
         Err(error) => assert!(exec().is_device() && error.to_string().contains("`is_even` is recursive"), "{error}"),
     }

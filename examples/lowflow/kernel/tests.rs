@@ -58,7 +58,7 @@ fn verification_notices_one_wrong_cell() -> Result<()> {
 
 #[test]
 fn each_input_goes_up_once_and_nothing_moves_between_loops() -> Result<()> {
-    let exec = Exec::from_env()?;
+    let exec = Exec::from_env()?.unshared();
     for form in FORMS {
         let mut bench = Benchmark::new(&exec, [12, 10, 8], SEED)?;
         bench.inputs.checksum(&exec)?;

@@ -264,6 +264,10 @@ impl Device for Gpu {
         self.driver.wait().map(|()| self.drain(queued))
     }
 
+    fn collect_faults(&self) -> Result<()> {
+        if has_second_stream() || self.ring.lock().has_pending() { self.wait() } else { Ok(()) }
+    }
+
     fn faults(&self) -> &Ledger {
         &self.card.faults
     }

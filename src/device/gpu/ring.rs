@@ -105,6 +105,10 @@ impl Ring {
         })
     }
 
+    pub(super) fn has_pending(&self) -> bool {
+        self.drained < self.next
+    }
+
     pub(super) fn next_ticket(&self) -> u64 {
         self.next
     }

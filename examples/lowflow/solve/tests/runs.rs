@@ -48,7 +48,7 @@ fn rain_on_a_full_and_rigid_box_fails_instead_of_hanging() -> Result<()> {
 
 #[test]
 fn no_field_moves_between_outputs() -> Result<()> {
-    let (exec, folder, case) = (Exec::from_env()?, tempfile::tempdir()?, heterogeneous(CASE)?);
+    let (exec, folder, case) = (Exec::from_env()?.unshared(), tempfile::tempdir()?, heterogeneous(CASE)?);
     let on_a_device = |count: u64| if exec.is_device() { count } else { 0 };
     let mut solver = Solver::new(&exec, &case)?;
     for output in 1..=3 {
