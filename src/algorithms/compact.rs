@@ -36,12 +36,13 @@ pub fn compact<T: Element>(
     to: &mut DualSlice<T, 1>,
 ) -> Result<usize> {
     check_same("compact", from, mask)?;
-    let exec = &settle(exec, mask.len(), 2, [Use::reading(from), Use::reading(mask), Use::updating(to)]);
-    let kept = Column::lend(exec, from, |cells| {
-        // SAFETY: it is asked only for cells of the mask, which has the same length.
-        keep(exec, "compact", mask, Some(cells), |at| unsafe { cells.get(at) }, to)
-    });
-    kept.and_then(|kept| from.report_faults(exec).map(|()| kept))
+    settle(exec, mask.len(), 2, [Use::reading(from), Use::reading(mask), Use::overwriting(to)]).run(|exec| {
+        let kept = Column::lend(exec, from, |cells| {
+            // SAFETY: it is asked only for cells of the mask, which has the same length.
+            keep(exec, "compact", mask, Some(cells), |at| unsafe { cells.get(at) }, to)
+        });
+        kept.and_then(|kept| from.report_faults(exec).map(|()| kept))
+    })
 }
 
 /// As [`compact`], with each true cell's own index as its value.
@@ -55,8 +56,8 @@ pub fn compact_positions<I: Integer>(
     to: &mut DualSlice<I, 1>,
 ) -> Result<usize> {
     check_holds("compact_positions", to, mask.len().saturating_sub(1) as u128)?;
-    let exec = &settle(exec, mask.len(), 2, [Use::reading(mask), Use::updating(to)]);
-    keep(exec, "compact_positions", mask, None, |at| I::from_word(at as u64), to)
+    settle(exec, mask.len(), 2, [Use::reading(mask), Use::overwriting(to)])
+        .run(|exec| keep(exec, "compact_positions", mask, None, |at| I::from_word(at as u64), to))
 }
 
 /// `value` gives on the host what a GPU takes from `cells`, or from the position if there are none.
@@ -88,9 +89,11 @@ fn keep<E: Executor, T: Element>(
         ("MAX_ROWS", MAX_ROWS),
     ];
     let kernel = if const { E::Reach::DEVICE } { COMPACT.on(place, &constants)? } else { None };
+    let stride = to.stride();
     let kept = Column::lend(exec, mask, |mask| {
         // SAFETY: the views are lent where `place` runs, and `to` has room for every true cell.
-        Column::lend_mut(exec, &mut *to.slice_mut([0..most])?, |to| unsafe {
+        to.overwrite_front(exec, |first| unsafe {
+            let to = Column { first, stride };
             match kernel {
                 _ if len == 0 => Ok(0),
                 Some(kernel) => on_gpu(kernel, len, [mask.words(), cells.map_or([0; 2], Column::words), to.words()]),

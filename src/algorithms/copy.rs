@@ -49,12 +49,14 @@ pub fn copy_within<T: Element, const N: usize>(
     to: [usize; N],
 ) -> Result<()> {
     let blame = |error: crate::Error| error.about("copy_within");
-    let to = std::array::from_fn(|axis| to[axis]..to[axis].saturating_add(from[axis].len()));
-    let (source, target) = (view.slice(from).map_err(blame)?, view.slice(to.clone()).map_err(blame)?);
-    let exec = &settle(exec, source.len(), 2, [Use::reading(&source), Use::overwriting(&target)]);
-    let mut held = DualView::zeros(view.label(), (source.shape(), view.layout()))?;
-    copy(exec, &source, &mut held)?;
-    copy(exec, &held, &mut *view.slice_mut(to)?)
+    let to: [_; N] = std::array::from_fn(|axis| to[axis]..to[axis].saturating_add(from[axis].len()));
+    let (source, target) = (view.slice(from.clone()).map_err(blame)?, view.slice(to.clone()).map_err(blame)?);
+    let shape = (source.shape(), view.layout());
+    settle(exec, source.len(), 2, [Use::reading(&source), Use::overwriting(&target)]).run(|exec| {
+        let mut held = DualView::zeros(view.label(), shape)?;
+        copy(exec, &*view.slice(from.clone())?, &mut held)?;
+        copy(exec, &held, &mut *view.slice_mut(to.clone())?)
+    })
 }
 
 /// Sets `to[i] = from[indices[i]]`. An index outside `from` is a fault.
@@ -80,22 +82,48 @@ pub fn scatter<T: Element, I: Integer + Scalar>(
     if len > 0 && to.is_empty() {
         return refuse("scatter", format_args!("view {:?} is empty", to.label()));
     }
-    let exec = &settle(exec, len, 3, [Use::reading(from), Use::reading(indices), Use::updating(to)]);
+    let settled = settle(exec, len, 3, [Use::reading(from), Use::reading(indices), Use::updating(to)]);
     // The winners are found in a table like `to`, unless that would dwarf the job.
-    if to.len() / 4 <= len {
-        let mut winners = DualView::<usize, 1>::zeros(to.label(), to.shape())?;
-        parallel_for!(exec, 0..len, name("scatter"), read(indices), atomic(winners), |i| {
+    settled.run(|exec| {
+        if to.len() / 4 <= len {
+            scatter_by_table(exec, from, indices, to)
+        } else {
+            scatter_by_sorting(exec, from, indices, to)
+        }
+    })
+}
+
+fn scatter_by_table<T: Element, I: Integer + Scalar>(
+    exec: &impl Executor,
+    from: &DualSlice<T, 1>,
+    indices: &DualSlice<I, 1>,
+    to: &mut DualSlice<T, 1>,
+) -> Result<()> {
+    let len = from.len();
+    let mut winners = DualView::<usize, 1>::zeros(to.label(), to.shape())?;
+    parallel_for!(exec, 0..len, name("scatter"), read(indices), atomic(winners), |i| {
+        // A bad index is left to the next loop, so that it is reported once.
+        if indices[i].cast::<usize>() < winners.len() {
             winners.fetch_max(indices[i], i);
-        })?;
-        // SAFETY: each cell has one winner.
-        return unsafe {
-            parallel_for!(exec, 0..len, name("scatter"), read(from, indices, winners), disjoint(to), |i| {
-                if winners[indices[i]] == i {
-                    to[indices[i]] = from[i];
-                }
-            })
-        };
+        }
+    })?;
+    // SAFETY: each cell has one winner.
+    unsafe {
+        parallel_for!(exec, 0..len, name("scatter"), read(from, indices, winners), disjoint(to), |i| {
+            if winners[indices[i]] == i {
+                to[indices[i]] = from[i];
+            }
+        })
     }
+}
+
+fn scatter_by_sorting<T: Element, I: Integer + Scalar>(
+    exec: &impl Executor,
+    from: &DualSlice<T, 1>,
+    indices: &DualSlice<I, 1>,
+    to: &mut DualSlice<T, 1>,
+) -> Result<()> {
+    let len = from.len();
     let mut order = DualView::<usize, 1>::zeros("order", [len])?;
     argsort(exec, indices, &mut order, Order::Ascending)?;
     // SAFETY: equal indices are neighbours in `order`, and only the last of them writes.

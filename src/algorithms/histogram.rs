@@ -32,9 +32,19 @@ impl<T: Scalar> Bins<T> {
         }
     }
 
+    fn edge(&self, bin: usize) -> f64 {
+        self.low.cast::<f64>() + bin as f64 * (self.width / self.count as f64)
+    }
+
     fn of(&self, value: T) -> Option<usize> {
-        let bin = (self.above_low(value) * self.count as f64 / self.width) as usize;
-        (self.low <= value && value <= self.high).then_some(bin.min(self.count - 1))
+        let mut bin = ((self.above_low(value) * self.count as f64 / self.width) as usize).min(self.count - 1);
+        // The quotient may be rounded across an edge.
+        if self.is_float && bin > 0 && value.cast::<f64>() < self.edge(bin) {
+            bin -= 1;
+        } else if self.is_float && bin + 1 < self.count && value.cast::<f64>() >= self.edge(bin + 1) {
+            bin += 1;
+        }
+        (self.low <= value && value <= self.high).then_some(bin)
     }
 }
 
@@ -42,7 +52,8 @@ impl<T: Scalar> Bins<T> {
 /// bin. Other values, and NaN, are not counted.
 ///
 /// With integers, `0..=9` is ten values wide, so ten bins hold one each. That is exact while the width times the number
-/// of bins is below 2⁵³. With floats a bin holds its lower edge, and the last one also its upper edge, as in NumPy.
+/// of bins is below 2⁵³. With floats, bin `k` starts at `low + k * step` in `f64`. It holds that edge, and the last
+/// bin also holds its upper one.
 ///
 /// # Errors
 ///
@@ -60,13 +71,14 @@ pub fn histogram<T: Scalar, const N: usize>(
         let (low, high, count) = (low.cast::<f64>(), high.cast::<f64>(), bins.count);
         return refuse("histogram", format_args!("cannot cut {low:?}..={high:?} into {count} bins"));
     }
-    let exec = &settle(exec, x.len(), 2, [Use::reading(x), Use::overwriting(counts)]);
-    if let Some(cells) = x.flattened() {
-        return count(exec, &cells, bins, counts);
-    }
-    let mut packed = DualView::zeros(x.label(), (x.shape(), x.layout()))?;
-    copy(exec, x, &mut packed)?;
-    count(exec, &*packed.reshape([x.len()])?, bins, counts)
+    settle(exec, x.len(), 2, [Use::reading(x), Use::overwriting(counts)]).run(|exec| {
+        if let Some(cells) = x.flattened() {
+            return count(exec, &cells, bins, counts);
+        }
+        let mut packed = DualView::zeros(x.label(), (x.shape(), x.layout()))?;
+        copy(exec, x, &mut packed)?;
+        count(exec, &*packed.reshape([x.len()])?, bins, counts)
+    })
 }
 
 fn count<T: Scalar>(

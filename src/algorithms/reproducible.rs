@@ -19,8 +19,8 @@ const FEW_CELLS: usize = 1 << 21;
 
 /// The sum, with the same bits on every back end and thread count, and for any order or layout of the cells.
 ///
-/// Each term counts to within 2⁻⁷⁸ of the largest, and the total is rounded once to `f64`. So it is also more accurate
-/// than [`sum`](super::sum), and overflows only if the true sum does. There may be up to 2³⁸ terms.
+/// Each term counts to within 2⁻⁷⁸ of the largest. The total is rounded once to `f64`, and from there to `T`, so it
+/// overflows only if the true sum does. There may be up to 2³⁸ terms.
 pub fn reproducible_sum<T: Real + Scalar, const N: usize>(
     exec: &impl Executor,
     x: &DualSlice<T, N>,
@@ -85,16 +85,19 @@ fn add_up<E: Executor, T: Real, S: Selection<N>, const PRODUCTS: bool, const N: 
     let is_flat = S::IS_ALL && (N <= 1 || x.layout() == y.layout());
     let total = match [x, y].map(|view| is_flat.then(|| view.flattened()).flatten()) {
         [Some(x), Some(y)] => {
-            let exec = &settle(exec, x.len(), 1, [Use::reading(&x), Use::reading(&y)]);
-            // In one transfer, rather than one for the groups and one for the rest.
-            x.sync_device(exec).and(y.sync_device(exec))?;
-            match exec.place().device() {
-                Some(_) if const { E::Reach::DEVICE } && x.len() >= FEW_CELLS => {
-                    in_groups::<T, PRODUCTS, GPU_GROUP, true>(exec, name, [&x, &y], terms)
+            let uses = [Use::reading(&x), Use::reading(&y)];
+            let settled = if PRODUCTS { settle(exec, x.len(), 1, uses) } else { settle(exec, x.len(), 1, [uses[0]]) };
+            settled.run(|exec| {
+                // In one transfer, rather than one for the groups and one for the rest.
+                x.sync_device(exec).and(y.sync_device(exec))?;
+                match exec.place().device() {
+                    Some(_) if const { E::Reach::DEVICE } && x.len() >= FEW_CELLS => {
+                        in_groups::<T, PRODUCTS, GPU_GROUP, true>(exec, name, [&x, &y], terms)
+                    }
+                    Some(_) => (..).fold(exec, name, [&x, &y], terms),
+                    None => in_groups::<T, PRODUCTS, HOST_GROUP, false>(exec, name, [&x, &y], terms),
                 }
-                Some(_) => (..).fold(exec, name, [&x, &y], terms),
-                None => in_groups::<T, PRODUCTS, HOST_GROUP, false>(exec, name, [&x, &y], terms),
-            }
+            })
         }
         _ => cells.fold(exec, name, [x, y], terms),
     };

@@ -53,19 +53,20 @@ pub fn counts_to_offsets<C: Integer + Scalar, O: Integer + Scalar>(
         let (label, found) = (offsets.label(), offsets.len());
         return refuse(NAME, format_args!("{len} counts need {} offsets, but view {label:?} has {found}", len + 1));
     }
-    let exec = &settle(exec, len, 2, [Use::reading(counts), Use::overwriting(offsets)]);
-    let (parts, negative) = parallel_reduce!(exec, 0..len, (Sum, Min), name(NAME), read(counts), |i| {
-        let count = counts[i].cast::<u64>();
-        (
-            [count >> 44, count >> 22 & PART, count & PART],
-            if C::wins_min(counts[i], C::zero()) { i } else { usize::MAX },
-        )
-    })?;
-    if negative < len {
-        return refuse(NAME, format_args!("cell {negative} of view {:?} is negative", counts.label()));
-    }
-    check_holds(NAME, offsets, parts.into_iter().fold(0, |high, part| (high << 22) + u128::from(part)))?;
-    parallel_scan!(exec, 0..=len, Sum, name(NAME), exclusive(offsets), read(counts), |i| {
-        if i < len { counts[i].cast::<O>() } else { O::zero() }
+    settle(exec, len, 2, [Use::reading(counts), Use::overwriting(offsets)]).run(|exec| {
+        let (parts, negative) = parallel_reduce!(exec, 0..len, (Sum, Min), name(NAME), read(counts), |i| {
+            let count = counts[i].cast::<u64>();
+            (
+                [count >> 44, count >> 22 & PART, count & PART],
+                if C::wins_min(counts[i], C::zero()) { i } else { usize::MAX },
+            )
+        })?;
+        if negative < len {
+            return refuse(NAME, format_args!("cell {negative} of view {:?} is negative", counts.label()));
+        }
+        check_holds(NAME, offsets, parts.into_iter().fold(0, |high, part| (high << 22) + u128::from(part)))?;
+        parallel_scan!(exec, 0..=len, Sum, name(NAME), exclusive(offsets), read(counts), |i| {
+            if i < len { counts[i].cast::<O>() } else { O::zero() }
+        })
     })
 }

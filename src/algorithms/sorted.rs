@@ -18,13 +18,14 @@ pub fn is_sorted<T: Scalar>(exec: &impl Executor, x: &DualSlice<T, 1>, order: Or
 /// Moves the first cell of each run of equal ones to the front, in order, and returns their number. The cells after
 /// those stay as they are. Floats are equal if their bits are.
 pub fn unique<T: Scalar>(exec: &impl Executor, x: &mut DualSlice<T, 1>) -> Result<usize> {
-    let exec = &settle(exec, x.len(), 4, [Use::updating(x)]);
-    let (mut is_first, mut kept) = (DualView::zeros("is first", x.shape())?, DualView::zeros("kept", x.shape())?);
-    parallel_for!(exec, 0..x.len(), name("unique"), read(x), write(is_first), |i| {
-        is_first[i] = i == 0 || x[i - 1].ordered_bits() != x[i].ordered_bits();
-    })?;
-    let len = compact(exec, x, &is_first, &mut kept)?;
-    copy(exec, &*kept.slice([0..len])?, &mut *x.slice_mut([0..len])?).map(|()| len)
+    settle(exec, x.len(), 4, [Use::updating(x)]).run(|exec| {
+        let (mut is_first, mut kept) = (DualView::zeros("is first", x.shape())?, DualView::zeros("kept", x.shape())?);
+        parallel_for!(exec, 0..x.len(), name("unique"), read(x), write(is_first), |i| {
+            is_first[i] = i == 0 || x[i - 1].ordered_bits() != x[i].ordered_bits();
+        })?;
+        let len = compact(exec, x, &is_first, &mut kept)?;
+        copy(exec, &*kept.slice([0..len])?, &mut *x.slice_mut([0..len])?).map(|()| len)
+    })
 }
 
 /// The positions in `a`, and those in `b`, of the values that two ascending views share. They are new views, made where
@@ -37,25 +38,33 @@ pub fn intersection<T: Scalar>(
     a: &DualSlice<T, 1>,
     b: &DualSlice<T, 1>,
 ) -> Result<[DualView<usize, 1>; 2]> {
-    let exec = &settle(exec, a.len(), 16, [Use::reading(a), Use::reading(b)]);
-    let (mut is_shared, mut partners) =
-        (DualView::zeros("is shared", a.shape())?, DualView::zeros("partners", a.shape())?);
-    let len =
-        parallel_reduce!(exec, 0..a.len(), Sum, name("intersection"), read(a, b), write(is_shared, partners), |i| {
-            let bits = a[i].ordered_bits();
-            let repeats =
-                if i > 0 && a[i - 1].ordered_bits() == bits { i.saturating_sub(lower_bound(a, a[i])) } else { 0 };
-            let partner = lower_bound(b, a[i]) + repeats;
-            let matches = partner < b.len() && b[partner].ordered_bits() == bits;
-            is_shared[i] = matches;
-            partners[i] = partner;
-            usize::from(matches)
-        })?;
-    let shared = |view: &DualSlice<T, 1>| DualView::zeros(format!("positions in {}", view.label()), [len]);
-    let (mut in_a, mut in_b) = (shared(a)?, shared(b)?);
-    compact_positions(exec, &is_shared, &mut in_a)?;
-    compact(exec, &partners, &is_shared, &mut in_b)?;
-    Ok([in_a, in_b])
+    settle(exec, a.len(), 16, [Use::reading(a), Use::reading(b)]).run(|exec| {
+        let (mut is_shared, mut partners) =
+            (DualView::zeros("is shared", a.shape())?, DualView::zeros("partners", a.shape())?);
+        let len = parallel_reduce!(
+            exec,
+            0..a.len(),
+            Sum,
+            name("intersection"),
+            read(a, b),
+            write(is_shared, partners),
+            |i| {
+                let bits = a[i].ordered_bits();
+                let repeats =
+                    if i > 0 && a[i - 1].ordered_bits() == bits { i.saturating_sub(lower_bound(a, a[i])) } else { 0 };
+                let partner = lower_bound(b, a[i]) + repeats;
+                let matches = partner < b.len() && b[partner].ordered_bits() == bits;
+                is_shared[i] = matches;
+                partners[i] = partner;
+                usize::from(matches)
+            }
+        )?;
+        let shared = |view: &DualSlice<T, 1>| DualView::zeros(format!("positions in {}", view.label()), [len]);
+        let (mut in_a, mut in_b) = (shared(a)?, shared(b)?);
+        compact_positions(exec, &is_shared, &mut in_a)?;
+        compact(exec, &partners, &is_shared, &mut in_b)?;
+        Ok([in_a, in_b])
+    })
 }
 
 /// The number of cells of an ascending view that are below `value`. It works in a body, on a `read` view.

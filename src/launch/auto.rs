@@ -4,9 +4,11 @@
 //! would move it to and fro. So each view keeps an account of how much better the device has lately been for it: what
 //! its loops saved there or would have, less the transfers that the program's own accesses caused or would have. A
 //! transfer is made once the account covers it. A write is charged for the way back too, and no view pays for another.
-//! A steady pattern thus settles on the better fixed choice.
+//! A loop that one view keeps on the slower side counts as the program's own access to its other views. A steady pattern
+//! thus settles on the better fixed choice.
 
 use super::Plan;
+use super::clauses::Declared;
 use super::site::Access;
 use crate::coherence::Side;
 use crate::device::Device;
@@ -55,7 +57,7 @@ pub(crate) fn settle<'a, E: Executor, const USES: usize>(
     len: usize,
     passes: usize,
     uses: [Use<'_>; USES],
-) -> On<'a, E::Reach> {
+) -> Settled<'a, E::Reach> {
     const LIGHT_LOOP: usize = 16;
     let (on, place) = (on(exec), exec.place());
     let side = match (place.device(), place.sharing) {
@@ -67,28 +69,55 @@ pub(crate) fn settle<'a, E: Executor, const USES: usize>(
         }
         _ => Side::Device,
     };
-    on.moved_to(place.only(side))
+    let may_fall_back = side == Side::Device && matches!(place.sharing, Sharing::Auto(_));
+    Settled { on: on.moved_to(place.only(side)), fallback: may_fall_back.then(|| on.moved_to(place.only(Side::Host))) }
+}
+
+/// A settled place.
+pub(crate) struct Settled<'a, R> {
+    on: On<'a, R>,
+    /// Where `auto` goes if the device has no room.
+    fallback: Option<On<'a, R>>,
+}
+
+impl<'a, R> Settled<'a, R> {
+    /// `steps` may be run again if it runs out of memory, so it must change no input before it has all that it needs.
+    pub(crate) fn run<T>(self, mut steps: impl FnMut(&On<'a, R>) -> Result<T>) -> Result<T> {
+        match (steps(&self.on), self.fallback) {
+            (Err(error), Some(host)) if error.is_full() => steps(&host),
+            (outcome, _) => outcome,
+        }
+    }
 }
 
 fn choose(device: &dyn Device, costs: &Costs, work: Work, uses: &[Use<'_>]) -> Side {
     let mut times = Side::BOTH.map(|side| costs.of_running(work, side));
     let saving_per_byte = (times[0] - times[1]) / uses.iter().map(|used| used.bytes() as f64).sum::<f64>().max(1.0);
-    for used in uses {
+    let faster = if times[1] < times[0] { Side::Device } else { Side::Host };
+    // For each view: whether it is in the way of the faster side, and is not saving up to move there.
+    let holds_back = SmallVec::<[bool; 16]>::from_iter(uses.iter().map(|used| {
         used.window.survey(device, [&used.read, &used.written], |survey, history| {
             charge_forced_accesses(costs, survey.bytes, history);
-            for (side, credit) in [(0, -history.lead), (1, history.lead)] {
-                let price = costs.of_moving(survey.to_fetch[side]) + costs.of_moving(survey.to_spoil[side]);
-                times[side] += (price - credit.max(0.0)).max(0.0);
-            }
+            let prices =
+                [0, 1].map(|side| costs.of_moving(survey.to_fetch[side]) + costs.of_moving(survey.to_spoil[side]));
+            let credits = [-history.lead, history.lead].map(|lead| lead.max(0.0));
+            (0..2).for_each(|side| times[side] += (prices[side] - credits[side]).max(0.0));
             if survey.is_elsewhere {
                 times[1] = f64::INFINITY;
             }
             let most = MOST_TRANSFERS * costs.of_moving(survey.bytes);
             history.lead = (history.lead + saving_per_byte * used.bytes() as f64).clamp(-most, most);
             history.has_news |= used.written.is_some();
-        });
+            prices[faster as usize] > 0.0 && credits[faster as usize] == 0.0
+        })
+    }));
+    let side = if times[1] < times[0] { Side::Device } else { Side::Host };
+    if side != faster && holds_back.contains(&true) {
+        for (used, _) in uses.iter().zip(holds_back).filter(|&(_, holds_back)| !holds_back) {
+            used.window.note_forced(side, [&used.read, &used.written]);
+        }
     }
-    if times[1] < times[0] { Side::Device } else { Side::Host }
+    side
 }
 
 /// An access on one side would have cost transfers if the view had been kept on the other.
@@ -119,7 +148,11 @@ impl Plan<'_> {
     }
 
     fn uses(&self) -> impl Iterator<Item = Use<'_>> {
-        self.views.iter().enumerate().map(|(number, view)| {
+        // A view may be read under two names.
+        let is_first = |&(number, view): &(usize, &Declared<'_>)| {
+            !self.views[..number].iter().any(|earlier| std::ptr::eq(earlier.window, view.window))
+        };
+        self.views.iter().enumerate().filter(is_first).map(|(number, view)| {
             let hull = |wanted: &dyn Fn(&Access, bool) -> bool| {
                 let boxes = self
                     .accesses_of(number)

@@ -1,9 +1,9 @@
 //! The cells that one launch touches, and which of its index checks cannot fail.
 
-use super::Launch;
 use super::clauses::Declared;
 use super::site::{Access, Cells, Coordinate, Site};
 use super::span::{Line, Span};
+use super::{Launch, split};
 use crate::range::{Bounds, MAX_RANK, Region};
 use crate::view::Window;
 
@@ -18,12 +18,19 @@ pub(super) struct Footprint {
     pub(super) ruler: Option<Ruler>,
 }
 
-/// An axis of a view that the range's slowest axis runs along: the first that is written, or else the first.
+/// One access's coordinate on the axis across which its view is split.
 #[derive(Clone, Copy)]
 pub(super) struct Ruler {
     pub(super) line: Line,
     pub(super) extent: usize,
     is_written: bool,
+}
+
+impl Ruler {
+    /// A loop follows the first of its accesses that has the most of this.
+    fn say(&self) -> (bool, bool, usize) {
+        (self.is_written, self.line.scale > 0, self.extent)
+    }
 }
 
 /// What is known of one access. The bit sets have a bit for each axis of the view.
@@ -96,9 +103,9 @@ impl Footprint {
             let moves_between_rows = span.low.scale != 0 && Some(span.low.variable) != fastest;
             self.has_neighbours |=
                 moves_between_rows && span.low.scale == 1 && (span.low.offset, span.high.offset) != (0, 0);
-            let is_slowest = span.low.scale > 0 && Some(span.low.variable) == bounds.layout.axes(bounds.rank).next();
-            if is_slowest && self.ruler.is_none_or(|ruler| access.writes && !ruler.is_written) {
-                self.ruler = Some(Ruler { line: span.low, extent, is_written: access.writes });
+            let ruler = Ruler { line: span.low, extent, is_written: access.writes };
+            if Some(axis) == split::axis_of(view) && self.ruler.is_none_or(|best| ruler.say() > best.say()) {
+                self.ruler = Some(ruler);
             }
 
             let ceiling = span.is_provable.then(|| span.largest.min(extent as i128 - 1));

@@ -1,16 +1,23 @@
 //! How a range is cut between a host and a device.
 //!
-//! The cut is across the slowest axis, at a fixed share of a view's extent rather than of the range. So loops over
-//! different ranges leave each cell on the same side, and a reduction repeats.
+//! The cut is a matter of a view's shape rather than of the range: across one axis, at a fixed share of it. So loops
+//! over different ranges leave each cell on the same side, and a reduction repeats.
 
 use super::Plan;
 use super::footprint::Ruler;
+use super::span::Line;
 use crate::device::Device;
 use crate::range::Bounds;
-use crate::view::Regions;
+use crate::view::{Regions, Window};
 
 /// A multiprocessor moves about this many times the bytes that a host thread does.
 const THREADS_PER_MULTIPROCESSOR: usize = 4;
+
+/// The slowest axis that is not far shorter than the longest, as one that counts components is.
+pub(super) fn axis_of(view: &Window) -> Option<usize> {
+    let (shape, longest) = (view.place.shape(), view.place.shape().iter().max()?);
+    view.place.layout.axes(shape.len()).find(|&axis| shape[axis] >= longest / 8)
+}
 
 impl Plan<'_> {
     /// The host's part and the device's. Either may be empty. The emulated device takes half.
@@ -18,12 +25,13 @@ impl Plan<'_> {
         let (bounds, threads) = (self.bounds, self.launch.exec.threads().size());
         let rival = device.gpu().map_or(threads, |gpu| gpu.multiprocessors() * THREADS_PER_MULTIPROCESSOR);
         let share = |extent: usize| extent as i128 * threads as i128 / (threads + rival) as i128;
-        let axis = bounds.layout.axes(bounds.rank).next().unwrap_or(0);
-        let on_host = match self.footprint.ruler {
-            Some(Ruler { line, extent, .. }) => {
-                -(line.offset - share(extent)).div_euclid(line.scale) - bounds.start[axis]
+        let slowest = bounds.layout.axes(bounds.rank).next().unwrap_or(0);
+        let (axis, on_host) = match self.footprint.ruler {
+            Some(Ruler { line: Line { variable, scale: scale @ 1.., offset }, extent, .. }) => {
+                (variable, -(offset - share(extent)).div_euclid(scale) - bounds.start[variable])
             }
-            None => share(bounds.shape[axis]),
+            Some(Ruler { line, extent, .. }) => (slowest, if line.offset < share(extent) { i128::MAX } else { 0 }),
+            None => (slowest, share(bounds.shape[slowest])),
         };
         let (on_host, mut parts) = (on_host.clamp(0, bounds.shape[axis] as i128), [*bounds; 2]);
         parts[0].shape[axis] = on_host as usize;

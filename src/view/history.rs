@@ -58,6 +58,14 @@ impl Window {
         first.map(|first| Some(self.within(first))).map_err(|error| self.blame(error))
     }
 
+    /// Counts a use of these boxes as one that `auto` had no choice in.
+    pub(crate) fn note_forced(&self, side: Side, [read, written]: [&Option<Region>; 2]) {
+        let mut mirrors = self.storage.lock();
+        let history = mirrors.state.history.get_or_insert_default();
+        self.count(read.as_slice(), &mut history.forced_reads[side as usize]);
+        self.count(written.as_slice(), &mut history.forced_writes[side as usize]);
+    }
+
     /// Lends the view's history, which begins with the first call, and a survey of boxes of this window.
     pub(crate) fn survey<T>(
         &self,

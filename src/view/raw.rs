@@ -1,10 +1,10 @@
 //! Lending a view's memory to foreign code.
 
-use super::{DualSlice, Window};
+use super::{DualSlice, Regions, Window};
 use crate::element::Element;
 use crate::error::Result;
 use crate::exec::{Executor, Visit};
-use crate::range::trim;
+use crate::range::{Region, pad, trim};
 use std::ffi::c_void;
 
 /// A view's memory on an [`Executor`]'s device, or on the host if it has none, lent for the length of one closure. Host only.
@@ -66,6 +66,23 @@ impl Drop for Loan<'_> {
 }
 
 impl<T: Element> DualSlice<T, 1> {
+    /// Lends the first cell where `exec` runs, to `write`. That reads nothing, and says how many cells it has set from there.
+    pub(crate) fn overwrite_front(
+        &mut self,
+        exec: &impl Executor,
+        write: impl FnOnce(*mut T) -> Result<usize>,
+    ) -> Result<usize> {
+        let (window, visit) = (self.window(), exec.place().visit(true));
+        if !window.place.is_located_exactly() {
+            return self.with_raw_mut(exec, |raw| write(raw.pointer))?;
+        }
+        let (_loan, mut written) = (Loan(window, visit), Regions::new());
+        let len = write(window.bring(visit, |_| ())?.cast())?;
+        window.locate(&Region::whole(pad([len], 1)), &mut written);
+        window.record_write(visit, &written, false);
+        Ok(len)
+    }
+
     pub(crate) fn stride(&self) -> usize {
         self.window().place.strides[0]
     }

@@ -88,7 +88,7 @@ impl Window {
     }
 
     /// Adds the bytes of the largest box. The boxes of a stencil overlap.
-    fn count(&self, cells: &[Region], bytes: &mut usize) {
+    pub(super) fn count(&self, cells: &[Region], bytes: &mut usize) {
         *bytes = bytes.saturating_add(cells.iter().map(Region::len).max().unwrap_or(0) * self.cell_bytes());
     }
 

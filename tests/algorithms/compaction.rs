@@ -75,3 +75,20 @@ fn a_histogram_of_floats_closes_its_last_bin_and_skips_the_rest() -> Result<()> 
     assert_eq!(counts.to_vec()?, [0, 0, 1, 1]);
     Ok(())
 }
+
+#[test]
+fn a_histogram_puts_each_lower_edge_in_its_own_bin() -> Result<()> {
+    let mut counts = vector(&[0; 100]);
+    histogram(&Exec::from_env()?, &DualView::from_fn("edges", [100], |[k]| k as f64 * 0.01)?, 0.0..=1.0, &mut counts)?;
+    assert_eq!(counts.to_vec()?, [1; 100]);
+    Ok(())
+}
+
+#[test]
+fn compact_moves_only_the_cells_of_its_target_that_it_writes() -> Result<()> {
+    let (exec, mut to) = (Exec::from_env()?.unshared(), vector(&[9.0; 4]));
+    compact(&exec, &vector(&[1.0, 2.0, 3.0, 4.0]), &vector(&[false, false, true, false]), &mut to)?;
+    assert_eq!(to.to_vec()?, [3.0, 9.0, 9.0, 9.0]);
+    assert_eq!((to.transfers().uploads, to.transfers().bytes_downloaded), (0, 8 * u64::from(exec.is_device())));
+    Ok(())
+}

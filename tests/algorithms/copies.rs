@@ -128,6 +128,9 @@ fn a_bad_index_is_a_fault_that_names_the_view() -> Result<()> {
         let mut table = DualView::zeros("table", [len])?;
         assert_faults(&exec, gather(&exec, &table, &indices, &mut cells), "[-1] is out of bounds for view \"table\"");
         assert_faults(&exec, scatter(&exec, &cells, &indices, &mut table), "[-1] is out of bounds for view \"table\"");
+        let mut fresh = DualView::zeros("fresh", [len])?;
+        assert!(scatter(&exec, &cells, &indices, &mut fresh).and_then(|()| fresh.to_vec()).is_err());
+        exec.fence()?;
         assert_refused(gather(&exec, &cells, &vector(&[0]), &mut table), "has shape [1]");
         assert_refused(scatter(&exec, &cells, &vector(&[0]), &mut table), "has shape [1]");
     }

@@ -91,3 +91,20 @@ fn a_fault_in_either_part_or_both_is_reported_once() -> Result<()> {
     assert_eq!(x.to_vec()?, [2; ROWS]);
     Ok(())
 }
+
+#[test]
+fn loops_over_items_over_components_and_over_a_wall_agree_on_the_cut() -> Result<()> {
+    let exec = split()?;
+    for layout in [Layout::RowMajor, Layout::ColumnMajor] {
+        let mut p = DualView::<usize, 2>::zeros("p", ([ROWS, 3], layout))?;
+        for round in 1..4 {
+            parallel_for!(&exec, 0..ROWS, write(p), |i| for d in 0..3 {
+                p[[i, d]] += 1
+            })?;
+            parallel_for!(&exec, 0..3, write(p), |d| p[[0, d]] += 1)?;
+            assert_eq!(parallel_reduce!(&exec, p.range(), Sum, read(p), |at| p[at])?, round * 3 * (ROWS + 1));
+        }
+        assert!(p.need_sync_host() && p.need_sync_device() && p.transfers() == Transfers::default());
+    }
+    Ok(())
+}

@@ -42,8 +42,8 @@ struct Pairs<K, V> {
 
 /// Sorts the cells. It takes scratch memory of their size.
 pub fn sort<K: Scalar>(exec: &impl Executor, keys: &mut DualSlice<K, 1>, order: Order) -> Result<()> {
-    let exec = &settle(exec, keys.len(), PASSES, [Use::updating(keys)]);
-    sort_beside(exec, keys, Column::<()> { first: std::ptr::dangling_mut(), stride: 1 }, order)
+    settle(exec, keys.len(), PASSES, [Use::updating(keys)])
+        .run(|exec| sort_beside(exec, keys, Column::<()> { first: std::ptr::dangling_mut(), stride: 1 }, order))
 }
 
 /// Sorts `keys`, and moves each cell of `values` with its key. It takes scratch memory of their size.
@@ -54,8 +54,8 @@ pub fn sort_by_key<K: Scalar, V: Element>(
     order: Order,
 ) -> Result<()> {
     check_same("sort_by_key", keys, values)?;
-    let exec = &settle(exec, keys.len(), PASSES, [Use::updating(keys), Use::updating(values)]);
-    Column::lend_mut(exec, values, |values| sort_beside(exec, keys, values, order))
+    settle(exec, keys.len(), PASSES, [Use::updating(keys), Use::updating(values)])
+        .run(|exec| Column::lend_mut(exec, values, |values| sort_beside(exec, keys, values, order)))
 }
 
 /// Sets `positions` to the indices of `keys` in sorted order. It takes the scratch memory of [`sort_by_key`], and a copy
@@ -75,11 +75,12 @@ pub fn argsort<K: Scalar, I: Integer + Scalar>(
         positions,
         keys.len().saturating_sub(1) as u128,
     ))?;
-    let exec = &settle(exec, keys.len(), PASSES, [Use::reading(keys), Use::overwriting(positions)]);
-    let mut moving = DualView::zeros(keys.label(), keys.shape())?;
-    copy(exec, keys, &mut moving)?;
-    iota(exec, positions, I::zero())?;
-    sort_by_key(exec, &mut moving, positions, order)
+    settle(exec, keys.len(), PASSES, [Use::reading(keys), Use::overwriting(positions)]).run(|exec| {
+        let mut moving = DualView::zeros(keys.label(), keys.shape())?;
+        copy(exec, keys, &mut moving)?;
+        iota(exec, positions, I::zero())?;
+        sort_by_key(exec, &mut moving, positions, order)
+    })
 }
 
 /// `values` is lent for writing where `exec` runs, and is as long as `keys`.
