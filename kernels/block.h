@@ -2,6 +2,7 @@
 
 namespace dv {
 
+static_assert(BLOCK_THREADS % DV_WAVE == 0, "a block is whole waves");
 constexpr u32 WAVES = BLOCK_THREADS / DV_WAVE;
 
 template <class T> using Words = Array<u32, (sizeof(T) + 3) / 4>;

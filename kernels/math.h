@@ -34,7 +34,7 @@ template <class T> DV_INLINE bool mul_overflows(T a, T b) {
 
 template <class T> DV_INLINE u32 count_ones(T a) { return __popcll(Unsigned<T>(a)); }
 template <class T> DV_INLINE u32 leading_zeros(T a) { return __clzll(Unsigned<T>(a)) - (64 - BITS<T>); }
-template <class T> DV_INLINE u32 trailing_zeros(T a) { return a == 0 ? BITS<T> : __ffsll(Unsigned<T>(a)) - 1; }
+template <class T> DV_INLINE u32 trailing_zeros(T a) { return a == 0 ? BITS<T> : __ffsll(i64(Unsigned<T>(a))) - 1; }
 template <class T> DV_INLINE u32 leading_ones(T a) { return leading_zeros(T(~a)); }
 template <class T> DV_INLINE u32 trailing_ones(T a) { return trailing_zeros(T(~a)); }
 template <class T> DV_INLINE T reverse_bits(T a) { return T(__brevll(Unsigned<T>(a)) >> (64 - BITS<T>)); }

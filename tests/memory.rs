@@ -161,26 +161,28 @@ fn the_team_shares_the_first_touch_of_a_view_that_one_thread_fills() -> Result<(
     Ok(())
 }
 
-/// What the driver says is free on the card whose context is current.
-fn free_device_bytes() -> usize {
+/// What the vendor's library says is free on the card that was last used.
+fn free_device_bytes(exec: &Exec) -> usize {
+    // The stand-in for HIP's is asked through the driver under it.
+    let is_nvidia = exec.description().contains("NVIDIA");
+    let (library, function) =
+        if is_nvidia { ("libcuda.so.1", "cuMemGetInfo_v2") } else { ("libamdhip64.so", "hipMemGetInfo") };
     let (mut free, mut total) = (0, 0);
-    // SAFETY: this is the driver's function and its signature.
+    // SAFETY: both functions have this signature.
     let status = unsafe {
-        let driver = libloading::Library::new("libcuda.so.1").unwrap();
-        driver.get::<unsafe extern "C" fn(&mut usize, &mut usize) -> i32>("cuMemGetInfo_v2").unwrap()(
-            &mut free, &mut total,
-        )
+        let library = libloading::Library::new(library).unwrap();
+        library.get::<unsafe extern "C" fn(&mut usize, &mut usize) -> i32>(function).unwrap()(&mut free, &mut total)
     };
     assert_eq!(status, 0);
     free
 }
 
 #[test]
-#[ignore = "needs an NVIDIA GPU"]
+#[ignore = "needs a GPU"]
 fn gpu_a_million_launches_grow_neither_host_nor_device_memory() -> Result<()> {
     const LEN: usize = 4096;
     let _turn = TURN.lock();
-    let exec = Exec::cuda(0)?;
+    let exec = Exec::from_env()?.unshared();
     let places = DualView::from_fn("places", [LEN], |[i]| i)?;
     let (mut counts, mut totals) =
         (DualView::<usize, 1>::zeros("counts", [LEN])?, DualView::<usize, 1>::zeros("totals", [LEN])?);
@@ -194,9 +196,9 @@ fn gpu_a_million_launches_grow_neither_host_nor_device_memory() -> Result<()> {
         exec.fence()
     };
     run(2_000)?;
-    let free = free_device_bytes();
+    let free = free_device_bytes(&exec);
     assert_eq!(taken_by(|| run(333_334))?, (0, 0));
-    assert!(free_device_bytes() >= free);
+    assert!(free_device_bytes(&exec) >= free);
     assert_eq!([sum.to_vec()?[0], total.to_vec()?[0]], [335_334 * LEN * (LEN - 1) / 2; 2]);
     Ok(())
 }

@@ -6,8 +6,6 @@ use super::gpu::driver::{Driver, Event, Mapped, Properties};
 use super::gpu::{Gpu, Kernel};
 use crate::error::{Error, ErrorKind, Result};
 use cudarc::driver::sys;
-use parking_lot::Mutex;
-use std::collections::BTreeMap;
 use std::ffi::{CStr, c_int, c_void};
 use std::ptr::{self, NonNull};
 
@@ -17,7 +15,8 @@ const OLDEST_DRIVER: c_int = 12_000;
 pub(super) static NVRTC: Toolchain = Toolchain {
     name: "NVRTC",
     prefix: "nvrtc",
-    versions: &[".13", ".12", ""],
+    generations: &[13, 12],
+    reports_generation: true,
     root_variables: &["CUDA_HOME", "CUDA_PATH"],
     default_root: "/usr/local/cuda",
     library_folder: "lib64",
@@ -28,6 +27,7 @@ pub(super) static NVRTC: Toolchain = Toolchain {
         let architecture = format!("--gpu-architecture={architecture}");
         [&architecture, "--std=c++17", floats, "-default-device"].map(String::from).into()
     },
+    architectures: None,
 };
 
 /// Calls the driver, and names the call in the error.
@@ -75,38 +75,21 @@ fn start() -> Result<(c_int, usize)> {
     Ok((version / 1000, count as usize))
 }
 
-/// The number of cards: 0 without a driver.
-pub(crate) fn count() -> usize {
-    start().map_or(0, |(_, count)| count)
+pub(super) fn count() -> Result<usize> {
+    start().map(|(_, count)| count)
 }
 
-/// The process's one [`Gpu`] for card `ordinal`.
-pub(crate) fn open(ordinal: usize) -> Result<&'static Gpu> {
-    static OPEN: Mutex<BTreeMap<usize, &'static Gpu>> = Mutex::new(BTreeMap::new());
-    let mut open = OPEN.lock();
-    if let Some(gpu) = open.get(&ordinal) {
-        return Ok(gpu);
-    }
-    let unavailable = |error| Error::new(ErrorKind::Unavailable, format!("cuda:{ordinal} is unavailable: {error}"));
-    let gpu = connect(ordinal).map_err(unavailable)?;
-    open.insert(ordinal, gpu);
-    Ok(gpu)
-}
-
-fn connect(ordinal: usize) -> Result<&'static Gpu> {
-    let (major, count) = start()?;
-    if ordinal >= count {
-        return Err(Error::invalid(format!("there is no device {ordinal}: the NVIDIA driver sees {count}")));
-    }
-    let compiler = Compiler::find(&NVRTC, major)?;
+pub(super) fn connect(ordinal: usize, name: String) -> Result<&'static Gpu> {
+    // NVRTC's own version tells its releases apart.
+    let compiler = Compiler::find(&NVRTC, start()?.0, 0)?;
     let mut device = 0;
     // SAFETY: the driver is started, and the output is a local.
     unsafe { call!(cuDeviceGet(&mut device, ordinal as c_int)) }?;
-    let properties = properties(ordinal, device)?;
+    let properties = properties(name, device)?;
     Gpu::open(Box::new(Cuda::new(ordinal, device, properties.pool_reserve())?), properties, compiler)
 }
 
-fn properties(ordinal: usize, device: sys::CUdevice) -> Result<Properties> {
+fn properties(name: String, device: sys::CUdevice) -> Result<Properties> {
     use sys::CUdevice_attribute::*;
     let attribute = |which| {
         let mut value = 0;
@@ -125,7 +108,9 @@ fn properties(ordinal: usize, device: sys::CUdevice) -> Result<Properties> {
     };
     let major = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
     Ok(Properties {
-        name: format!("cuda:{ordinal}"),
+        name,
+        wave_threads: attribute(CU_DEVICE_ATTRIBUTE_WARP_SIZE)?,
+        has_pool: true,
         multiprocessors: attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
         model,
         threads_per_multiprocessor: attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?,

@@ -1,15 +1,19 @@
 //! Device memory and kernels, behind one trait. Nothing above this module knows a vendor.
 
 mod block;
-pub(crate) mod cuda;
+mod cuda;
 mod emulated;
 mod faults;
 pub(crate) mod gpu;
+#[cfg_attr(not(feature = "hip"), path = "hip/absent.rs")]
+mod hip;
+mod vendor;
 
 pub(crate) use block::Block;
 pub(crate) use emulated::Emulated;
 pub(crate) use faults::{Launcher, Ledger, ViewId};
 pub(crate) use gpu::Temporary;
+pub(crate) use vendor::{CUDA, HIP, first_gpu};
 
 use crate::error::Result;
 use std::ffi::c_void;

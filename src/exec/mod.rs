@@ -110,16 +110,16 @@ impl Exec {
     ///
     /// If the driver, that GPU or NVRTC is missing. The message says which.
     pub fn cuda(ordinal: usize) -> Result<Self> {
-        Ok(Self::on(device::cuda::open(ordinal)?))
+        Ok(Self::on(device::CUDA.open(ordinal)?))
     }
 
     /// The AMD GPU with this ordinal.
     ///
     /// # Errors
     ///
-    /// Always: this version has no HIP back end.
+    /// If the `hip` feature is off, that GPU or hipRTC is missing, or hipRTC does not know the GPU. The message says which.
     pub fn hip(ordinal: usize) -> Result<Self> {
-        Err(Error::new(ErrorKind::Unavailable, format!("hip:{ordinal}: this build of dualview has no HIP back end")))
+        Ok(Self::on(device::HIP.open(ordinal)?))
     }
 
     /// The best way to run on this machine's processors, which is [`threads`](Self::threads).
@@ -127,14 +127,13 @@ impl Exec {
         Self::threads()
     }
 
-    /// The first usable GPU. NVIDIA's driver lists the fastest first, unless it is told otherwise.
+    /// The first usable GPU: NVIDIA's, whose driver lists the fastest first, and then AMD's.
     ///
     /// # Errors
     ///
-    /// If there is none. The message says why the first is not usable.
+    /// If there is none. The message says why each vendor's first is not usable.
     pub fn device() -> Result<Self> {
-        let others = |first| (1..device::cuda::count()).find_map(|ordinal| Self::cuda(ordinal).ok()).ok_or(first);
-        Self::cuda(0).or_else(others).map_err(|error| error.about("there is no usable GPU"))
+        Ok(Self::on(device::first_gpu()?))
     }
 
     /// Chooses between [`host`](Self::host) and [`device`](Self::device) for each loop and algorithm, as

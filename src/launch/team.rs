@@ -7,13 +7,15 @@ use super::site::Coordinate;
 use super::span::Span;
 use crate::codegen::function::Lookup;
 use crate::codegen::witness::Witness;
-use crate::device::gpu::BLOCK_THREADS;
+use crate::device::Device;
+use crate::device::gpu::{BLOCK_THREADS, Gpu};
 use crate::element::{Capture, Element, Integer};
 use crate::range::{LoopIndex, MAX_RANK};
 use std::marker::PhantomData;
 use std::ops::Range;
 
-const SMALLEST_TEAM: usize = 32;
+/// A team is at least a wave. The emulated device prints kernels that any card can run.
+const WIDEST_WAVE: usize = 64;
 /// With this many teams, the smallest ones fill a card.
 const MANY_TEAMS: usize = 1 << 12;
 
@@ -122,13 +124,14 @@ impl Plan<'_> {
             let Coordinate::Between(low, high, proof) = axis else { return None };
             usize::try_from(Span::evaluate(low, high, *proof, self.launch, self.bounds)?.width()?).ok()
         };
-        let guess = if self.iterations < MANY_TEAMS { BLOCK_THREADS } else { SMALLEST_TEAM };
+        let smallest = self.launch.exec.device().and_then(Device::gpu).map_or(WIDEST_WAVE, Gpu::wave_threads);
+        let guess = if self.iterations < MANY_TEAMS { BLOCK_THREADS } else { smallest };
         let lengths = self
             .launch
             .site
             .inner_loops
             .iter()
             .map(|axes| axes.iter().map(|axis| extent(axis).unwrap_or(guess)).fold(1, usize::saturating_mul));
-        self.launch.team_size.or(lengths.max()).unwrap_or(0).clamp(SMALLEST_TEAM, BLOCK_THREADS).next_power_of_two()
+        self.launch.team_size.or(lengths.max()).unwrap_or(0).clamp(smallest, BLOCK_THREADS).next_power_of_two()
     }
 }

@@ -159,7 +159,7 @@ fn a_sort_moves_nothing_across_the_bus() -> Result<()> {
 #[ignore = "needs a GPU with 16 GiB"]
 fn gpu_more_than_2_to_the_32_keys_sort_and_compact() -> Result<()> {
     const LEN: usize = (1 << 32) + 12_345;
-    let (exec, mut keys) = (Exec::cuda(0)?, DualView::<u8, 1>::zeros("keys", [LEN])?);
+    let (exec, mut keys) = (Exec::from_env()?.unshared(), DualView::<u8, 1>::zeros("keys", [LEN])?);
     parallel_for!(&exec, 0..LEN, write(keys), |i| keys[i] = (i.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as u8)?;
     let moments = |keys: &DualSlice<u8, 1>| {
         parallel_reduce!(&exec, 0..LEN, Sum, read(keys), |i| [u64::from(keys[i]), u64::from(keys[i]).pow(2)])

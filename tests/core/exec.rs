@@ -94,7 +94,7 @@ fn every_way_of_naming_one_place_answers_alike() -> Result<()> {
     assert!(split.0 && split.1 && split.2 == 3 + device.2 && split.3.contains(&three.3) && split.3.contains(&device.3));
     assert_eq!(parsed("auto")?, profile(&Exec::auto())?);
     match Exec::device() {
-        Ok(gpu) => assert_eq!([parsed("device")?, parsed("cuda")?], [profile(&gpu)?, profile(&gpu)?]),
+        Ok(gpu) => assert_eq!([parsed("device")?, parsed(&gpu.to_string())?], [profile(&gpu)?, profile(&gpu)?]),
         Err(error) => assert_eq!((error.kind(), parsed("auto")?), (ErrorKind::Unavailable, all)),
     }
     Ok(())
@@ -140,17 +140,18 @@ fn the_environment_gives_a_back_end_or_a_reason() {
     let choice = Exec::from_env().map_or_else(|error| error.to_string(), |exec| exec.to_string());
     println!("choice: {choice}");
     assert!(
-        ["serial", "threads:", "rayon", "emulated", "cuda:", "auto:", "DUALVIEW_EXEC: "]
+        ["serial", "threads:", "rayon", "emulated", "cuda:", "hip:", "auto:", "DUALVIEW_EXEC: "]
             .iter()
             .any(|start| choice.starts_with(start))
     );
 }
 
 #[test]
-fn with_no_gpu_the_default_is_threads_and_cuda_is_an_error() {
+fn with_no_gpu_the_default_is_threads_and_naming_one_is_an_error() {
     for (value, expected) in [
         ("", "choice: threads:"),
         ("cuda", "choice: DUALVIEW_EXEC: cuda"),
+        ("hip", "choice: DUALVIEW_EXEC: hip"),
         ("gpu", "is not a back end"),
         ("auto", "choice: threads:"),
         ("device", "no usable GPU"),
@@ -158,7 +159,7 @@ fn with_no_gpu_the_default_is_threads_and_cuda_is_an_error() {
     ] {
         let mut child = Command::new(std::env::current_exe().unwrap());
         child.args(["the_environment_gives", "--nocapture"]).env("DUALVIEW_EXEC", value);
-        let output = child.env("CUDA_VISIBLE_DEVICES", "").env_remove("LD_LIBRARY_PATH").output().unwrap();
+        let output = child.env("CUDA_VISIBLE_DEVICES", "").env("HIP_VISIBLE_DEVICES", "-1").output().unwrap();
         let printed = String::from_utf8_lossy(&output.stdout);
         assert!(printed.contains(expected), "{printed}");
     }

@@ -13,7 +13,7 @@ fn streams() -> Result<[Exec; 3]> {
 
 /// Slow enough on a GPU that another stream would overtake it.
 fn add(exec: &Exec, from: &DualSlice<u64, 1>, to: &mut DualSlice<u64, 1>) -> Result<()> {
-    let delay = if exec.description().contains("NVIDIA") { 20_000 } else { 1 };
+    let delay = if ["NVIDIA", "AMD"].iter().any(|vendor| exec.description().contains(vendor)) { 20_000 } else { 1 };
     parallel_for!(exec, 0..LEN, read(from), write(to), |i| {
         let mut noise = i as u64 | 1;
         for _ in 0..delay {

@@ -73,36 +73,34 @@ inline void __threadfence_system() {}
 
 namespace simulator {
 
-constexpr int WARP = 32;
-
-// Only for a block that is converged, since it stands on the block's barrier.
-inline unsigned shuffle(unsigned value, int distance) {
+// These stand on the block's barrier, so they are only for a block that is converged.
+template <int WIDTH> unsigned shuffle(unsigned value, int distance) {
     static unsigned offered[MAX_THREADS];
-    const int thread = threadIdx.x, lane = thread % WARP + distance;
+    const int thread = threadIdx.x, lane = thread % WIDTH + distance;
     offered[thread] = value;
     __syncthreads();
-    if (0 <= lane && lane < WARP) value = offered[thread + distance];
+    if (0 <= lane && lane < WIDTH) value = offered[thread + distance];
     __syncthreads();
     return value;
 }
 
-}  // namespace simulator
-
-inline unsigned __shfl_down_sync(unsigned, unsigned value, int lanes) { return simulator::shuffle(value, lanes); }
-inline unsigned __shfl_up_sync(unsigned, unsigned value, int lanes) { return simulator::shuffle(value, -lanes); }
-
-inline void __syncwarp() { __syncthreads(); }
-
 // The votes alternate between two tables, so that one barrier is enough.
-inline unsigned __ballot_sync(unsigned, int holds) {
-    static unsigned tables[2][simulator::MAX_THREADS / simulator::WARP];
-    static bool turns[simulator::MAX_THREADS];
-    const unsigned thread = threadIdx.x, bit = 1u << thread % simulator::WARP;
-    unsigned& votes = tables[turns[thread] ^= true][thread / simulator::WARP];
+template <int WIDTH> unsigned long long ballot(int holds) {
+    static unsigned long long tables[2][MAX_THREADS / WIDTH];
+    static bool turns[MAX_THREADS];
+    const unsigned long long thread = threadIdx.x, bit = 1ull << thread % WIDTH;
+    unsigned long long& votes = tables[turns[thread] ^= true][thread / WIDTH];
     votes = holds ? votes | bit : votes & ~bit;
     __syncthreads();
     return votes;
 }
+
+}  // namespace simulator
+
+inline unsigned __shfl_down_sync(unsigned, unsigned value, int lanes) { return simulator::shuffle<32>(value, lanes); }
+inline unsigned __shfl_up_sync(unsigned, unsigned value, int lanes) { return simulator::shuffle<32>(value, -lanes); }
+inline unsigned __ballot_sync(unsigned, int holds) { return simulator::ballot<32>(holds); }
+inline void __syncwarp() { __syncthreads(); }
 
 inline int __syncthreads_or(int holds) {
     static int votes;

@@ -1,4 +1,4 @@
-// A stand-in for libcuda, with just the calls that src/device/cuda.rs makes.
+// A stand-in for libcuda, with just the calls that src/device/cuda.rs and the HIP stand-in make.
 // Queued work runs as late as it may, at a wait that covers it, so that a missing wait gives a wrong answer.
 #include <dlfcn.h>
 #include <sys/mman.h>
@@ -24,6 +24,7 @@ enum Status {
     SUCCESS = 0,
     INVALID_VALUE = 1,
     OUT_OF_MEMORY = 2,
+    NO_DEVICE = 100,
     INVALID_DEVICE = 101,
     INVALID_IMAGE = 200,
     INVALID_CONTEXT = 201,
@@ -169,7 +170,11 @@ Status give(T* output, Value value) {
 
 extern "C" {
 
-Status cuInit(unsigned) { return SUCCESS; }
+Status cuInit(unsigned) {
+    const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
+    return visible && !*visible ? NO_DEVICE : SUCCESS;
+}
+
 Status cuDriverGetVersion(int* version) { return give(version, 13000); }
 Status cuDeviceGetCount(int* count) { return give(count, 1); }
 Status cuDeviceGet(int* device, int ordinal) { return ordinal == 0 ? give(device, 0) : INVALID_DEVICE; }
@@ -188,11 +193,12 @@ Status cuGetErrorString(Status status, const char** text) {
 }
 
 Status cuDeviceGetAttribute(int* value, int attribute, int) {
-    enum { MAX_GRID_X = 5, MULTIPROCESSORS = 16, RESIDENT_THREADS = 39 };
+    enum { MAX_GRID_X = 5, WARP_SIZE = 10, MULTIPROCESSORS = 16, RESIDENT_THREADS = 39 };
     enum { CAPABILITY_MAJOR = 75, CAPABILITY_MINOR = 76, POOLS = 115 };
     switch (attribute) {
         case MAX_GRID_X: return give(value, 0x7fffffff);
         case MULTIPROCESSORS: return give(value, 2);
+        case WARP_SIZE: return give(value, 32);
         case RESIDENT_THREADS: return give(value, 2048);
         // No real card is sm_00, so cached images cannot be mixed up.
         case CAPABILITY_MAJOR:
@@ -251,6 +257,8 @@ Status cuMemAllocFromPoolAsync(char** start, Size bytes, void*, void*) {
     return OUT_OF_MEMORY;
 }
 
+Status cuMemAlloc_v2(char** start, Size bytes) { return cuMemAllocFromPoolAsync(start, bytes, nullptr, nullptr); }
+
 Status cuMemFreeAsync(char* start, Stream* stream) {
     NEED_CONTEXT;
     const Size bytes = memory.forget(start);
@@ -263,6 +271,13 @@ Status cuMemFreeAsync(char* start, Stream* stream) {
         Memory::unmap(start, bytes);
         used_bytes -= bytes;
     });
+}
+
+// It does not wait for the streams, so freeing what they still use crashes.
+Status cuMemFree_v2(char* start) {
+    Stream now;
+    const Status status = cuMemFreeAsync(start, &now);
+    return status == SUCCESS ? now.run_until(now.end()) : status;
 }
 
 Status cuMemHostAlloc(char** start, Size bytes, unsigned) {

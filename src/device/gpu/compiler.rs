@@ -15,8 +15,10 @@ pub(crate) struct Toolchain {
     pub(crate) name: &'static str,
     /// Starts each symbol, and the library's name after `lib`.
     pub(crate) prefix: &'static str,
-    /// What follows `.so` in the library's name, best first.
-    pub(crate) versions: &'static [&'static str],
+    /// The major versions that may follow `.so` in the library's name, best first. A name with none is tried last.
+    pub(crate) generations: &'static [c_int],
+    /// Whether the library's version call tells its generation. If not, its name has to.
+    pub(crate) reports_generation: bool,
     /// The variables that may name an installation, and where it is otherwise.
     pub(crate) root_variables: &'static [&'static str],
     pub(crate) default_root: &'static str,
@@ -27,16 +29,21 @@ pub(crate) struct Toolchain {
     /// Goes before every source.
     pub(crate) header: &'static str,
     pub(crate) options: fn(architecture: &str, fast_math: bool) -> Vec<String>,
+    /// Lists what the library at a path can compile for, if it is not to be trusted to refuse the rest.
+    pub(crate) architectures: Option<ListArchitectures>,
 }
 
+type ListArchitectures = fn(&Path) -> Option<Vec<String>>;
+
 impl Toolchain {
-    /// The paths to try, in order. A bare name is looked up on the loader's path.
-    fn candidates(&self) -> Vec<PathBuf> {
+    /// The paths to try, in order, and the generation in each name. A bare name is looked up on the loader's path.
+    fn candidates(&self) -> Vec<(PathBuf, c_int)> {
         let roots = self.root_variables.iter().filter_map(std::env::var_os).filter(|root| !root.is_empty());
         let folders = roots.chain([self.default_root.into()]).map(|root| Path::new(&root).join(self.library_folder));
-        let names: Vec<_> = self.versions.iter().map(|version| format!("lib{}.so{version}", self.prefix)).collect();
+        let versioned = self.generations.iter().map(|&major| (format!("lib{}.so.{major}", self.prefix), major));
+        let names = Vec::from_iter(versioned.chain([(format!("lib{}.so", self.prefix), 0)]));
         let folders = std::iter::once(PathBuf::new()).chain(folders);
-        folders.flat_map(|folder| names.iter().map(move |name| folder.join(name))).collect()
+        folders.flat_map(|folder| names.iter().map(move |(name, major)| (folder.join(name), *major))).collect()
     }
 }
 
@@ -53,6 +60,8 @@ struct Output {
 pub(crate) struct Compiler {
     toolchain: &'static Toolchain,
     version: [c_int; 2],
+    release: c_int,
+    architectures: Option<Vec<String>>,
     create: unsafe extern "C" fn(*mut Program, *const c_char, *const c_char, c_int, Strings, Strings) -> Status,
     compile: unsafe extern "C" fn(Program, c_int, Strings) -> Status,
     destroy: unsafe extern "C" fn(*mut Program) -> Status,
@@ -65,14 +74,25 @@ pub(crate) struct Compiler {
 
 impl Compiler {
     /// Loads the first compiler that is no newer than `newest_major`: a driver cannot run a later generation's code.
-    pub(crate) fn find(toolchain: &'static Toolchain, newest_major: c_int) -> Result<Self> {
+    /// `release` tells apart compilers that report one version.
+    pub(crate) fn find(toolchain: &'static Toolchain, newest_major: c_int, release: c_int) -> Result<Self> {
         let Toolchain { name, prefix, root_variables, default_root, .. } = toolchain;
         let mut too_new = None;
-        for compiler in toolchain.candidates().iter().filter_map(|path| Self::open(toolchain, path)) {
-            match compiler.version {
-                [major, _] if major > newest_major => too_new = Some(major),
-                _ => return Ok(compiler),
+        for (path, named) in toolchain.candidates() {
+            let Some(compiler) = Self::open(toolchain, &path) else { continue };
+            let major = if toolchain.reports_generation { compiler.version[0] } else { named };
+            if major > newest_major {
+                too_new = Some(major);
+                continue;
             }
+            let in_part = || {
+                Error::new(
+                    ErrorKind::Unavailable,
+                    format!("{name} is installed only in part: it cannot list its targets"),
+                )
+            };
+            let architectures = toolchain.architectures.map(|list| list(&path).ok_or_else(in_part)).transpose()?;
+            return Ok(Self { release, architectures, ..compiler });
         }
         let variables = root_variables.join(" or ");
         let message = match too_new {
@@ -112,6 +132,8 @@ impl Compiler {
             Some(Self {
                 toolchain,
                 version: [major, minor],
+                release: 0,
+                architectures: None,
                 create: symbol(&library, prefix, "CreateProgram")?,
                 compile: symbol(&library, prefix, "CompileProgram")?,
                 destroy: symbol(&library, prefix, "DestroyProgram")?,
@@ -124,10 +146,15 @@ impl Compiler {
     }
 
     /// Prepares to compile the vendor-neutral `source`.
-    pub(super) fn job(&self, source: &str, architecture: &str, fast_math: bool) -> Job<'_> {
+    pub(super) fn job(&self, source: &str, architecture: &str, fast_math: bool) -> Result<Job<'_>> {
+        if self.architectures.as_ref().is_some_and(|known| !known.iter().any(|known| known == architecture)) {
+            let message =
+                format!("this {} cannot compile for {architecture}: install a later one", self.toolchain.name);
+            return Err(Error::new(ErrorKind::Unavailable, message));
+        }
         // Diagnostics then count lines as the dumped source does.
         let source = format!("{}\n#line 1\n{source}", self.toolchain.header);
-        Job { compiler: self, source, options: (self.toolchain.options)(architecture, fast_math) }
+        Ok(Job { compiler: self, source, options: (self.toolchain.options)(architecture, fast_math) })
     }
 
     fn check(&self, status: Status) -> Result<()> {
@@ -166,7 +193,8 @@ pub(super) struct Job<'a> {
 impl Job<'_> {
     /// The image's name in the disk cache.
     pub(super) fn key(&self) -> u128 {
-        let compiler = format!("{} {:?}", self.compiler.toolchain.name, self.compiler.version);
+        let compiler =
+            format!("{} {:?} {}", self.compiler.toolchain.name, self.compiler.version, self.compiler.release);
         cache::digest([&compiler, &self.source].into_iter().chain(&self.options).map(String::as_bytes))
     }
 

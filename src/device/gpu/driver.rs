@@ -53,8 +53,12 @@ pub(crate) struct Properties {
     pub(crate) model: String,
     pub(crate) multiprocessors: usize,
     pub(crate) threads_per_multiprocessor: usize,
+    /// The threads of a warp, or a wavefront.
+    pub(crate) wave_threads: usize,
     pub(crate) max_blocks: usize,
     pub(crate) memory_bytes: usize,
+    /// Whether the driver allocates and frees in stream order.
+    pub(crate) has_pool: bool,
     /// As the compiler spells it.
     pub(crate) architecture: String,
 }
@@ -77,17 +81,17 @@ pub(crate) trait Driver: Send + Sync {
     /// Waits for everything queued so far.
     fn wait(&self) -> Result<()>;
 
-    /// Allocates from the pool in stream order. A full card is `ErrorKind::OutOfMemory`.
+    /// Allocates, in stream order if there is a pool. A full card is `ErrorKind::OutOfMemory`.
     fn allocate(&self, bytes: usize) -> Result<DevicePtr>;
 
-    /// Returns an allocation to the pool in stream order.
+    /// Frees an allocation, in stream order if there is a pool.
     ///
     /// # Safety
     ///
-    /// `memory` came from `allocate`, and nothing more is queued that uses it.
+    /// `memory` came from `allocate`, and nothing more is queued that uses it. With no pool, that work has ended.
     unsafe fn free(&self, memory: DevicePtr) -> Result<()>;
 
-    /// Hands the pool's unused memory back to the system.
+    /// Hands the pool's unused memory back to the system, if there is a pool.
     fn trim(&self) -> Result<()>;
 
     /// Allocates pinned memory that is cached on the host, so quick to read. It is not initialised.

@@ -1,4 +1,4 @@
-//! What the real NVRTC makes of the kernels that other programs dumped. None of this needs a card.
+//! What the real compilers make of the kernels that other programs dumped. None of this needs a card.
 
 use super::compiler::{Compiler, Toolchain};
 use super::strided;
@@ -21,19 +21,37 @@ fn dumped() -> Vec<(String, PathBuf)> {
     sources
 }
 
-#[test]
-#[ignore = "needs NVRTC, and DUALVIEW_DUMP naming the folder that a run on a device filled"]
-fn every_dumped_kernel_compiles() {
+/// Fast math fuses a product and a sum. So if the code differs without it, and that of `fma` does not, they are apart.
+fn assert_fuses_only_when_asked(compile: impl Fn(&str, bool) -> Vec<u8>) {
+    let depends_on_fast_math = |value| {
+        let kernel = format!("extern \"C\" __global__ void k(double* x) {{ x[3] = {value}; }}");
+        machine_code(&compile(&kernel, false)) != machine_code(&compile(&kernel, true))
+    };
+    assert_eq!(["x[0] * x[1] + x[2]", "fma(x[0], x[1], x[2])"].map(depends_on_fast_math), [true, false]);
+}
+
+/// The executable sections of a 64-bit ELF file.
+fn machine_code(image: &[u8]) -> Vec<&[u8]> {
+    let number =
+        |at: usize, len: usize| image[at..at + len].iter().rfold(0, |high, &byte| high << 8 | usize::from(byte));
+    let headers = (0..number(0x3c, 2)).map(|section| number(0x28, 8) + 64 * section);
+    let code = headers.filter(|header| number(header + 8, 8) & 4 != 0);
+    code.map(|header| &image[number(header + 24, 8)..][..number(header + 32, 8)]).collect()
+}
+
+fn compile_every_dumped_kernel(toolchain: &'static Toolchain, architecture: &str) {
     let mut sources = dumped();
     sources.push((strided::SOURCE.into(), PathBuf::from("kernels/copy.cpp")));
 
-    let compiler = Compiler::find(&cuda::NVRTC, i32::MAX).unwrap();
+    let compiler = Compiler::find(toolchain, i32::MAX, 0).unwrap();
+    let compile = |source: &str, fast_math| compiler.job(source, architecture, fast_math)?.run();
+    assert_fuses_only_when_asked(|source, fast_math| compile(source, fast_math).unwrap());
     let (total, left, failures) = (sources.len(), Mutex::new(sources), Mutex::new(Vec::new()));
     let next = || left.lock().pop();
     let work = || {
         while let Some((source, path)) = next() {
-            match compiler.job(&source, "sm_90", false).run() {
-                Ok(image) => assert!(image.starts_with(b"\x7fELF"), "{} gave no cubin", path.display()),
+            match compile(&source, false) {
+                Ok(image) => assert!(image.starts_with(b"\x7fELF"), "{} gave no machine code", path.display()),
                 Err(error) => failures.lock().push(format!("{}: {error}", path.display())),
             }
         }
@@ -44,7 +62,46 @@ fn every_dumped_kernel_compiles() {
     });
     let failures = failures.into_inner();
     assert!(failures.is_empty(), "{}\n\n{} of {total} kernels failed", failures.join("\n\n"), failures.len());
-    println!("{total} kernels compiled");
+    println!("{total} kernels compiled for {architecture}");
+}
+
+#[test]
+#[ignore = "needs NVRTC, and DUALVIEW_DUMP naming the folder that a run on a device filled"]
+fn every_dumped_kernel_compiles_for_sm_90() {
+    compile_every_dumped_kernel(&cuda::NVRTC, "sm_90");
+}
+
+/// hipRTC compiles one kernel at a time in a process, so each architecture is a test that can be run apart.
+#[cfg(feature = "hip")]
+mod hip {
+    use super::*;
+    use crate::device::hip::rtc::HIPRTC;
+
+    macro_rules! architectures {
+        ($($test:ident $architecture:literal)*) => {$(
+            #[test]
+            #[ignore = "needs hipRTC, and DUALVIEW_DUMP naming the folder that a run on a device filled"]
+            fn $test() {
+                compile_every_dumped_kernel(&HIPRTC, $architecture);
+            }
+        )*};
+    }
+
+    architectures! {
+        every_dumped_kernel_compiles_for_gfx90a "gfx90a"
+        every_dumped_kernel_compiles_for_gfx942 "gfx942"
+        every_dumped_kernel_compiles_for_gfx1100 "gfx1100"
+    }
+
+    #[test]
+    #[ignore = "needs hipRTC"]
+    fn hiprtc_is_not_shown_an_architecture_that_it_would_crash_on() {
+        let compiler = Compiler::find(&HIPRTC, i32::MAX, 0).unwrap();
+        for architecture in ["gfx9999", "", "gfx1100:xnack+"] {
+            let error = compiler.job(strided::SOURCE, architecture, false).err().unwrap();
+            assert!(error.to_string().contains("cannot compile for"), "{error}");
+        }
+    }
 }
 
 #[test]
@@ -62,9 +119,9 @@ fn no_dumped_kernel_spills() {
         _Pragma("unroll") for (int n = 0; n < 64; ++n) held[n] = x[n];
         _Pragma("unroll") for (int n = 0; n < 64; ++n) x[n] = held[63 - n];
     }"#;
-    let compiler = Compiler::find(&STRICT, i32::MAX).unwrap();
+    let compiler = Compiler::find(&STRICT, i32::MAX, 0).unwrap();
     let compile =
-        |source: &str| compiler.job(source, "sm_90", false).run().map(drop).map_err(|error| error.to_string());
+        |source: &str| compiler.job(source, "sm_90", false).unwrap().run().map(drop).map_err(|error| error.to_string());
     assert!(compile(TOO_FEW_REGISTERS).unwrap_err().contains("spilled"));
     for (source, path) in dumped() {
         assert_eq!(compile(&source), Ok(()), "{}", path.display());

@@ -5,6 +5,7 @@ pub(super) mod compiler;
 pub(super) mod driver;
 #[cfg(test)]
 mod dump_tests;
+mod memory;
 mod pinning;
 mod results;
 mod ring;
@@ -22,11 +23,12 @@ pub(crate) use ring::{Explain, FAULT_WORDS, Watch};
 pub(crate) use temporary::Temporary;
 
 use super::{Block, Device, DevicePtr, Ledger, MAX_STREAMS, has_second_stream, write_name};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::spin::spin_until;
 use cache::Cache;
 use compiler::Compiler;
 use driver::{Driver, Event, Properties};
+use memory::{FreeLists, allocate_zeroed, padded};
 use parking_lot::Mutex;
 use results::ResultPool;
 use ring::Ring;
@@ -34,7 +36,7 @@ use staging::Staging;
 use std::ffi::{CStr, c_void};
 use std::fmt;
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 use strided::Side;
 
 /// The threads in a block, unless it is a smaller team.
@@ -56,6 +58,8 @@ struct Card {
     cache: Cache,
     strided_copy: Kernel,
     faults: Ledger,
+    /// The size of the blocks in all streams' free lists.
+    listed_bytes: AtomicUsize,
     streams: [OnceLock<Gpu>; MAX_STREAMS],
 }
 
@@ -68,6 +72,7 @@ pub(crate) struct Gpu {
     staging: Mutex<Staging>,
     ring: Mutex<Ring>,
     results: ResultPool,
+    freed: FreeLists,
     /// `SCRATCH_BYTES`, then the counter.
     scratch: DevicePtr,
     /// What other streams wait for.
@@ -82,8 +87,9 @@ impl Gpu {
         let cache = Cache::from_env();
         // This shows that compiler, driver and card suit each other before the card counts as usable.
         let strided_copy = build(&*driver, &compiler, &cache, &properties.architecture, strided::SOURCE, false)?;
-        let (faults, streams) = Default::default();
-        let card: &Card = Box::leak(Box::new(Card { properties, compiler, cache, strided_copy, faults, streams }));
+        let (faults, listed_bytes, streams) = Default::default();
+        let card: &Card =
+            Box::leak(Box::new(Card { properties, compiler, cache, strided_copy, faults, listed_bytes, streams }));
         let first = Self::on_stream(card, 0, driver)?;
         Ok(card.streams[0].get_or_init(|| first))
     }
@@ -94,6 +100,7 @@ impl Gpu {
             ring: Mutex::new(Ring::new(&*driver)?),
             scratch: allocate_zeroed(&*driver, SCRATCH_BYTES + size_of::<u32>())?,
             results: ResultPool::default(),
+            freed: FreeLists::default(),
             mark: Mutex::new(driver.create_event()?),
             followed: Default::default(),
             card,
@@ -104,6 +111,10 @@ impl Gpu {
 
     pub(crate) fn multiprocessors(&self) -> usize {
         self.card.properties.multiprocessors
+    }
+
+    pub(crate) fn wave_threads(&self) -> usize {
+        self.card.properties.wave_threads
     }
 
     /// The most blocks in one launch.
@@ -184,63 +195,22 @@ fn build(
     source: &str,
     fast_math: bool,
 ) -> Result<Kernel> {
-    let job = compiler.job(source, architecture, fast_math);
+    let job = compiler.job(source, architecture, fast_math)?;
     // SAFETY: the image is fresh from the compiler, or has passed the cache's checksum.
     cache.load_or_make(job.key(), || job.run(), |image| unsafe { driver.load(image, ENTRY) })
 }
 
-fn allocate_zeroed(driver: &dyn Driver, bytes: usize) -> Result<DevicePtr> {
-    zeroed(driver, driver.allocate(bytes)?, bytes)
-}
-
-/// Fills a new allocation of this size, or frees it.
-fn zeroed(driver: &dyn Driver, memory: DevicePtr, bytes: usize) -> Result<DevicePtr> {
-    // SAFETY: the allocation has this size, and nobody else knows of it.
-    unsafe { driver.zero(memory, bytes).inspect_err(|_| _ = driver.free(memory)) }?;
-    Ok(memory)
-}
-
-impl Gpu {
-    /// [`Device::allocate`], with no promise about the contents.
-    fn reserve(&self, bytes: usize) -> Result<DevicePtr> {
-        let total = self.card.properties.memory_bytes;
-        let full =
-            || Error::new(ErrorKind::OutOfMemory, format!("{self} has no room for {bytes} of its {total} bytes"));
-        if bytes > total {
-            return Err(full());
-        }
-        let attempt = || match self.driver.allocate(padded(bytes)) {
-            Err(error) if error.is_full() => Ok(None),
-            other => other.map(Some),
-        };
-        if let Some(memory) = attempt()? {
-            return Ok(memory);
-        }
-        // Frees that are still queued, or the pool's fragments, may be all that is in the way.
-        self.card.streams.iter().filter_map(OnceLock::get).try_for_each(Self::wait)?;
-        self.driver.trim()?;
-        attempt()?.ok_or_else(|| {
-            // A failed attempt can leave the pool holding what it had gathered, which other processes could use.
-            _ = self.driver.trim();
-            full()
-        })
-    }
-}
-
-/// An atomic on a narrow cell touches the whole 32-bit word around it.
-fn padded(bytes: usize) -> usize {
-    bytes.max(1).next_multiple_of(4)
-}
-
 impl Device for Gpu {
     fn allocate(&self, bytes: usize) -> Result<DevicePtr> {
-        zeroed(&*self.driver, self.reserve(bytes)?, padded(bytes))
+        let memory = self.reserve(bytes)?;
+        // SAFETY: the allocation has this size, and nobody else knows of it.
+        unsafe { self.driver.zero(memory, padded(bytes)).inspect_err(|_| self.free(memory, bytes)) }.map(|()| memory)
     }
 
-    unsafe fn free(&self, memory: DevicePtr, _bytes: usize) {
+    unsafe fn free(&self, memory: DevicePtr, bytes: usize) {
         // This fails only once the context is lost, which the next wait reports.
         // SAFETY: the caller's promise.
-        _ = unsafe { self.driver.free(memory) };
+        _ = unsafe { self.release(memory, bytes) };
     }
 
     unsafe fn upload(&self, host: *const u8, device: DevicePtr, blocks: &[Block]) -> Result<()> {

@@ -1,15 +1,26 @@
 //! The layer's own claims, below views and loops. The simulator is enough of a GPU for all of them.
 
 use super::*;
-use crate::device::{Emulated, Launcher, ViewId, cuda};
+use crate::device::{CUDA, Emulated, HIP, Launcher, ViewId, first_gpu};
+use crate::error::ErrorKind;
 use smallvec::smallvec;
 
-/// The card if `DUALVIEW_EXEC` names one, so that one test body checks both implementations of [`Device`].
+/// The card of the vendor that `DUALVIEW_EXEC` names.
+fn card() -> Option<&'static Gpu> {
+    let name = std::env::var("DUALVIEW_EXEC").ok()?.to_lowercase();
+    [("cuda", CUDA), ("hip", HIP)]
+        .iter()
+        .find(|(prefix, _)| name.starts_with(prefix))
+        .map(|(_, vendor)| vendor.open(0).unwrap())
+}
+
+fn gpu() -> &'static Gpu {
+    card().unwrap_or_else(|| first_gpu().unwrap())
+}
+
+/// One test body checks both implementations of [`Device`].
 fn device() -> &'static dyn Device {
-    match std::env::var("DUALVIEW_EXEC") {
-        Ok(name) if name.to_lowercase().starts_with("cuda") => cuda::open(0).unwrap(),
-        _ => Box::leak(Box::<Emulated>::default()),
-    }
+    card().map_or_else(|| &*Box::leak(Box::<Emulated>::default()) as &dyn Device, |gpu| gpu)
 }
 
 fn pattern(bytes: usize) -> Vec<u8> {
@@ -76,10 +87,12 @@ fn a_copy_pairs_the_bytes_of_two_different_blocks_in_order() {
 
 #[test]
 fn a_card_that_is_not_there_is_unavailable() {
-    let ordinal = cuda::count();
-    let error = cuda::open(ordinal).err().unwrap();
-    assert_eq!(error.kind(), ErrorKind::Unavailable);
-    assert!(error.to_string().contains(&format!("cuda:{ordinal}")), "{error}");
+    for vendor in [CUDA, HIP] {
+        let ordinal = (vendor.count)().unwrap_or(0);
+        let error = vendor.open(ordinal).err().unwrap();
+        assert_eq!(error.kind(), ErrorKind::Unavailable);
+        assert!(error.to_string().starts_with(&format!("{}:{ordinal} is unavailable: ", vendor.name)), "{error}");
+    }
 }
 
 struct Echo;
@@ -103,7 +116,7 @@ extern "C" __global__ void dualview_kernel(unsigned long long* record, unsigned 
 #[test]
 #[ignore = "needs a GPU"]
 fn gpu_fault_is_reported_once_however_many_launches_follow() {
-    let gpu = cuda::open(0).unwrap();
+    let gpu = gpu();
     let kernel = gpu.compile(FAULTING, false).unwrap();
     let (input, output): (ViewId, ViewId) = ("in".into(), "out".into());
     let views = [(&input, false), (&output, true)];
@@ -130,17 +143,17 @@ extern "C" __global__ void dualview_kernel(unsigned long long*, unsigned long lo
                                            unsigned long long* sums, unsigned char scale, unsigned offset) {
     __shared__ unsigned warps[8];
     unsigned sum = threadIdx.x * scale + blockIdx.x * offset;
-    for (unsigned delta = 16; delta > 0; delta /= 2) sum += __shfl_down_sync(~0u, sum, delta);
-    if (threadIdx.x % 32 == 0) warps[threadIdx.x / 32] = sum;
+    for (unsigned delta = DV_WAVE / 2; delta > 0; delta /= 2) sum += DV_SHUFFLE_DOWN(sum, delta);
+    if (threadIdx.x % DV_WAVE == 0) warps[threadIdx.x / DV_WAVE] = sum;
     __syncthreads();
-    for (int warp = 1; threadIdx.x == 0 && warp < 8; ++warp) sum += warps[warp];
+    for (int warp = 1; threadIdx.x == 0 && warp < 256 / DV_WAVE; ++warp) sum += warps[warp];
     if (threadIdx.x == 0) sums[blockIdx.x] = (ticket | 1ull << 31) << 32 | sum;
 }"#;
 
 #[test]
 #[ignore = "needs a GPU"]
 fn gpu_results_reach_their_own_slots() {
-    let gpu = cuda::open(0).unwrap();
+    let gpu = gpu();
     let kernel = gpu.compile(SUMMING, false).unwrap();
     let slots: Vec<_> = (0..40).map(|_| gpu.result_slot(8).unwrap()).collect();
     let launch = |(scale, slot): (u8, &ResultSlot<'_>)| {
@@ -162,7 +175,7 @@ fn gpu_results_reach_their_own_slots() {
 #[ignore = "needs a GPU"]
 fn gpu_pins_a_buffer_on_its_third_pass_and_then_moves_just_its_blocks() {
     const BYTES: usize = 5 << 20;
-    let (gpu, mut host) = (cuda::open(0).unwrap(), pattern(BYTES + 1));
+    let (gpu, mut host) = (gpu(), pattern(BYTES + 1));
     let (memory, mut pinning, buffer) = (gpu.allocate(BYTES).unwrap(), Pinning::default(), &mut host[1..]);
     let (source, whole) = (buffer.to_vec(), [Block::contiguous(0, BYTES)]);
     for pass in 1..=3 {
@@ -188,15 +201,33 @@ fn gpu_pins_a_buffer_on_its_third_pass_and_then_moves_just_its_blocks() {
 #[test]
 #[ignore = "needs a GPU"]
 fn gpu_compile_error_holds_the_log() {
-    let error = cuda::open(0).unwrap().compile("int x = no_such_name;", false).unwrap_err();
+    let error = gpu().compile("int x = no_such_name;", false).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Device);
     assert!(error.to_string().contains("no_such_name"), "{error}");
 }
 
 #[test]
+#[ignore = "needs a GPU"]
+fn gpu_memory_that_is_freed_comes_back_zeroed() {
+    let (gpu, whole, mut seen) = (gpu(), [Block::contiguous(0, 5000)], Vec::new());
+    for _ in 0..20 {
+        let (memory, mut bytes) = (gpu.allocate(5000).unwrap(), vec![1; 5000]);
+        // SAFETY: the block is all of both buffers, and nothing uses the device's afterwards.
+        unsafe {
+            gpu.download(memory, bytes.as_mut_ptr(), &whole).unwrap();
+            gpu.upload(pattern(5000).as_ptr(), memory, &whole).unwrap();
+            gpu.free(memory, 5000);
+        }
+        assert!(bytes.iter().all(|&byte| byte == 0));
+        seen.push(memory);
+    }
+    assert!(gpu.card.properties.has_pool || seen.iter().all(|&memory| memory == seen[0]));
+}
+
+#[test]
 #[ignore = "needs a GPU, and fills it"]
 fn gpu_that_is_full_says_so_and_goes_on() {
-    let gpu = cuda::open(0).unwrap();
+    let gpu = gpu();
     let bytes = gpu.card.properties.memory_bytes / 5 * 3;
     for _ in 0..2 {
         // The second time round, this needs the memory whose free is still queued.

@@ -1,0 +1,16 @@
+//! What stands for the HIP back end in a build without it.
+
+use super::gpu::Gpu;
+use crate::error::{Error, ErrorKind, Result};
+
+fn absent<T>() -> Result<T> {
+    Err(Error::new(ErrorKind::Unavailable, "this program was built without dualview's `hip` feature"))
+}
+
+pub(super) fn count() -> Result<usize> {
+    absent()
+}
+
+pub(super) fn connect(_ordinal: usize, _name: String) -> Result<&'static Gpu> {
+    absent()
+}

@@ -1,0 +1,74 @@
+//! The calls of `libamdhip64` that are used, as hip-sys declares and links them, but with an integer for the status.
+//!
+//! hip-sys returns a Rust enum of HIP 5.4's codes, so that any newer code would be undefined behaviour.
+
+#![allow(non_snake_case, clippy::too_many_arguments)]
+
+use crate::error::{Error, ErrorKind, Result};
+use hip_sys::hiprt::{
+    self, hipDeviceProp_t, hipError_t, hipEvent_t, hipFunction_t, hipMemcpyKind, hipModule_t, hipStream_t,
+};
+use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
+
+macro_rules! calls {
+    ($($name:ident($($parameter:ident: $type:ty),*);)*) => {$(
+        const _: unsafe extern "C" fn($($type),*) -> hipError_t = hiprt::$name;
+
+        /// # Safety
+        ///
+        /// As HIP documents the call.
+        pub(super) unsafe fn $name($($parameter: $type),*) -> Result<()> {
+            unsafe extern "C" {
+                fn $name($($parameter: $type),*) -> c_int;
+            }
+            // SAFETY: the caller's promise.
+            let status = unsafe { $name($($parameter),*) };
+            if status == hipError_t::hipSuccess as c_int { Ok(()) } else { Err(failure(stringify!($name), status)) }
+        }
+    )*};
+}
+
+calls! {
+    hipInit(flags: c_uint);
+    hipRuntimeGetVersion(version: *mut c_int);
+    hipGetDeviceCount(count: *mut c_int);
+    // ROCm 6 gave the struct a new layout under another symbol. This one keeps the layout that hip-sys has.
+    hipGetDeviceProperties(properties: *mut hipDeviceProp_t, device: c_int);
+    hipSetDevice(device: c_int);
+    hipStreamCreateWithFlags(stream: *mut hipStream_t, flags: c_uint);
+    hipStreamSynchronize(stream: hipStream_t);
+    hipStreamWaitEvent(stream: hipStream_t, event: hipEvent_t, flags: c_uint);
+    hipMalloc(memory: *mut *mut c_void, bytes: usize);
+    hipFree(memory: *mut c_void);
+    hipHostMalloc(memory: *mut *mut c_void, bytes: usize, flags: c_uint);
+    hipHostGetDevicePointer(device: *mut *mut c_void, host: *mut c_void, flags: c_uint);
+    hipHostRegister(host: *mut c_void, bytes: usize, flags: c_uint);
+    hipHostUnregister(host: *mut c_void);
+    hipMemsetAsync(memory: *mut c_void, value: c_int, bytes: usize, stream: hipStream_t);
+    hipMemcpyAsync(to: *mut c_void, from: *const c_void, bytes: usize, kind: hipMemcpyKind, stream: hipStream_t);
+    hipEventCreateWithFlags(event: *mut hipEvent_t, flags: c_uint);
+    hipEventRecord(event: hipEvent_t, stream: hipStream_t);
+    hipEventSynchronize(event: hipEvent_t);
+    hipModuleLoadData(module: *mut hipModule_t, image: *const c_void);
+    hipModuleGetFunction(function: *mut hipFunction_t, module: hipModule_t, name: *const c_char);
+    hipModuleLaunchKernel(
+        function: hipFunction_t, blocks_x: c_uint, blocks_y: c_uint, blocks_z: c_uint, threads_x: c_uint,
+        threads_y: c_uint, threads_z: c_uint, shared_bytes: c_uint, stream: hipStream_t,
+        parameters: *mut *mut c_void, extra: *mut *mut c_void
+    );
+}
+
+#[cold]
+fn failure(function: &str, status: c_int) -> Error {
+    unsafe extern "C" {
+        fn hipGetErrorString(status: c_int) -> *const c_char;
+    }
+    // SAFETY: it takes any code, and gives null or a static C string.
+    let text = unsafe {
+        let text = hipGetErrorString(status);
+        if text.is_null() { c"unknown error" } else { CStr::from_ptr(text) }
+    };
+    let full = status == hipError_t::hipErrorOutOfMemory as c_int;
+    let message = format!("{function} failed: {} (HIP error {status})", text.to_string_lossy());
+    Error::new(if full { ErrorKind::OutOfMemory } else { ErrorKind::Device }, message)
+}

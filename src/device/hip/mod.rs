@@ -1,0 +1,212 @@
+//! AMD's HIP runtime behind [`Driver`].
+
+mod api;
+pub(super) mod rtc;
+
+use super::DevicePtr;
+use super::gpu::compiler::Compiler;
+use super::gpu::driver::{Driver, Event, Mapped, Properties};
+use super::gpu::{BLOCK_THREADS, Gpu, Kernel};
+use crate::error::{Error, ErrorKind, Result};
+use hip_sys::hiprt;
+use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ptr::{self, NonNull};
+
+/// A version is this many times its major part.
+const MAJOR: c_int = 10_000_000;
+const OLDEST_MAJOR: c_int = 6;
+
+// The stand-in asserts the same of the struct in HIP's headers.
+const _: () = assert!(
+    size_of::<hiprt::hipDeviceProp_t>() == 792 && std::mem::offset_of!(hiprt::hipDeviceProp_t, gcnArchName) == 396
+);
+
+pub(super) fn count() -> Result<usize> {
+    let mut count = 0;
+    // SAFETY: the output is a local.
+    unsafe { api::hipInit(0).and_then(|()| api::hipGetDeviceCount(&mut count)) }.map(|()| count as usize)
+}
+
+pub(super) fn connect(ordinal: usize, name: String) -> Result<&'static Gpu> {
+    let (device, mut version, mut card) = (ordinal as c_int, 0, hiprt::hipDeviceProp_t::default());
+    // SAFETY: the outputs are locals, and hold no enum.
+    unsafe { api::hipRuntimeGetVersion(&mut version).and(api::hipGetDeviceProperties(&mut card, device)) }?;
+    if version / MAJOR < OLDEST_MAJOR {
+        let message = format!("the runtime is HIP {}, and {OLDEST_MAJOR} or later is needed", version / MAJOR);
+        return Err(Error::new(ErrorKind::Unavailable, message));
+    }
+    let text = |letters: &[c_char], end: u8| {
+        String::from_iter(
+            letters.iter().map(|&letter| letter as u8).take_while(|letter| ![0, end].contains(letter)).map(char::from),
+        )
+    };
+    let properties = Properties {
+        name,
+        model: text(&card.name, 0),
+        multiprocessors: card.multiProcessorCount as usize,
+        threads_per_multiprocessor: card.maxThreadsPerMultiProcessor as usize,
+        wave_threads: card.warpSize as usize,
+        // A launch has fewer than 2³² threads in all.
+        max_blocks: (card.maxGridSize[0] as usize).min(u32::MAX as usize / BLOCK_THREADS),
+        memory_bytes: card.totalGlobalMem,
+        has_pool: false,
+        // Code for no particular setting of the features that follow, as in `gfx90a:xnack-`, runs under any.
+        architecture: text(&card.gcnArchName, b':'),
+    };
+    Gpu::open(Box::new(Hip::new(device)?), properties, Compiler::find(&rtc::HIPRTC, version / MAJOR, version)?)
+}
+
+struct Hip {
+    device: c_int,
+    stream: hiprt::hipStream_t,
+}
+
+// SAFETY: the runtime is thread-safe, and each method makes the device current on its thread.
+unsafe impl Send for Hip {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Hip {}
+
+fn pointer(address: usize) -> *mut c_void {
+    ptr::with_exposed_provenance_mut(address)
+}
+
+impl Hip {
+    fn new(device: c_int) -> Result<Self> {
+        let mut hip = Self { device, stream: ptr::null_mut() };
+        hip.enter()?;
+        // SAFETY: the output is a local.
+        unsafe { api::hipStreamCreateWithFlags(&mut hip.stream, hiprt::hipStreamNonBlocking) }.map(|()| hip)
+    }
+
+    /// Foreign code may have made another device current since the last call.
+    fn enter(&self) -> Result<()> {
+        // SAFETY: it takes any number.
+        unsafe { api::hipSetDevice(self.device) }
+    }
+}
+
+impl Driver for Hip {
+    fn stream(&self) -> Result<*mut c_void> {
+        self.enter().map(|()| self.stream.cast())
+    }
+
+    fn with_new_stream(&self) -> Result<Box<dyn Driver>> {
+        Ok(Box::new(Self::new(self.device)?))
+    }
+
+    fn wait(&self) -> Result<()> {
+        self.enter()?;
+        // SAFETY: the stream is never destroyed.
+        unsafe { api::hipStreamSynchronize(self.stream) }
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<DevicePtr> {
+        self.enter()?;
+        let mut memory = ptr::null_mut();
+        // SAFETY: the output is a local.
+        unsafe { api::hipMalloc(&mut memory, bytes) }.map(|()| DevicePtr(memory.expose_provenance()))
+    }
+
+    unsafe fn free(&self, memory: DevicePtr) -> Result<()> {
+        self.enter()?;
+        // SAFETY: the caller's promise. The call waits for the device.
+        unsafe { api::hipFree(pointer(memory.0)) }
+    }
+
+    fn trim(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn allocate_mapped(&self, bytes: usize) -> Result<Mapped> {
+        self.enter()?;
+        let (mut host, mut device) = (ptr::null_mut(), ptr::null_mut());
+        // SAFETY: the outputs are locals. The host sees writes to coherent memory while a kernel still runs.
+        unsafe {
+            api::hipHostMalloc(&mut host, bytes, hiprt::hipHostMallocMapped | hiprt::hipHostMallocCoherent)?;
+            api::hipHostGetDevicePointer(&mut device, host, 0)?;
+        }
+        let host = NonNull::new(host.cast()).ok_or_else(|| Error::new(ErrorKind::Device, "hipHostMalloc gave null"))?;
+        Ok(Mapped { host, device: DevicePtr(device.expose_provenance()) })
+    }
+
+    unsafe fn pin(&self, start: usize, bytes: usize) -> Result<()> {
+        self.enter()?;
+        // SAFETY: the caller's promise.
+        unsafe { api::hipHostRegister(pointer(start), bytes, hiprt::hipHostRegisterDefault) }
+    }
+
+    unsafe fn unpin(&self, start: usize) -> Result<()> {
+        self.enter()?;
+        // SAFETY: the caller's promise.
+        unsafe { api::hipHostUnregister(pointer(start)) }
+    }
+
+    unsafe fn zero(&self, memory: DevicePtr, bytes: usize) -> Result<()> {
+        self.enter()?;
+        // SAFETY: the caller's promise.
+        unsafe { api::hipMemsetAsync(pointer(memory.0), 0, bytes, self.stream) }
+    }
+
+    unsafe fn copy(&self, from: DevicePtr, to: DevicePtr, bytes: usize) -> Result<()> {
+        self.enter()?;
+        // SAFETY: the caller's promise. With this kind, the runtime tells the direction from the addresses.
+        unsafe {
+            api::hipMemcpyAsync(
+                pointer(to.0),
+                pointer(from.0),
+                bytes,
+                hiprt::hipMemcpyKind::hipMemcpyDefault,
+                self.stream,
+            )
+        }
+    }
+
+    fn create_event(&self) -> Result<Event> {
+        self.enter()?;
+        let mut event = ptr::null_mut();
+        // SAFETY: the output is a local.
+        unsafe { api::hipEventCreateWithFlags(&mut event, hiprt::hipEventDisableTiming) }.map(|()| Event(event.cast()))
+    }
+
+    fn record(&self, event: Event) -> Result<()> {
+        self.enter()?;
+        // SAFETY: event and stream are never destroyed.
+        unsafe { api::hipEventRecord(event.0.cast(), self.stream) }
+    }
+
+    fn wait_for(&self, event: Event) -> Result<()> {
+        self.enter()?;
+        // SAFETY: the event is never destroyed.
+        unsafe { api::hipEventSynchronize(event.0.cast()) }
+    }
+
+    fn queue_wait_for(&self, event: Event) -> Result<()> {
+        self.enter()?;
+        // SAFETY: event and stream are never destroyed.
+        unsafe { api::hipStreamWaitEvent(self.stream, event.0.cast(), 0) }
+    }
+
+    unsafe fn load(&self, image: &[u8], entry: &CStr) -> Result<Kernel> {
+        self.enter()?;
+        // HIP may read the image when the kernel is first used, and a module is never unloaded.
+        let (image, mut module, mut function) = (Vec::leak(image.to_vec()), ptr::null_mut(), ptr::null_mut());
+        // SAFETY: the caller vouches for the image, and the outputs are locals.
+        unsafe {
+            api::hipModuleLoadData(&mut module, image.as_ptr().cast())?;
+            api::hipModuleGetFunction(&mut function, module, entry.as_ptr())?;
+        }
+        Ok(Kernel(function.cast()))
+    }
+
+    unsafe fn launch(&self, kernel: Kernel, blocks: u32, threads: u32, arguments: &mut [u8]) -> Result<()> {
+        self.enter()?;
+        // `HIP_LAUNCH_PARAM_*`, which hip-sys lacks. The end is not 0, as CUDA's is.
+        let ([buffer, size, end], mut bytes) = ([1, 2, 3].map(ptr::without_provenance_mut::<c_void>), arguments.len());
+        let mut extra = [buffer, arguments.as_mut_ptr().cast(), size, (&raw mut bytes).cast(), end];
+        let (function, extra) = (kernel.0.cast(), extra.as_mut_ptr());
+        // SAFETY: the caller's promise. The runtime has copied the arguments when it returns.
+        unsafe {
+            api::hipModuleLaunchKernel(function, blocks, 1, 1, threads, 1, 1, 0, self.stream, ptr::null_mut(), extra)
+        }
+    }
+}

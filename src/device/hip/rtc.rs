@@ -1,0 +1,54 @@
+//! Where hipRTC is, and what it can compile for.
+
+use crate::device::gpu::compiler::Toolchain;
+use libloading::Library;
+use std::ffi::{CStr, c_char, c_int};
+use std::path::Path;
+
+pub(in crate::device) static HIPRTC: Toolchain = Toolchain {
+    name: "hipRTC",
+    prefix: "hiprtc",
+    generations: &[7, 6],
+    reports_generation: false,
+    root_variables: &["HIP_PATH", "ROCM_PATH"],
+    default_root: "/opt/rocm",
+    library_folder: "lib",
+    image: "Code",
+    header: include_str!("../../../kernels/hip.h"),
+    options: |architecture, fast_math| {
+        // `-ffast-math` would also assume that there is no NaN, which NVRTC's option does not.
+        let floats: &[_] = match fast_math {
+            true => {
+                &["-ffp-contract=fast", "-fgpu-flush-denormals-to-zero", "-fno-hip-fp32-correctly-rounded-divide-sqrt"]
+            }
+            false => {
+                &["-ffp-contract=off", "-fno-gpu-flush-denormals-to-zero", "-fhip-fp32-correctly-rounded-divide-sqrt"]
+            }
+        };
+        let architecture = format!("--offload-arch={architecture}");
+        [&architecture, "-std=c++17", "-O3", "-w"].iter().chain(floats).map(|option| option.to_string()).collect()
+    },
+    architectures: Some(architectures),
+};
+
+/// hipRTC crashes on an architecture that it does not know, so the library that it compiles with is asked first.
+fn architectures(hiprtc: &Path) -> Option<Vec<String>> {
+    // SAFETY: a library of this name is AMD's code object manager, whose header declares these two functions. It gives
+    // a static C string for each number below the count.
+    unsafe {
+        let open = |version| Library::new(hiprtc.with_file_name(format!("libamd_comgr.so.{version}"))).ok();
+        // hipRTC will load it too, and LLVM does not expect to be started twice.
+        let library = Box::leak(Box::new([3, 2].into_iter().find_map(open)?));
+        let count_them = library.get::<unsafe extern "C" fn(&mut usize) -> c_int>("amd_comgr_get_isa_count").ok()?;
+        let name_of =
+            library.get::<unsafe extern "C" fn(usize, &mut *const c_char) -> c_int>("amd_comgr_get_isa_name").ok()?;
+        let name = |number| {
+            let mut name = std::ptr::null();
+            let name = (name_of(number, &mut name) == 0).then(|| CStr::from_ptr(name).to_string_lossy())?;
+            // As in `amdgcn-amd-amdhsa--gfx90a`.
+            Some(name.rsplit("--").next()?.to_owned())
+        };
+        let mut count = 0;
+        (count_them(&mut count) == 0).then(|| (0..count).map(name).collect())?
+    }
+}

@@ -1,0 +1,50 @@
+//! The cards of each vendor, opened once for the process.
+
+use super::gpu::Gpu;
+use super::{cuda, hip};
+use crate::error::{Error, ErrorKind, Result};
+use parking_lot::Mutex;
+use std::collections::BTreeMap;
+
+pub(crate) struct Vendor {
+    /// As `Exec` parses it.
+    pub(super) name: &'static str,
+    /// Starts the driver, and gives the number of cards.
+    pub(super) count: fn() -> Result<usize>,
+    /// Opens a card that the driver has, under this name.
+    pub(super) connect: fn(ordinal: usize, name: String) -> Result<&'static Gpu>,
+}
+
+pub(crate) const CUDA: Vendor = Vendor { name: "cuda", count: cuda::count, connect: cuda::connect };
+pub(crate) const HIP: Vendor = Vendor { name: "hip", count: hip::count, connect: hip::connect };
+
+impl Vendor {
+    /// The first stream of a card.
+    pub(crate) fn open(&self, ordinal: usize) -> Result<&'static Gpu> {
+        static OPEN: Mutex<BTreeMap<String, &'static Gpu>> = Mutex::new(BTreeMap::new());
+        let (mut open, name) = (OPEN.lock(), format!("{}:{ordinal}", self.name));
+        if let Some(gpu) = open.get(&name) {
+            return Ok(gpu);
+        }
+        let gpu = (self.count)().and_then(|count| match ordinal < count {
+            true => (self.connect)(ordinal, name.clone()),
+            false => Err(Error::invalid(format!("there is no device {ordinal}: the driver sees {count}"))),
+        });
+        let gpu = gpu.map_err(|error| Error::new(ErrorKind::Unavailable, format!("{name} is unavailable: {error}")))?;
+        Ok(*open.entry(name).or_insert(gpu))
+    }
+}
+
+/// The first usable card of any vendor. The error says why each vendor's first is not.
+pub(crate) fn first_gpu() -> Result<&'static Gpu> {
+    let mut reasons = Vec::new();
+    for vendor in [CUDA, HIP] {
+        let others =
+            |first| (1..(vendor.count)().unwrap_or(0)).find_map(|ordinal| vendor.open(ordinal).ok()).ok_or(first);
+        match vendor.open(0).or_else(others) {
+            Ok(gpu) => return Ok(gpu),
+            Err(error) => reasons.push(error.to_string()),
+        }
+    }
+    Err(Error::new(ErrorKind::Unavailable, format!("there is no usable GPU: {}", reasons.join("; "))))
+}
