@@ -8,3 +8,5 @@
 #define DV_VOTE(holds) __ballot_sync(0xffffffffu, holds)
 // Orders the wave's accesses to shared memory.
 #define DV_SYNC_WAVE() __syncwarp()
+// The block's barrier, which also tells whether any thread's condition holds.
+#define DV_SYNC_OR(holds) __syncthreads_or(holds)

@@ -13,6 +13,8 @@
         __builtin_amdgcn_wave_barrier();                       \
         __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront"); \
     } while (false)
+// The vote alone orders no memory in a block of one wave.
+#define DV_SYNC_OR(holds) (__syncthreads(), __syncthreads_or(holds))
 #define DV_OPAQUE(word) static_cast<void>(word)
 // HIP's own is a loop over bytes.
 #define memcpy __builtin_memcpy

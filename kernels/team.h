@@ -31,7 +31,7 @@ template <class Step> DV_INLINE auto once(Context& cx, const Step& step) {
     auto& result = *exchange<decltype(step()), 1>();
     __syncthreads();
     if (threadIdx.x == 0) result = step();
-    cx.failed = __syncthreads_or(cx.failed);
+    cx.failed = DV_SYNC_OR(cx.failed);
     return result;
 }
 
@@ -63,7 +63,7 @@ template <u64 N, class Body> DV_INLINE void team_for(Context& cx, const Array<Sp
         body(at);
     }
     cx.quiet = threadIdx.x != 0;
-    cx.failed = __syncthreads_or(cx.failed);
+    cx.failed = DV_SYNC_OR(cx.failed);
 }
 
 // Every thread gets the states of the whole team, merged.

@@ -199,6 +199,10 @@ fn gpu_a_million_launches_grow_neither_host_nor_device_memory() -> Result<()> {
     let free = free_device_bytes(&exec);
     assert_eq!(taken_by(|| run(333_334))?, (0, 0));
     assert!(free_device_bytes(&exec) >= free);
+    DualView::<u8, 1>::zeros("large", [1 << 30])?.sync_device(&exec)?;
+    let kept = free_device_bytes(&exec);
+    exec.trim_memory()?;
+    assert!(free_device_bytes(&exec) >= kept + (1 << 29));
     assert_eq!([sum.to_vec()?[0], total.to_vec()?[0]], [335_334 * LEN * (LEN - 1) / 2; 2]);
     Ok(())
 }

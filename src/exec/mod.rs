@@ -175,6 +175,16 @@ impl Exec {
         }
     }
 
+    /// Waits for the GPU, and hands back the memory of dropped views and scratch, for other libraries to use. Up to half
+    /// the card is otherwise kept for reuse. On any other back end this does nothing.
+    ///
+    /// # Errors
+    ///
+    /// If the driver fails.
+    pub fn trim_memory(&self) -> Result<()> {
+        self.device.and_then(Device::gpu).map_or(Ok(()), |gpu| gpu.trim())
+    }
+
     /// The device alone, if this splits or chooses between it and a host. Otherwise it is the same.
     pub fn unshared(&self) -> Self {
         Self { sharing: Sharing::None, ..self.clone() }

@@ -22,6 +22,8 @@ pub(super) struct Footprint {
 #[derive(Clone, Copy)]
 pub(super) struct Ruler {
     pub(super) line: Line,
+    /// Its greatest value in the whole range.
+    pub(super) last: i128,
     pub(super) extent: usize,
     is_written: bool,
 }
@@ -103,7 +105,7 @@ impl Footprint {
             let moves_between_rows = span.low.scale != 0 && Some(span.low.variable) != fastest;
             self.has_neighbours |=
                 moves_between_rows && span.low.scale == 1 && (span.low.offset, span.high.offset) != (0, 0);
-            let ruler = Ruler { line: span.low, extent, is_written: access.writes };
+            let ruler = Ruler { line: span.low, last, extent, is_written: access.writes };
             if Some(axis) == split::axis_of(view) && self.ruler.is_none_or(|best| ruler.say() > best.say()) {
                 self.ruler = Some(ruler);
             }

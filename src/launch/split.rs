@@ -30,8 +30,10 @@ impl Plan<'_> {
             Some(Ruler { line: Line { variable, scale: scale @ 1.., offset }, extent, .. }) => {
                 (variable, -(offset - share(extent)).div_euclid(scale) - bounds.start[variable])
             }
-            Some(Ruler { line, extent, .. }) => (slowest, if line.offset < share(extent) { i128::MAX } else { 0 }),
-            None => (slowest, share(bounds.shape[slowest])),
+            // A face, or a band, that lies on one side.
+            Some(Ruler { last, extent, .. }) if last < share(extent) => (slowest, i128::MAX),
+            Some(Ruler { line, extent, .. }) if line.offset >= share(extent) => (slowest, 0),
+            _ => (slowest, share(bounds.shape[slowest])),
         };
         let (on_host, mut parts) = (on_host.clamp(0, bounds.shape[axis] as i128), [*bounds; 2]);
         parts[0].shape[axis] = on_host as usize;

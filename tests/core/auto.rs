@@ -59,7 +59,8 @@ fn it_can_use_a_view_whose_mirror_is_on_another_device() -> Result<()> {
 #[test]
 fn a_scratch_view_stays_with_the_views_that_the_host_keeps_using() -> Result<()> {
     type Cells = DualView<u64, 1>;
-    let rounds: [fn(&Exec, &mut Cells, &mut Cells) -> Result<()>; 3] = [
+    type Round = fn(&Exec, &mut Cells, &mut Cells) -> Result<()>;
+    let rounds: [Round; 3] = [
         |exec, x, scratch| {
             x.host_mut()?[0] += 1;
             algorithms::fill(exec, scratch, 5)?;

@@ -108,3 +108,13 @@ fn loops_over_items_over_components_and_over_a_wall_agree_on_the_cut() -> Result
     }
     Ok(())
 }
+
+#[test]
+fn a_loop_over_rows_that_cross_the_cut_is_still_shared() -> Result<()> {
+    let (exec, mut a) = (split()?, DualView::<u8, 2>::zeros("a", [ROWS, 10 * ROWS])?);
+    parallel_for!(&exec, 0..ROWS, write(a), |i| for j in 0..10 * ROWS {
+        a[[i, j]] += 1
+    })?;
+    assert!(a.slice_axis(0, 0..1)?.need_sync_device() && a.slice_axis(0, ROWS - 1..ROWS)?.need_sync_host());
+    Ok(())
+}

@@ -49,7 +49,8 @@ extern "C" hipError_t hipGetDeviceProperties(Properties* properties, int device)
     *properties = {};
     std::snprintf(properties->gcnArchName, sizeof properties->gcnArchName, "%s:xnack-", architecture().c_str());
     properties->warpSize = architecture() == "gfx90a" ? 64 : 32;
-    properties->maxGridSize[0] = attribute(MAX_GRID_X, device);
+    const char* most_blocks = std::getenv("STAND_IN_MAX_BLOCKS");
+    properties->maxGridSize[0] = most_blocks ? std::atoi(most_blocks) : attribute(MAX_GRID_X, device);
     properties->multiProcessorCount = attribute(MULTIPROCESSORS, device);
     properties->maxThreadsPerMultiProcessor = attribute(RESIDENT_THREADS, device);
     const hipError_t status = forward("cuDeviceGetName", properties->name, int(sizeof properties->name), device);

@@ -96,3 +96,18 @@ unsafe fn copy_back<T>(from: &Temporary<'_>, to: Column<T>, len: usize) -> Resul
     // SAFETY: the caller's promise.
     unsafe { from.gpu.copy((from.address, &packed), (DevicePtr(to.first.addr()), target)) }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::prelude::*;
+
+    /// Only a large GPU can run them, but this way every compiler sees them.
+    #[test]
+    fn the_kernels_for_a_very_long_view_are_built() -> Result<()> {
+        let exec = Exec::from_env()?.unshared();
+        let kernels = Kernels::new::<u64, u32>(exec.place(), NARROW_LEN, false)?;
+        assert_eq!(kernels.map(|kernels| kernels.word_bytes), exec.place().device().and_then(Device::gpu).map(|_| 8));
+        Ok(())
+    }
+}

@@ -29,11 +29,11 @@ pub(crate) struct Toolchain {
     /// Goes before every source.
     pub(crate) header: &'static str,
     pub(crate) options: fn(architecture: &str, fast_math: bool) -> Vec<String>,
-    /// Lists what the library at a path can compile for, if it is not to be trusted to refuse the rest.
+    /// Lists what the library at a path, of a release, can compile for, if it is not to be trusted to refuse the rest.
     pub(crate) architectures: Option<ListArchitectures>,
 }
 
-type ListArchitectures = fn(&Path) -> Option<Vec<String>>;
+type ListArchitectures = fn(&Path, c_int) -> Option<Vec<String>>;
 
 impl Toolchain {
     /// The paths to try, in order, and the generation in each name. A bare name is looked up on the loader's path.
@@ -91,7 +91,8 @@ impl Compiler {
                     format!("{name} is installed only in part: it cannot list its targets"),
                 )
             };
-            let architectures = toolchain.architectures.map(|list| list(&path).ok_or_else(in_part)).transpose()?;
+            let architectures =
+                toolchain.architectures.map(|list| list(&path, release).ok_or_else(in_part)).transpose()?;
             return Ok(Self { release, architectures, ..compiler });
         }
         let variables = root_variables.join(" or ");

@@ -1,7 +1,7 @@
 //! Device memory in stream order, from the driver's pool or, if it has none, from lists of freed blocks.
 //!
 //! A block goes to the list of the stream that freed it, and only that stream takes it again. So its next use follows
-//! its last, and no free has to wait.
+//! its last, and a free waits only when the lists have grown too long.
 
 use super::Gpu;
 use super::driver::Driver;
@@ -42,21 +42,22 @@ impl Gpu {
         if bytes > total {
             return Err(full());
         }
-        let attempt = || match self.take(bytes) {
-            Err(error) if error.is_full() => Ok(None),
-            other => other.map(Some),
-        };
-        if let Some(memory) = attempt()? {
-            return Ok(memory);
-        }
-        // Frees that are still queued, or the pool's fragments, may be all that is in the way.
-        self.card.streams.iter().filter_map(OnceLock::get).try_for_each(Self::empty_lists)?;
-        self.driver.trim()?;
-        attempt()?.ok_or_else(|| {
+        self.with_room(|| self.take(bytes)).map_err(|error| if error.is_full() { full() } else { error })
+    }
+
+    /// Tries `work` again if the card was full, since freed memory that is still held may be all that is in the way.
+    pub(super) fn with_room<T>(&self, work: impl Fn() -> Result<T>) -> Result<T> {
+        match work() {
             // A failed attempt can leave the pool holding what it had gathered, which other processes could use.
-            _ = self.driver.trim();
-            full()
-        })
+            Err(error) if error.is_full() => self.trim().and_then(|()| work()).inspect_err(|_| _ = self.driver.trim()),
+            outcome => outcome,
+        }
+    }
+
+    /// Waits for the card's streams, and hands all freed memory back to the system.
+    pub(crate) fn trim(&self) -> Result<()> {
+        self.card.streams.iter().filter_map(OnceLock::get).try_for_each(Self::empty_lists)?;
+        self.driver.trim()
     }
 
     fn take(&self, bytes: usize) -> Result<DevicePtr> {
@@ -81,10 +82,7 @@ impl Gpu {
         let size = block_size(bytes);
         let listed = self.card.listed_bytes.fetch_add(size, Relaxed) + size;
         self.freed.0.lock().entry(size).or_default().push(memory);
-        if listed as u64 > self.card.properties.pool_reserve() {
-            self.card.streams.iter().filter_map(OnceLock::get).try_for_each(Self::empty_lists)?;
-        }
-        Ok(())
+        if listed as u64 > self.card.properties.pool_reserve() { self.trim() } else { Ok(()) }
     }
 
     /// Waits for this stream, and hands its freed blocks back to the driver.

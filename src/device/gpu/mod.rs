@@ -124,14 +124,8 @@ impl Gpu {
 
     /// Compiles `source` after the vendor's header, or finds it in the disk cache, and loads its `dualview_kernel`.
     pub(crate) fn compile(&self, source: &str, fast_math: bool) -> Result<Kernel> {
-        build(
-            &*self.driver,
-            &self.card.compiler,
-            &self.card.cache,
-            &self.card.properties.architecture,
-            source,
-            fast_math,
-        )
+        let Card { compiler, cache, properties, .. } = self.card;
+        self.with_room(|| build(&*self.driver, compiler, cache, &properties.architecture, source, fast_math))
     }
 
     /// Queues `blocks` blocks of `threads`, after filling in the three parameters that every kernel starts

@@ -17,7 +17,8 @@ impl Card {
         let _turn = OPENING.lock();
         if self.streams[number].get().is_none() {
             note_second_stream();
-            let gpu = Gpu::on_stream(self, number, self.opened(0).driver.with_new_stream()?)?;
+            let first = self.opened(0);
+            let gpu = first.with_room(|| Gpu::on_stream(self, number, first.driver.with_new_stream()?))?;
             _ = self.streams[number].set(gpu);
         }
         Ok(self.opened(number))

@@ -20,7 +20,10 @@ fn gpu() -> &'static Gpu {
 
 /// One test body checks both implementations of [`Device`].
 fn device() -> &'static dyn Device {
-    card().map_or_else(|| &*Box::leak(Box::<Emulated>::default()) as &dyn Device, |gpu| gpu)
+    match card() {
+        Some(gpu) => gpu,
+        None => Box::leak(Box::<Emulated>::default()),
+    }
 }
 
 fn pattern(bytes: usize) -> Vec<u8> {

@@ -26,19 +26,27 @@ pub(in crate::device) static HIPRTC: Toolchain = Toolchain {
             }
         };
         let architecture = format!("--offload-arch={architecture}");
-        [&architecture, "-std=c++17", "-O3", "-w"].iter().chain(floats).map(|option| option.to_string()).collect()
+        // The atomic instructions are "unsafe" on the host's memory, where no view lies, and on subnormal `f32`s, which
+        // `kernels/atomic.h` keeps from them.
+        [&architecture, "-std=c++17", "-O3", "-w", "-munsafe-fp-atomics"]
+            .iter()
+            .chain(floats)
+            .map(|option| option.to_string())
+            .collect()
     },
     architectures: Some(architectures),
 };
 
 /// hipRTC crashes on an architecture that it does not know, so the library that it compiles with is asked first.
-fn architectures(hiprtc: &Path) -> Option<Vec<String>> {
+fn architectures(hiprtc: &Path, release: c_int) -> Option<Vec<String>> {
+    // Both may be installed, and hipRTC has used the later one since ROCm 6.4.
+    let versions = if release < 60_400_000 { [2, 3] } else { [3, 2] };
     // SAFETY: a library of this name is AMD's code object manager, whose header declares these two functions. It gives
     // a static C string for each number below the count.
     unsafe {
         let open = |version| Library::new(hiprtc.with_file_name(format!("libamd_comgr.so.{version}"))).ok();
         // hipRTC will load it too, and LLVM does not expect to be started twice.
-        let library = Box::leak(Box::new([3, 2].into_iter().find_map(open)?));
+        let library = Box::leak(Box::new(versions.into_iter().find_map(open)?));
         let count_them = library.get::<unsafe extern "C" fn(&mut usize) -> c_int>("amd_comgr_get_isa_count").ok()?;
         let name_of =
             library.get::<unsafe extern "C" fn(usize, &mut *const c_char) -> c_int>("amd_comgr_get_isa_name").ok()?;
