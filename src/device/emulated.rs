@@ -1,6 +1,6 @@
 //! A device made of host memory, so that transfers can be tested on any machine.
 
-use super::{ALIGNMENT, Block, Device, DevicePtr, Ledger, MAX_STREAMS, gpu::Gpu, write_name};
+use super::{ALIGNMENT, Block, Device, DevicePtr, Ledger, MAX_STREAMS, gpu::Gpu, host_cores, write_name};
 use crate::error::{Error, ErrorKind, Result};
 use std::alloc::{self, Layout};
 use std::ffi::c_void;
@@ -96,7 +96,7 @@ impl Device for Emulated {
     }
 
     fn concurrency(&self) -> usize {
-        std::thread::available_parallelism().map_or(1, usize::from)
+        host_cores()
     }
 
     fn description(&self) -> String {

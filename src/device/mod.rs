@@ -38,6 +38,11 @@ fn note_second_stream() {
     HAS_SECOND_STREAM.store(true, SeqCst);
 }
 
+/// The host's cores that this process may use.
+pub(crate) fn host_cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
 /// An address in a device's memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct DevicePtr(pub(crate) usize);

@@ -1,6 +1,7 @@
 //! The first argument of every loop and algorithm.
 
 use super::{Exec, Host, Place, Sharing, Team};
+use crate::device::host_cores;
 use crate::error::Result;
 use crate::range::Layout;
 use std::fmt;
@@ -60,7 +61,7 @@ pub trait Executor: Sealed {
     /// One line about the hardware, for a log. Its wording may change.
     fn description(&self) -> String {
         let Place { host, device, sharing, .. } = self.place();
-        let (threads, cores) = (host.size(), Team::cores());
+        let (threads, cores) = (host.size(), host_cores());
         let host = format!("{threads} of the host's {cores} {} threads", std::env::consts::ARCH);
         match (device.map(|device| device.description()), sharing) {
             (None, _) => host,

@@ -9,9 +9,9 @@
 
 use super::waiter::Waiter;
 use super::{Inputs, cores};
+use crate::device::host_cores;
 use parking_lot::Mutex;
 use std::cell::UnsafeCell;
-use std::num::NonZero;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::*};
 use std::sync::{Arc, LazyLock, Weak};
@@ -61,13 +61,8 @@ static TEAMS: Mutex<Vec<Weak<Team>>> = Mutex::new(Vec::new());
 
 impl Team {
     pub(super) fn of_all_cores() -> &'static Arc<Self> {
-        static TEAM: LazyLock<Arc<Team>> = LazyLock::new(|| Team::of(Team::cores()));
+        static TEAM: LazyLock<Arc<Team>> = LazyLock::new(|| Team::of(host_cores()));
         &TEAM
-    }
-
-    /// The cores that this process may use.
-    pub(crate) fn cores() -> usize {
-        std::thread::available_parallelism().map_or(1, NonZero::get)
     }
 
     /// The team of this size. Handles share it, so that they do not oversubscribe the cores.

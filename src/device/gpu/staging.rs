@@ -3,12 +3,11 @@
 use super::Gpu;
 use super::driver::{Driver, Event, Mapped};
 use super::strided::{self, Side, WIDEST_WORD};
-use crate::device::{Block, DevicePtr};
+use crate::device::{Block, DevicePtr, host_cores};
 use crate::error::Result;
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 use std::mem::MaybeUninit;
-use std::num::NonZero;
 use std::ops::Range;
 use std::sync::LazyLock;
 use std::{slice, thread};
@@ -89,8 +88,7 @@ unsafe fn copy_run(from: *const u8, to: *mut u8, len: usize) {
 /// take up other work that needs the staging buffers.
 fn copy_on_several_cores(from: &[MaybeUninit<u8>], to: &mut [MaybeUninit<u8>]) {
     const PIECE: usize = 256 << 10;
-    static HELPERS: LazyLock<usize> =
-        LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get).min(4) - 1);
+    static HELPERS: LazyLock<usize> = LazyLock::new(|| host_cores().min(4) - 1);
     let pieces = Mutex::new(to.chunks_mut(PIECE).zip(from.chunks(PIECE)));
     let work = || std::iter::from_fn(|| pieces.lock().next()).for_each(|(to, from)| to.copy_from_slice(from));
     thread::scope(|scope| {
