@@ -56,9 +56,3 @@ impl<T: Element> Column<T> {
         [self.first.addr(), self.stride]
     }
 }
-
-/// The `number`th of `parts` nearly equal parts of a range.
-pub(super) fn part_of(range: &std::ops::Range<usize>, number: usize, parts: usize) -> std::ops::Range<usize> {
-    let edge = |number: usize| range.start + (range.len() as u128 * number as u128 / parts as u128) as usize;
-    edge(number)..edge(number + 1)
-}

@@ -1,6 +1,6 @@
 //! Keeping the cells under a mask, in order. `kernels/compact.cpp` is the GPU's half.
 
-use super::column::{Column, part_of};
+use super::column::Column;
 use super::count;
 use super::shapes::{check_holds, check_same, refuse};
 use crate::device::gpu::BLOCK_THREADS;
@@ -12,6 +12,7 @@ use crate::launch::auto::{Use, settle};
 use crate::launch::direct::{Direct, Program, program};
 use crate::launch::scan::board_bytes;
 use crate::prelude::*;
+use crate::range::part_of;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 static COMPACT: Program = program!("compact.cpp", after "board.h");

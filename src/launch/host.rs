@@ -4,7 +4,7 @@
 //! Boxes here count iterations from the range's start, and list the axes from the slowest to the fastest.
 
 use super::Plan;
-use crate::range::{Bounds, Layout, MAX_RANK, PerAxis, Region};
+use crate::range::{Bounds, Layout, MAX_RANK, PerAxis, Region, part_of};
 
 /// The work, in the macro's units, below which handing a chunk to another thread does not pay.
 pub(super) const GRAIN: usize = 1 << 15;
@@ -84,10 +84,9 @@ impl Cover {
     pub(super) fn walk(&self, mut chunk: usize, visit: &mut dyn FnMut(&Plane)) {
         let mut cells = Region::whole(self.shape);
         for depth in (0..self.bounds.rank).rev().filter(|&depth| self.parts[depth] > 1) {
-            let (parts, extent) = (self.parts[depth], self.shape[depth]);
-            // The longer parts are spread out, so that no thread gets several.
-            let edge = |part: usize| part * (extent / parts) + part * (extent % parts) / parts;
-            (cells.start[depth], cells.end[depth]) = (edge(chunk % parts), edge(chunk % parts + 1));
+            let parts = self.parts[depth];
+            let part = part_of(&(0..self.shape[depth]), chunk % parts, parts);
+            (cells.start[depth], cells.end[depth]) = (part.start, part.end);
             chunk /= parts;
         }
         self.walk_box(&cells, visit);

@@ -10,6 +10,8 @@ pub use index_range::IndexRange;
 pub use layout::{IntoShape, Layout};
 pub(crate) use region::Region;
 
+use std::ops::Range;
+
 /// The highest rank of a view or a range.
 pub(crate) const MAX_RANK: usize = 8;
 
@@ -29,6 +31,13 @@ pub(crate) fn pad<T: Copy, const N: usize>(values: [T; N], filler: T) -> PerAxis
 #[inline(always)]
 pub(crate) fn trim<T: Copy, const N: usize>(values: &PerAxis<T>) -> [T; N] {
     *values.first_chunk().expect("ranks are checked by `pad`")
+}
+
+/// The `number`th of a few nearly equal `parts` of a range. The longer ones are spread out, so that no thread gets several.
+#[inline]
+pub(crate) fn part_of(range: &Range<usize>, number: usize, parts: usize) -> Range<usize> {
+    let edge = |number: usize| range.start + number * (range.len() / parts) + number * (range.len() % parts) / parts;
+    edge(number)..edge(number + 1)
 }
 
 /// Runs a block for each axis below a constant rank. A loop would be inlined into every access of every copy of a

@@ -9,11 +9,11 @@
 use super::Pairs;
 use super::scratch::with_scratch;
 use crate::algorithms::Scalar;
-use crate::algorithms::column::part_of;
 use crate::algorithms::scalar::{Kind, float_of, kind_of};
 use crate::element::Element;
 use crate::error::Result;
 use crate::exec::Host;
+use crate::range::part_of;
 use parking_lot::Mutex;
 use std::ops::Range;
 
