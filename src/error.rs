@@ -25,6 +25,10 @@ pub enum ErrorKind {
     Fault,
     /// The GPU's driver or compiler reported a failure.
     Device,
+    /// A mesh, or what a file holds, breaks the rules of its format or passes a stated limit.
+    InvalidData,
+    /// A file could not be read or written.
+    Io,
 }
 
 impl Error {
@@ -36,6 +40,12 @@ impl Error {
     #[cold]
     pub(crate) fn invalid(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::InvalidArgument, message)
+    }
+
+    #[cold]
+    #[cfg(feature = "blueprint")]
+    pub(crate) fn bad_data(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::InvalidData, message)
     }
 
     #[cold]

@@ -8,6 +8,8 @@ extern crate self as dualview;
 compile_error!("dualview needs a 64-bit, little-endian host");
 
 pub mod algorithms;
+#[cfg(feature = "blueprint")]
+pub mod blueprint;
 mod codegen;
 mod coherence;
 mod device;

@@ -43,6 +43,8 @@ pub use random::Random;
 pub use reduce::{count, dot, find, max, max_loc, min, min_loc, norm_1, norm_2, norm_max, sum};
 pub use reproducible::{reproducible_dot, reproducible_sum};
 pub use scalar::{Comparable, Scalar};
+#[cfg(feature = "blueprint")]
+pub(crate) use scalar::{Kind, kind_of};
 pub use scan::{counts_to_offsets, exclusive_scan, inclusive_scan};
 pub use selection::{Indices, Mask, Selection};
 pub use sort::{Order, argsort, sort, sort_by_key};

@@ -40,7 +40,7 @@ mod sealed {
     }
 }
 
-pub(super) const fn kind_of<T: Scalar>() -> Kind {
+pub(crate) const fn kind_of<T: Scalar>() -> Kind {
     <T as sealed::Sealed>::KIND
 }
 

@@ -11,6 +11,8 @@ mod host_view;
 mod parts;
 mod placement;
 mod raw;
+#[cfg(feature = "blueprint")]
+mod shared;
 mod storage;
 mod transfers;
 mod window;
@@ -24,6 +26,8 @@ pub use host_view::{View, ViewMut};
 pub use parts::{Slice, SliceMut};
 pub(crate) use placement::Regions;
 pub use raw::Raw;
+#[cfg(feature = "blueprint")]
+pub(crate) use shared::SharedCells;
 pub use transfers::Transfers;
 pub use window::Window;
 

@@ -1,0 +1,5 @@
+//! Meshes in the form of Conduit's Mesh Blueprint.
+
+mod tree;
+
+pub use tree::{Accessor, DType, Leaf, Node, Object};

@@ -1,0 +1,221 @@
+//! A numeric leaf: how it is made, and how its numbers are reached in their own type.
+
+use super::{DType, with_type};
+use crate::algorithms::{self, Scalar};
+use crate::error::{Error, Result};
+use crate::prelude::*;
+use crate::view::{SharedCells, Slice, host_is_full};
+use std::fmt;
+
+/// An array of numbers in a [`Node`](super::Node): the cells of a view, wherever they live. Host only.
+///
+/// | from | the leaf |
+/// |---|---|
+/// | `DualView<T, N>` | owns the view, whose cells it lists in memory order |
+/// | `&DualView<T, N>` | borrows them, as Conduit's `set_external` does |
+/// | a [`Slice`] or `&DualSlice` of rank 1 | borrows them, with any stride |
+/// | a number, an array or a `Vec` | owns a new view on the host |
+///
+/// None of these copies a view, and nor does `clone`. Like a `Cow`, a leaf that is borrowed or shared with a clone
+/// takes a copy of its own before it is first written, so writing never changes another leaf or a borrowed view.
+///
+/// ```
+/// use dualview::blueprint::Leaf;
+/// use dualview::prelude::*;
+///
+/// let exec = Exec::from_env()?;
+/// let points = DualView::from_vec("points", [2, 3], vec![0.0_f32, 1.0, 2.0, 3.0, 4.0, 5.0])?;
+/// let leaf = Leaf::from(points.index_axis(1, 2)?);
+/// let z = leaf.accessor::<f64>(&exec)?;
+/// assert_eq!(parallel_reduce!(&exec, 0..z.len(), Sum, read(z), |n| z[n] * z[n])?, 29.0);
+/// assert_eq!(leaf.max::<i32>(&exec)?, 5);
+/// # Ok::<(), dualview::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Leaf<'a> {
+    pub(super) dtype: DType,
+    pub(crate) cells: SharedCells<'a>,
+}
+
+impl<'a> Leaf<'a> {
+    /// One leaf for each column of a view, without a copy. In a row-major view they are interleaved.
+    pub fn columns<T: Scalar>(view: DualView<T, 2>) -> Vec<Self> {
+        SharedCells::columns(view).into_iter().map(Self::of::<T>).collect()
+    }
+
+    fn of<T: Scalar>(cells: SharedCells<'a>) -> Self {
+        Self { dtype: DType::of::<T>(), cells }
+    }
+
+    /// The type of the numbers.
+    pub fn dtype(&self) -> DType {
+        self.dtype
+    }
+
+    /// How many numbers there are. A scalar is a leaf of one.
+    pub fn len(&self) -> usize {
+        self.cells.window().place.len()
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// What the view behind the leaf has moved so far.
+    pub fn transfers(&self) -> Transfers {
+        SharedCells::transfers([&self.cells])
+    }
+
+    pub(crate) fn label(&self) -> &str {
+        self.cells.window().id()
+    }
+
+    /// The cells themselves. [`accessor`](Self::accessor) serves a leaf of any type.
+    ///
+    /// # Errors
+    ///
+    /// If they are not `T`s.
+    pub fn view<T: Scalar>(&self) -> Result<&DualSlice<T, 1>> {
+        if DType::of::<T>() != self.dtype {
+            let (label, found, wanted) = (self.label(), self.dtype, DType::of::<T>());
+            return Err(Error::invalid(format!("the leaf on view {label:?} holds {found}, not {wanted}")));
+        }
+        Ok(self.cells.get())
+    }
+
+    /// [`view`](Self::view), for writing. Cells that are borrowed or shared are first copied, where `exec` runs.
+    ///
+    /// # Errors
+    ///
+    /// If they are not `T`s, or memory runs out.
+    pub fn view_mut<T: Scalar>(&mut self, exec: &impl Executor) -> Result<&mut DualSlice<T, 1>> {
+        let cells = self.view::<T>()?;
+        if !self.cells.is_sole_owner() {
+            let mut copy = DualView::zeros(cells.label(), cells.shape())?;
+            algorithms::copy(exec, cells, &mut copy)?;
+            *self = copy.into();
+        }
+        self.overwrite()
+    }
+
+    /// The cells, or new ones if they are borrowed or shared. They are `T`s.
+    pub(super) fn overwrite<T: Scalar>(&mut self) -> Result<&mut DualSlice<T, 1>> {
+        if !self.cells.is_sole_owner() {
+            *self = DualView::<T, 1>::zeros(self.label(), [self.len()])?.into();
+        }
+        Ok(self.cells.get_mut().expect("the leaf is now their sole owner"))
+    }
+
+    /// The numbers on the host, each converted as by `as`.
+    ///
+    /// # Errors
+    ///
+    /// As [`DualSlice::host`].
+    pub fn to_vec<T: Scalar>(&self) -> Result<Vec<T>> {
+        let mut numbers = Vec::new();
+        numbers.try_reserve_exact(self.len()).map_err(|_| host_is_full(self.len().saturating_mul(size_of::<T>())))?;
+        with_type!(self.dtype, |S| {
+            let host = self.cells.get::<S>().host()?;
+            numbers.extend((0..host.len()).map(|n| host[n].cast::<T>()));
+        });
+        Ok(numbers)
+    }
+
+    /// The one number of a scalar, converted as by `as`.
+    ///
+    /// # Errors
+    ///
+    /// If the leaf has another length, and as [`DualSlice::host`].
+    pub fn scalar<T: Scalar>(&self) -> Result<T> {
+        if self.len() != 1 {
+            let (label, len) = (self.label(), self.len());
+            return Err(Error::invalid(format!("the leaf on view {label:?} holds {len} numbers, not one")));
+        }
+        Ok(self.to_vec()?[0])
+    }
+
+    /// The same bits as another type of that size.
+    pub(crate) fn retyped(self, dtype: DType) -> Self {
+        assert_eq!(dtype.size(), self.dtype.size());
+        Self { dtype, ..self }
+    }
+
+    /// This leaf, or if it is borrowed a copy made where `exec` runs.
+    pub(super) fn to_owned(&self, exec: &impl Executor) -> Result<Leaf<'static>> {
+        if let Some(cells) = self.cells.if_owned() {
+            return Ok(Leaf { dtype: self.dtype, cells });
+        }
+        let mut copy = self.clone();
+        with_type!(self.dtype, |T| _ = copy.view_mut::<T>(exec)?);
+        copy.to_owned(exec)
+    }
+
+    /// Whether the types are equal and the numbers have the same bits. Any NaN equals any other.
+    pub(super) fn equals(&self, other: &Leaf<'_>) -> Result<bool> {
+        if (self.dtype, self.len()) != (other.dtype, other.len()) {
+            return Ok(false);
+        }
+        with_type!(self.dtype, |T| {
+            let (ours, theirs) = (self.cells.get::<T>().host()?, other.cells.get::<T>().host()?);
+            let is_nan = |number: T| number.cast::<f64>().is_nan();
+            let same = |a: T, b: T| a.ordered_bits() == b.ordered_bits() || is_nan(a) && is_nan(b);
+            Ok((0..ours.len()).all(|n| same(ours[n], theirs[n])))
+        })
+    }
+}
+
+/// Shows the type and length, and moves no data.
+impl fmt::Debug for Leaf<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}[{}]", self.dtype, self.len())
+    }
+}
+
+impl<T: Scalar, const N: usize> From<DualView<T, N>> for Leaf<'_> {
+    fn from(view: DualView<T, N>) -> Self {
+        Self::of::<T>(SharedCells::owning(view))
+    }
+}
+
+impl<'a, T: Scalar, const N: usize> From<&'a DualView<T, N>> for Leaf<'a> {
+    fn from(view: &'a DualView<T, N>) -> Self {
+        Self::of::<T>(SharedCells::borrowing(view))
+    }
+}
+
+impl<'a, T: Scalar> From<&'a DualSlice<T, 1>> for Leaf<'a> {
+    fn from(cells: &'a DualSlice<T, 1>) -> Self {
+        Self::of::<T>(SharedCells::borrowing_cells(cells))
+    }
+}
+
+impl<'a, T: Scalar> From<Slice<'a, T, 1>> for Leaf<'a> {
+    fn from(slice: Slice<'a, T, 1>) -> Self {
+        Self::of::<T>(SharedCells::borrowing_slice(slice))
+    }
+}
+
+impl<T: Scalar> From<Vec<T>> for Leaf<'_> {
+    fn from(numbers: Vec<T>) -> Self {
+        DualView::from_vec("leaf", [numbers.len()], numbers).expect("a `Vec` can be addressed").into()
+    }
+}
+
+impl<T: Scalar, const N: usize> From<[T; N]> for Leaf<'_> {
+    fn from(numbers: [T; N]) -> Self {
+        Vec::from(numbers).into()
+    }
+}
+
+macro_rules! from_scalars {
+    ($($type:ty)*) => {$(
+        impl From<$type> for Leaf<'_> {
+            fn from(number: $type) -> Self {
+                vec![number].into()
+            }
+        }
+    )*};
+}
+
+from_scalars!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize f32 f64);

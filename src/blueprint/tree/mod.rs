@@ -1,0 +1,14 @@
+//! Conduit's tree of named nodes, with views as its numeric leaves. It knows nothing of meshes.
+
+mod accessor;
+mod dtype;
+mod leaf;
+mod node;
+mod object;
+
+pub use accessor::Accessor;
+pub use dtype::DType;
+use dtype::with_type;
+pub use leaf::Leaf;
+pub use node::Node;
+pub use object::Object;
