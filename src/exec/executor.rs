@@ -120,6 +120,12 @@ impl<'a, R> On<'a, R> {
     pub(crate) fn moved_to(&self, place: Place<'a>) -> Self {
         Self(place, PhantomData)
     }
+
+    /// The same place, for code that is compiled once for every executor.
+    #[cfg(feature = "blueprint")]
+    pub(crate) fn anywhere(self) -> On<'a, Anywhere> {
+        On(self.0, PhantomData)
+    }
 }
 
 /// Runs on the calling thread, as is known when the program compiles: its loops bring no device code into the

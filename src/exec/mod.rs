@@ -12,6 +12,8 @@ pub(crate) mod unwind;
 mod waiter;
 
 pub(crate) use costs::{Costs, Work};
+#[cfg(feature = "blueprint")]
+pub(crate) use executor::Anywhere;
 pub use executor::{Executor, On, Reach, Serial, Threads, on};
 pub(crate) use host::Host;
 pub(crate) use inputs::Inputs;

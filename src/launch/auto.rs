@@ -52,20 +52,20 @@ impl<'a> Use<'a> {
 
 /// The one side on which all steps of an algorithm run, so that its temporaries stay put. For a split, that is the
 /// device. The algorithm costs about as much as `passes` light loops over `len` cells.
-pub(crate) fn settle<'a, E: Executor, const USES: usize>(
+pub(crate) fn settle<'a, 'u, E: Executor>(
     exec: &'a E,
     len: usize,
     passes: usize,
-    uses: [Use<'_>; USES],
+    uses: impl AsRef<[Use<'u>]>,
 ) -> Settled<'a, E::Reach> {
     const LIGHT_LOOP: usize = 16;
-    let (on, place) = (on(exec), exec.place());
+    let (on, place, uses) = (on(exec), exec.place(), uses.as_ref());
     let side = match (place.device(), place.sharing) {
         (Some(device), Sharing::Auto(costs)) => {
             let bytes =
                 uses.iter().map(|used| used.bytes().min(2 * len * used.window.cell_bytes())).sum::<usize>() * passes;
             let work = Work { iterations: len, weight: passes * LIGHT_LOOP, bytes, launches: passes, waits: true };
-            choose(device, costs, work, &uses)
+            choose(device, costs, work, uses)
         }
         _ => Side::Device,
     };

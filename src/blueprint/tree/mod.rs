@@ -8,7 +8,7 @@ mod object;
 
 pub use accessor::Accessor;
 pub use dtype::DType;
-use dtype::with_type;
+pub(super) use dtype::with_type;
 pub use leaf::Leaf;
 pub use node::Node;
 pub use object::Object;

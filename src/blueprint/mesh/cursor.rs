@@ -1,0 +1,157 @@
+//! Reading a tree that may be wrong, so that every complaint names its path.
+
+use super::Problem;
+use crate::blueprint::{Leaf, Node};
+use crate::error::Error;
+use std::fmt::Display;
+
+/// Why a check did not pass.
+pub(crate) enum Failure {
+    /// The mesh is at fault.
+    Mesh(Problem),
+    /// The check could not be made.
+    Other(Error),
+}
+
+pub(crate) type Checked<T> = Result<T, Failure>;
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Other(error)
+    }
+}
+
+/// The outcome of a check, for a user. A second `From` for [`Error`] would spoil the inference of `?` in their closures.
+pub(crate) fn reported<T>(check: impl FnOnce() -> Checked<T>) -> Result<T, Error> {
+    check().map_err(|failure| match failure {
+        Failure::Mesh(problem) => Error::bad_data(problem.to_string()),
+        Failure::Other(error) => error,
+    })
+}
+
+/// A node and the steps that led to it.
+#[derive(Clone)]
+pub(crate) struct Cursor<'n, 'a> {
+    pub(crate) node: &'n Node<'a>,
+    pub(super) steps: Vec<String>,
+}
+
+impl<'n, 'a> Cursor<'n, 'a> {
+    pub(crate) fn root(node: &'n Node<'a>) -> Self {
+        Self { node, steps: Vec::new() }
+    }
+
+    fn below(&self, name: &str, node: &'n Node<'a>) -> Self {
+        Self { node, steps: [&self.steps[..], &[name.into()]].concat() }
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        self.steps.last().map_or("", String::as_str)
+    }
+
+    pub(crate) fn path(&self) -> String {
+        self.steps.join("/")
+    }
+
+    pub(super) fn refuse<T>(&self, message: impl Display) -> Checked<T> {
+        Err(Failure::Mesh(Problem { steps: self.steps.clone(), message: message.to_string() }))
+    }
+
+    pub(super) fn expected<T>(&self, wanted: &str) -> Checked<T> {
+        self.refuse(format_args!("expected {wanted}, found {}", self.node.describe()))
+    }
+
+    pub(super) fn optional(&self, name: &str) -> Option<Self> {
+        self.node.child(name).map(|child| self.below(name, child))
+    }
+
+    pub(super) fn child(&self, name: &str) -> Checked<Self> {
+        match (self.optional(name), self.node) {
+            (Some(child), _) => Ok(child),
+            (None, Node::Object(_) | Node::Empty) => self.below(name, self.node).refuse("is missing"),
+            (None, _) => self.expected(&format!("an object with the child {name:?}")),
+        }
+    }
+
+    pub(super) fn children(&self) -> Vec<Self> {
+        self.node.children().map(|(name, child)| self.below(&name, child)).collect()
+    }
+
+    /// The children of an object, or none for an empty node.
+    pub(super) fn members(&self) -> Checked<Vec<Self>> {
+        match self.node {
+            Node::Object(_) | Node::Empty => Ok(self.children()),
+            _ => self.expected("an object"),
+        }
+    }
+
+    pub(super) fn text(&self) -> Checked<&'n str> {
+        if let Node::Text(text) = self.node { Ok(text) } else { self.expected("text") }
+    }
+
+    /// The choice that this text names.
+    pub(super) fn one_of<T: Copy>(&self, choices: &[(&str, T)]) -> Checked<T> {
+        self.choose(self.text()?, choices)
+    }
+
+    pub(super) fn choose<T: Copy>(&self, name: &str, choices: &[(&str, T)]) -> Checked<T> {
+        match choices.iter().find(|choice| choice.0 == name) {
+            Some(&(_, choice)) => Ok(choice),
+            None => {
+                let names = Vec::from_iter(choices.iter().map(|choice| choice.0)).join(", ");
+                self.refuse(format_args!("{name:?} is not one of {names}"))
+            }
+        }
+    }
+
+    pub(super) fn numbers(&self) -> Checked<&'n Leaf<'a>> {
+        if let Node::Leaf(leaf) = self.node { Ok(leaf) } else { self.expected("numbers") }
+    }
+
+    /// A text file cannot say what type an empty array has, so any will do.
+    pub(super) fn integers(&self) -> Checked<&'n Leaf<'a>> {
+        match self.node {
+            Node::Leaf(leaf) if leaf.dtype().is_integer() || leaf.is_empty() => Ok(leaf),
+            _ => self.expected("integers"),
+        }
+    }
+
+    pub(super) fn number(&self) -> Checked<f64> {
+        match self.node {
+            Node::Leaf(leaf) if leaf.len() == 1 => Ok(leaf.scalar()?),
+            _ => self.expected("one number"),
+        }
+    }
+
+    pub(super) fn integer(&self) -> Checked<i64> {
+        match self.node {
+            Node::Leaf(leaf) if leaf.len() == 1 && leaf.dtype().is_integer() => Ok(leaf.scalar()?),
+            _ => self.expected("one integer"),
+        }
+    }
+
+    /// Exactly `len` integers, none of them negative.
+    pub(super) fn counts(&self, len: usize) -> Checked<Vec<usize>> {
+        let leaf = self.integers()?;
+        if leaf.len() != len {
+            return self.expected(&if len == 1 { "one integer".into() } else { format!("{len} integers") });
+        }
+        let count =
+            |number: i64| usize::try_from(number).or_else(|_| self.refuse(format_args!("{number} is negative")));
+        leaf.to_vec()?.into_iter().map(count).collect()
+    }
+
+    /// The leaves of a multi-component array, which have one length.
+    pub(super) fn same_length(components: &[Self]) -> Checked<Vec<Leaf<'a>>> {
+        let leaves: Vec<_> = components.iter().map(|at| at.numbers().cloned()).collect::<Checked<_>>()?;
+        match leaves.iter().position(|leaf| leaf.len() != leaves[0].len()) {
+            Some(odd) => components[odd].refuse(format_args!(
+                "has {} values, but {} has {}",
+                leaves[odd].len(),
+                components[0].name(),
+                leaves[0].len()
+            )),
+            None => Ok(leaves),
+        }
+    }
+}

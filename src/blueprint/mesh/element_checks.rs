@@ -1,0 +1,214 @@
+//! The checks that let a loop follow an unstructured topology's indices. Each array is read where `exec` runs.
+
+use super::cursor::{Checked, Cursor};
+use super::{Elements, Mix, SHAPES, Shape};
+use crate::blueprint::place::{Here, settled};
+use crate::blueprint::rows::{Extent, Id, Ids, Partition, Word};
+use crate::blueprint::tree::with_type;
+use crate::blueprint::{DType, Leaf};
+use crate::error::Result;
+use crate::prelude::*;
+
+/// No element is wrong.
+const NONE: usize = usize::MAX;
+const POLYHEDRAL: usize = Shape::Polyhedral as usize;
+
+/// What a connectivity's ids count.
+#[derive(Clone, Copy)]
+pub(super) struct Bounds {
+    pub(super) points: usize,
+    pub(super) faces: usize,
+}
+
+/// The child that is wrong, and why.
+type Verdict = Result<(), (&'static str, String)>;
+
+impl<'a> Elements<'a> {
+    pub(super) fn check(exec: &impl Executor, at: &Cursor<'_, 'a>, bounds: Bounds) -> Checked<Self> {
+        let unchecked = Self::read(at)?;
+        let checked = settled(exec, &[at.node], (unchecked.connectivity.len(), 1), |exec| {
+            let mut elements = unchecked.clone();
+            let verdict = match elements.check_extents(exec)? {
+                Ok(()) if elements.is_packed && elements.mix.is_none() => elements.check_all_ids(exec, bounds)?,
+                Ok(()) => elements.check_each(exec, bounds)?,
+                wrong => wrong,
+            };
+            Ok(verdict.map(|()| elements))
+        })?;
+        checked.or_else(|(child, message)| at.child(child)?.refuse(message))
+    }
+
+    /// All that the host can check without reading an array.
+    fn read(at: &Cursor<'_, 'a>) -> Checked<Self> {
+        let shape = at.child("shape")?.one_of(&SHAPES)?;
+        let connectivity = at.child("connectivity")?.integers()?.clone();
+        let mix = match shape {
+            Shape::Mixed => Some((at.child("shapes")?.integers()?.clone(), read_mix(&at.child("shape_map")?)?)),
+            _ => None,
+        };
+        let optional = |name| at.optional(name).map(|at| at.integers().cloned()).transpose();
+        let (total, width) = (connectivity.len(), shape.points().unwrap_or(0));
+        let sizes = if width == 0 { Some(at.child("sizes")?.integers()?.clone()) } else { optional("sizes")? };
+        let offsets = optional("offsets")?;
+        let names = ["sizes", "offsets", "shapes"].into_iter().filter(|&name| name != "shapes" || mix.is_some());
+        let rows = match Cursor::same_length(&Vec::from_iter(names.filter_map(|name| at.optional(name))))?.first() {
+            Some(leaf) => leaf.len(),
+            None if total.is_multiple_of(width) => total / width,
+            None => {
+                let message = format!("has {total} ids, which is no multiple of the {width} of a {shape}");
+                return at.child("connectivity")?.refuse(message);
+            }
+        };
+        Ok(Self { shape, connectivity, sizes, offsets, extent: Extent::uniform(rows, width), is_packed: true, mix })
+    }
+
+    /// Checks the sizes and offsets against the connectivity's length, and measures them.
+    fn check_extents(&mut self, exec: &Here<'_>) -> Result<Verdict> {
+        let (rows, len, width) = (self.len(), self.connectivity.len(), self.extent.longest);
+        let (has_sizes, has_offsets) = (self.sizes.is_some(), self.offsets.is_some());
+        if has_sizes || has_offsets {
+            let (sizes, offsets) = (widened(exec, self.sizes())?, widened(exec, self.offsets())?);
+            let reducers = (Min, Sum, Min, Max, All);
+            let (wrong, total, shortest, longest, follows) =
+                parallel_reduce!(exec, 0..rows, reducers, name("check sizes"), read(sizes, offsets), |n| {
+                    let size = if has_sizes { sizes[n].index() } else { width };
+                    let start = if has_offsets { offsets[n].index() } else { 0 };
+                    let fits = size > 0 && (width == 0 || size == width) && size <= len && start <= len - size;
+                    let follows = !has_offsets
+                        || ((n > 0 || start == 0)
+                            && (n + 1 == rows || offsets[n + 1].index() == start.wrapping_add(size)));
+                    (if fits { NONE } else { n }, size, size, size, follows)
+                })?;
+            if wrong != NONE {
+                return self.explain_extent(wrong);
+            }
+            self.extent = if width > 0 { self.extent } else { Extent::measured(rows, total, shortest, longest) };
+            self.is_packed = follows && total == len;
+            if !has_offsets && total != len {
+                return Ok(Err(("sizes", format!("add up to {total}, but the connectivity has {len} ids"))));
+            }
+        }
+        Ok(Ok(()))
+    }
+
+    fn explain_extent(&self, element: usize) -> Result<Verdict> {
+        let (len, width) = (self.connectivity.len(), self.extent.longest as i128);
+        let size = self.sizes().map_or(Ok(width), |sizes| entry(sizes, element))?;
+        let start = self.offsets().map_or(Ok(0), |offsets| entry(offsets, element))?;
+        Ok(Err(if size <= 0 || (width > 0 && size != width) {
+            ("sizes", format!("entry {element} is {size}, which no {} element has", self.shape))
+        } else {
+            let child = if self.offsets.is_some() && (self.sizes.is_none() || size <= len as i128) {
+                "offsets"
+            } else {
+                "sizes"
+            };
+            (
+                child,
+                format!("element {element} takes the ids {start}..{}, but the connectivity has {len}", start + size),
+            )
+        }))
+    }
+
+    fn check_all_ids(&self, exec: &Here<'_>, bounds: Bounds) -> Result<Verdict> {
+        fn first_beyond<I: Id>(exec: &Here<'_>, ids: &Leaf<'_>, bound: usize) -> Result<usize> {
+            let ids = ids.accessor::<I>(exec)?;
+            parallel_reduce!(exec, 0..ids.len(), Min, name("check ids"), read(ids), |n| {
+                if ids[n].index() < bound { NONE } else { n }
+            })
+        }
+        let are_faces = self.shape == Shape::Polyhedral;
+        let bound = if are_faces { bounds.faces } else { bounds.points };
+        // A negative id becomes one that is beyond the bound.
+        let wrong = if self.connectivity.dtype().size() <= 4 && u32::holds(bound) {
+            first_beyond::<u32>(exec, &self.connectivity, bound)?
+        } else {
+            first_beyond::<u64>(exec, &self.connectivity, bound)?
+        };
+        self.explain_id(wrong, are_faces, bounds)
+    }
+
+    /// For elements with shapes of their own, or with gaps between them, which may hold anything.
+    fn check_each(&mut self, exec: &Here<'_>, bounds: Bounds) -> Result<Verdict> {
+        let (ids, sizes) = (self.connectivity.accessor::<u64>(exec)?, widened(exec, self.sizes())?);
+        let offsets = match &self.offsets {
+            Some(offsets) => offsets.accessor(exec)?,
+            None => Partition::of_sizes(exec, &sizes)?.starts(exec)?,
+        };
+        let (codes, mix) = (widened(exec, self.mix.as_ref().map(|mix| &mix.0))?, self.mix.as_ref().map(|mix| mix.1));
+        let (only_shape, has_sizes) = (self.shape as usize, self.sizes.is_some());
+        let widths = SHAPES.map(|(_, shape)| shape.points().unwrap_or(0));
+        let Bounds { points, faces } = bounds;
+        let ([unknown, misfit, no_point, no_face], used) = parallel_reduce!(
+            exec,
+            0..self.len(),
+            (Min, Any),
+            name("check elements"),
+            read(ids, sizes, offsets, codes),
+            |n| {
+                let (mut wrong, mut used) = ([NONE; 4], [false; 10]);
+                let found = if let Some(mix) = mix { mix.shape_of(codes[n]) } else { Some(only_shape) };
+                if let Some(shape) = found {
+                    used[shape] = true;
+                    let (start, size) = (offsets[n].index(), if has_sizes { sizes[n].index() } else { widths[shape] });
+                    if widths[shape] > 0 && size != widths[shape] {
+                        wrong[1] = n;
+                    }
+                    let (kind, bound) = if shape == POLYHEDRAL { (3_usize, faces) } else { (2, points) };
+                    for at in (start..start + size).rev() {
+                        if ids[at].index() >= bound {
+                            wrong[kind] = at;
+                        }
+                    }
+                } else {
+                    wrong[0] = n;
+                }
+                (wrong, used)
+            }
+        )?;
+        if let Some((codes, mix)) = &mut self.mix {
+            mix.used = used.iter().rfold(0, |bits, &is_used| bits << 1 | u32::from(is_used));
+            if unknown != NONE {
+                let code = entry(codes, unknown)?;
+                return Ok(Err(("shapes", format!("entry {unknown} is {code}, which is not in shape_map"))));
+            }
+            if let Some(sizes) = self.sizes.as_ref().filter(|_| misfit != NONE) {
+                let (size, shape) = (entry(sizes, misfit)?, mix.shape_of(entry(codes, misfit)? as u64).unwrap_or(0));
+                return Ok(Err(("sizes", format!("entry {misfit} is {size}, which no {} has", SHAPES[shape].0))));
+            }
+        }
+        self.explain_id(no_point.min(no_face), no_face < no_point, bounds)
+    }
+
+    fn explain_id(&self, wrong: usize, is_face: bool, bounds: Bounds) -> Result<Verdict> {
+        if wrong == NONE {
+            return Ok(Ok(()));
+        }
+        let (bound, things) = if is_face { (bounds.faces, "subelements") } else { (bounds.points, "points") };
+        let id = entry(&self.connectivity, wrong)?;
+        Ok(Err(("connectivity", format!("entry {wrong} is {id}, but there are {bound} {things}"))))
+    }
+}
+
+fn read_mix(at: &Cursor<'_, '_>) -> Checked<Mix> {
+    let mut mix = Mix::default();
+    for entry in at.members()? {
+        let (shape, code) = (entry.choose(entry.name(), &SHAPES[..Shape::Mixed as usize])?, entry.integer()?);
+        if let Some(other) = mix.shape_of(code as u64) {
+            return entry.refuse(format_args!("{code} also stands for {}", SHAPES[other].0));
+        }
+        mix.codes[shape as usize] = code as u64;
+        mix.named |= 1 << shape as u32;
+    }
+    Ok(mix)
+}
+
+fn widened<'a>(exec: &Here<'_>, leaf: Option<&Leaf<'a>>) -> Result<Ids<'a, u64>> {
+    leaf.map_or_else(|| Ok(u64::none()), |leaf| leaf.accessor(exec))
+}
+
+/// One integer of an array, for a message. No other reaches the host.
+fn entry(leaf: &Leaf<'_>, at: usize) -> Result<i128> {
+    let one = with_type!(leaf.dtype(), |T| Leaf::from(leaf.view::<T>()?.slice([at..at + 1])?));
+    Ok(if leaf.dtype() == DType::Uint64 { one.scalar::<u64>()?.into() } else { one.scalar::<i64>()?.into() })
+}

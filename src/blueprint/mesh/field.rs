@@ -1,0 +1,159 @@
+//! Values on a topology.
+
+use super::cursor::{Checked, Cursor, reported};
+use super::{Form, Lattice, Topology};
+use crate::blueprint::{Leaf, Node};
+use crate::error::Result;
+
+/// What each value of a [`Field`] belongs to. Host only.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Association {
+    /// A point of the coordset.
+    Vertex,
+    /// An element of the topology.
+    Element,
+}
+
+/// A field whose lengths are known to fit its topology. It shares its leaves with the tree that it came from. Host only.
+#[derive(Clone, Debug)]
+pub struct Field<'a> {
+    name: String,
+    node: Node<'a>,
+    association: Option<Association>,
+    is_volume_dependent: bool,
+    components: Vec<Leaf<'a>>,
+    /// For values that are not simply in the order of the points or elements.
+    pub(crate) reordering: Option<Reordering>,
+}
+
+/// Where a strided grid's values are, and where they would be in an array of `len` for an unstructured topology.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Reordering {
+    pub(crate) from: Lattice,
+    pub(crate) to: Lattice,
+    pub(crate) len: usize,
+}
+
+impl<'a> Field<'a> {
+    /// Checks `fields/<name>` of a domain. No array is read.
+    ///
+    /// # Errors
+    ///
+    /// The first problem that [`verify`](super::verify) would find in it, or if it is on another topology.
+    pub fn new(domain: &Node<'a>, name: &str, topology: &Topology<'_>) -> Result<Self> {
+        reported(|| Self::check(&Cursor::root(domain).child("fields")?.child(name)?, topology))
+    }
+
+    /// All fields of a domain that have values on this topology.
+    ///
+    /// # Errors
+    ///
+    /// As [`new`](Self::new).
+    pub fn all(domain: &Node<'a>, topology: &Topology<'_>) -> Result<Vec<Self>> {
+        let fields = domain.child("fields").into_iter().flat_map(Node::children);
+        let is_wanted = |field: &Node<'_>| {
+            field.text("topology") == Ok(topology.name())
+                && (field.child("values").is_some() || field.child("matset").is_none())
+        };
+        fields.filter(|(_, field)| is_wanted(field)).map(|(name, _)| Self::new(domain, &name, topology)).collect()
+    }
+
+    pub(super) fn check(at: &Cursor<'_, 'a>, topology: &Topology<'_>) -> Checked<Self> {
+        at.child("topology")?.one_of(&[(topology.name(), ())])?;
+        let association = match (at.optional("association"), at.optional("basis")) {
+            (None, Some(basis)) => basis.text().map(|_| None)?,
+            _ => Some(
+                at.child("association")?
+                    .one_of(&[("vertex", Association::Vertex), ("element", Association::Element)])?,
+            ),
+        };
+        let flag = at.optional("volume_dependent").map(|flag| flag.one_of(&[("true", true), ("false", false)]));
+        let is_volume_dependent = flag.transpose()?.unwrap_or(false);
+        let values = at.child("values")?;
+        let components = match values.children() {
+            none if none.is_empty() => vec![values.numbers()?.clone()],
+            components => Cursor::same_length(&components)?,
+        };
+        let reordering = match association {
+            Some(association) => check_length(at, association, components[0].len(), topology)?,
+            None => None,
+        };
+        Ok(Self {
+            name: at.name().into(),
+            node: at.node.clone(),
+            association,
+            is_volume_dependent,
+            components,
+            reordering,
+        })
+    }
+
+    /// Its name in the domain that it came from.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What each value belongs to. A high-order field has a basis instead.
+    pub fn association(&self) -> Option<Association> {
+        self.association
+    }
+
+    /// Whether a value is an amount, such as a mass, that the parts of its element share.
+    pub fn is_volume_dependent(&self) -> bool {
+        self.is_volume_dependent
+    }
+
+    /// The array of each component. A scalar field has one.
+    pub fn components(&self) -> &[Leaf<'a>] {
+        &self.components
+    }
+
+    /// The tree to put at `fields/<name>`. It shares the leaves.
+    pub fn to_node(&self) -> Node<'a> {
+        self.node.clone()
+    }
+
+    /// The field with each component replaced by one in the plain order.
+    pub(crate) fn map(&self, map: impl FnMut(&Leaf<'a>) -> Result<Leaf<'a>>) -> Result<Self> {
+        let components: Vec<_> = self.components.iter().map(map).collect::<Result<_>>()?;
+        let (mut node, leaves) = (self.node.clone(), components.iter().cloned().map(Node::Leaf));
+        let values = match self.node.child("values") {
+            Some(Node::List(_)) => Node::List(leaves.collect()),
+            Some(Node::Object(named)) => named.iter().map(|(name, _)| name).zip(leaves).collect(),
+            _ => components[0].clone().into(),
+        };
+        node.set("values", values)?;
+        if self.reordering.is_some() {
+            _ = (node.remove("offsets"), node.remove("strides"));
+        }
+        Ok(Self { name: self.name.clone(), node, components, reordering: None, ..*self })
+    }
+}
+
+fn check_length(
+    at: &Cursor<'_, '_>,
+    association: Association,
+    found: usize,
+    topology: &Topology<'_>,
+) -> Checked<Option<Reordering>> {
+    let (len, things) = match association {
+        Association::Vertex => (topology.coordset().len(), "points"),
+        Association::Element => (topology.len(), "elements"),
+    };
+    if let Form::Grid { points, rank } = topology.form {
+        let (dims, to) = match association {
+            Association::Vertex => (points.extent[..rank].to_vec(), points),
+            Association::Element => (topology.dims(), Lattice::dense(&topology.dims())),
+        };
+        // On a strided grid, a vertex field may leave out the points that are not in it.
+        let only_those_used = (found != len && found == to.len()).then(|| Lattice::dense(&dims));
+        if let Some(from) = Lattice::strided(at, &dims, found)?.or(only_those_used) {
+            return Ok(Some(Reordering { from, to, len }));
+        }
+    }
+    if found != len {
+        return at.child("values")?.refuse(format_args!("has {found} values for {len} {things}"));
+    }
+    Ok(None)
+}

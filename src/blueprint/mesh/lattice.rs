@@ -1,0 +1,53 @@
+//! How the points or cells of a grid are numbered.
+
+use super::cursor::{Checked, Cursor};
+use crate::blueprint::axes::LOGICAL;
+
+/// Entry (i, j, k) of a box has the number `first + i * strides[0] + j * strides[1] + k * strides[2]`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Lattice {
+    /// 1 for an axis that the grid lacks.
+    pub(crate) extent: [usize; 3],
+    pub(crate) first: usize,
+    pub(crate) strides: [usize; 3],
+}
+
+impl Lattice {
+    /// Numbered without gaps, i fastest. The product of `dims` does not overflow.
+    pub(crate) fn dense(dims: &[usize]) -> Self {
+        let extent = std::array::from_fn(|axis| dims.get(axis).copied().unwrap_or(1));
+        Self { extent, first: 0, strides: [1, extent[0], extent[0] * extent[1]] }
+    }
+
+    /// The numbering that the children `offsets` and `strides` give, if there is either, of an array of `len` entries.
+    pub(super) fn strided(at: &Cursor<'_, '_>, dims: &[usize], len: usize) -> Checked<Option<Self>> {
+        let given = |name| at.optional(name).map(|at| at.counts(dims.len())).transpose();
+        let (offsets, strides) = (given("offsets")?, given("strides")?);
+        if offsets.is_none() && strides.is_none() {
+            return Ok(None);
+        }
+        let (mut lattice, mut last, mut packed) = (Self::dense(dims), 0_usize, 1_usize);
+        for (axis, &along) in dims.iter().enumerate() {
+            let offset = offsets.as_ref().map_or(0, |offsets| offsets[axis]);
+            let stride = strides.as_ref().map_or(packed, |strides| strides[axis]);
+            lattice.strides[axis] = stride;
+            lattice.first = lattice.first.saturating_add(offset.saturating_mul(stride));
+            last = last.saturating_add((offset + along.saturating_sub(1)).saturating_mul(stride));
+            packed = packed.saturating_mul(offset + along);
+        }
+        if last >= len && lattice.len() > 0 {
+            return at.refuse(format_args!("the offsets and strides reach entry {last}, but there are only {len}"));
+        }
+        Ok(Some(lattice))
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.extent.iter().product()
+    }
+}
+
+/// The counts `i`, `j` and `k`, as far as they go.
+pub(super) fn logical_dims(at: &Cursor<'_, '_>) -> Checked<Vec<usize>> {
+    let rank = LOGICAL.iter().rposition(|name| at.optional(name).is_some()).unwrap_or(0) + 1;
+    LOGICAL[..rank].iter().map(|name| Ok(at.child(name)?.counts(1)?[0])).collect()
+}

@@ -1,0 +1,85 @@
+//! What `verify` found.
+
+use crate::blueprint::{Node, Object};
+use crate::error::{Error, Result};
+use std::fmt;
+
+/// One thing that is wrong with a mesh. It displays as `path: message`. Host only.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Problem {
+    pub(super) steps: Vec<String>,
+    pub(super) message: String,
+}
+
+impl Problem {
+    /// The path of the node that is wrong or missing.
+    pub fn path(&self) -> String {
+        self.steps.join("/")
+    }
+
+    /// What is wrong there.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", if self.steps.is_empty() { "the root".into() } else { self.path() }, self.message)
+    }
+}
+
+/// The result of [`verify`](super::verify). Host only.
+#[derive(Clone, Debug, Default)]
+pub struct Report {
+    /// The paths of the parts that are right.
+    pub(super) passed: Vec<Vec<String>>,
+    pub(super) problems: Vec<Problem>,
+}
+
+impl Report {
+    /// Whether the mesh is complete and consistent.
+    pub fn is_valid(&self) -> bool {
+        self.problems.is_empty()
+    }
+
+    /// The first problem of each coordset, topology, field and state that has any.
+    pub fn problems(&self) -> &[Problem] {
+        &self.problems
+    }
+
+    /// The report as a result, for `?`.
+    ///
+    /// # Errors
+    ///
+    /// The first problem, if there is any.
+    pub fn into_result(self) -> Result<()> {
+        self.problems.first().map_or(Ok(()), |problem| Err(Error::bad_data(problem.to_string())))
+    }
+
+    /// Conduit's info tree. It is shaped like the mesh, with the text `valid` at each level and lists of `errors`.
+    pub fn to_node(&self) -> Node<'static> {
+        let mut info = Object::default();
+        mark(&mut info, &[], "true");
+        self.passed.iter().for_each(|steps| _ = mark(&mut info, steps, "true"));
+        for problem in &self.problems {
+            let errors = Node::List(vec![problem.message.as_str().into()]);
+            mark(&mut info, &problem.steps, "false").insert("errors", errors);
+        }
+        info.into()
+    }
+}
+
+/// Gives the verdict to each level down a path, and returns the last. A part that is itself named `valid` or `errors`
+/// cannot be shown, so the path ends above it.
+fn mark<'i>(info: &'i mut Object<'static>, steps: &[String], verdict: &str) -> &'i mut Object<'static> {
+    info.insert("valid", verdict);
+    let Some((step, rest)) = steps.split_first().filter(|(step, _)| *step != "valid" && *step != "errors") else {
+        return info;
+    };
+    if info.get(step).is_none() {
+        info.insert(step, Object::default());
+    }
+    let Some(Node::Object(below)) = info.get_mut(step) else { unreachable!("only objects have such names") };
+    mark(below, rest, verdict)
+}

@@ -1,0 +1,227 @@
+//! How points make elements.
+
+use super::cursor::{Checked, Cursor, reported};
+use super::element_checks::Bounds;
+use super::lattice::logical_dims;
+use super::{Coordset, CoordsetKind, Elements, Lattice, Shape};
+use crate::blueprint::{Node, Object};
+use crate::error::{Error, Result};
+use crate::exec::Executor;
+
+/// How a [`Topology`] gives its elements. It displays as Conduit's name, such as `uniform`. Host only.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum TopologyKind {
+    /// One for each point.
+    Points,
+    /// The cells of a uniform coordset.
+    Uniform,
+    /// The cells of a rectilinear coordset.
+    Rectilinear,
+    /// The cells of a grid of explicit points.
+    Structured,
+    /// One by one.
+    Unstructured,
+}
+
+const KINDS: [(&str, TopologyKind); 5] = [
+    ("points", TopologyKind::Points),
+    ("uniform", TopologyKind::Uniform),
+    ("rectilinear", TopologyKind::Rectilinear),
+    ("structured", TopologyKind::Structured),
+    ("unstructured", TopologyKind::Unstructured),
+];
+
+impl std::fmt::Display for TopologyKind {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(KINDS[*self as usize].0)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Form<'a> {
+    Points,
+    Grid { points: Lattice, rank: usize },
+    Unstructured { elements: Box<Elements<'a>>, subelements: Option<Box<Elements<'a>>> },
+}
+
+/// A topology and its coordset, both known to be valid. It is what transforms take and give. Host only.
+///
+/// It shares its leaves with the tree that it came from. Writing to the tree afterwards copies them, and leaves the
+/// topology as it was.
+#[derive(Clone, Debug)]
+pub struct Topology<'a> {
+    name: String,
+    pub(crate) node: Node<'a>,
+    kind: TopologyKind,
+    coordset: Coordset<'a>,
+    pub(crate) form: Form<'a>,
+}
+
+impl<'a> Topology<'a> {
+    /// Checks `topologies/<name>` of a domain, and its coordset. Arrays are checked where `exec` runs.
+    ///
+    /// # Errors
+    ///
+    /// The first problem that [`verify`](super::verify) would find in them.
+    pub fn new(exec: &impl Executor, domain: &Node<'a>, name: &str) -> Result<Self> {
+        reported(|| {
+            let domain = Cursor::root(domain);
+            let at = domain.child("topologies")?.child(name)?;
+            let coordset = Coordset::check(&domain.child("coordsets")?.child(at.child("coordset")?.text()?)?)?;
+            Self::check(exec, &at, coordset)
+        })
+    }
+
+    pub(super) fn check(exec: &impl Executor, at: &Cursor<'_, 'a>, coordset: Coordset<'a>) -> Checked<Self> {
+        let kind = at.child("type")?.one_of(&KINDS)?;
+        let needs = |wanted, name| match coordset.kind() == wanted {
+            true => Ok(()),
+            false => at.child("coordset")?.refuse(format_args!("a {kind} topology needs {name} coordset")),
+        };
+        match kind {
+            TopologyKind::Uniform => needs(CoordsetKind::Uniform, "a uniform")?,
+            TopologyKind::Rectilinear => needs(CoordsetKind::Rectilinear, "a rectilinear")?,
+            TopologyKind::Structured => needs(CoordsetKind::Explicit, "an explicit")?,
+            TopologyKind::Points | TopologyKind::Unstructured => {}
+        }
+        if let Some(origin) = at.optional("elements").and_then(|elements| elements.optional("origin")) {
+            origin.members()?.iter().try_for_each(|entry| entry.integer().map(drop))?;
+        }
+        let form = match kind {
+            TopologyKind::Points => Form::Points,
+            TopologyKind::Structured => check_structured(&at.child("elements")?.child("dims")?, &coordset)?,
+            TopologyKind::Unstructured => check_unstructured(exec, at, coordset.len())?,
+            _ => Form::Grid { points: Lattice::dense(coordset.dims()), rank: coordset.dims().len() },
+        };
+        Ok(Self { name: at.name().into(), node: at.node.clone(), kind, coordset, form })
+    }
+
+    /// What a transform makes of this topology. `node` has all but the type and the coordset's name.
+    pub(crate) fn derive(&self, kind: TopologyKind, coordset: Coordset<'a>, form: Form<'a>, node: &Node<'a>) -> Self {
+        let head = [("type", kind.to_string().into()), ("coordset", coordset.name().into())];
+        let rest = node.children().filter(|(name, _)| name != "type" && name != "coordset");
+        let node = head
+            .into_iter()
+            .map(|(name, text)| (name.into(), text))
+            .chain(rest.map(|(name, child)| (name, child.clone())));
+        Self { name: self.name.clone(), node: node.collect(), kind, coordset, form }
+    }
+
+    pub(crate) fn derive_unstructured(
+        &self,
+        coordset: Coordset<'a>,
+        elements: Elements<'a>,
+        subelements: Option<Elements<'a>>,
+    ) -> Self {
+        let mut node = Object::from_iter([("elements", elements.to_node())]);
+        subelements.iter().for_each(|faces| _ = node.insert("subelements", faces.to_node()));
+        let form = Form::Unstructured { elements: elements.into(), subelements: subelements.map(Box::new) };
+        self.derive(TopologyKind::Unstructured, coordset, form, &node.into())
+    }
+
+    /// Its name in the domain that it, or its source, came from.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// How it gives its elements.
+    pub fn kind(&self) -> TopologyKind {
+        self.kind
+    }
+
+    /// Its points.
+    pub fn coordset(&self) -> &Coordset<'a> {
+        &self.coordset
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        match &self.form {
+            Form::Points => self.coordset.len(),
+            Form::Grid { .. } => self.dims().iter().product(),
+            Form::Unstructured { elements, .. } => elements.len(),
+        }
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The number of cells along each axis of a grid. Other topologies have no axes.
+    pub fn dims(&self) -> Vec<usize> {
+        let Form::Grid { points, rank } = self.form else { return Vec::new() };
+        points.extent[..rank].iter().map(|points| points.saturating_sub(1)).collect()
+    }
+
+    /// The highest dimension of an element, from 0 for points to 3.
+    pub fn dimension(&self) -> usize {
+        match &self.form {
+            Form::Points => 0,
+            Form::Grid { rank, .. } => *rank,
+            Form::Unstructured { elements, .. } => {
+                elements.shapes().into_iter().map(Shape::dimension).max().unwrap_or(0)
+            }
+        }
+    }
+
+    /// The elements, if it is unstructured.
+    pub fn elements(&self) -> Option<&Elements<'a>> {
+        if let Form::Unstructured { elements, .. } = &self.form { Some(elements) } else { None }
+    }
+
+    /// The faces that its polyhedra list.
+    pub fn subelements(&self) -> Option<&Elements<'a>> {
+        if let Form::Unstructured { subelements, .. } = &self.form { subelements.as_deref() } else { None }
+    }
+
+    /// The tree to put at `topologies/<name>`, in a domain where its coordset has this name. It shares the leaves.
+    pub fn to_node(&self, coordset: &str) -> Node<'a> {
+        let mut node = self.node.clone();
+        node.set("coordset", coordset).expect("a topology is an object");
+        node
+    }
+
+    /// The error of a transform that cannot take this topology.
+    pub(crate) fn unfit(&self, transform: &str, reason: impl std::fmt::Display) -> Error {
+        Error::invalid(format!("{transform}: topologies/{} {reason}", self.name))
+    }
+}
+
+fn check_structured<'a>(at: &Cursor<'_, 'a>, coordset: &Coordset<'a>) -> Checked<Form<'a>> {
+    let (cells, axes, len) = (logical_dims(at)?, coordset.axes().len(), coordset.len());
+    let (dims, rank) = (Vec::from_iter(cells.iter().map(|cells| cells + 1)), cells.len());
+    if rank > axes {
+        return at.refuse(format_args!("has {rank} axes, but the coordset has {axes}"));
+    }
+    let needed = dims.iter().fold(1_usize, |points, &along| points.saturating_mul(along));
+    let strided = if needed <= len { Lattice::strided(at, &dims, len)? } else { None };
+    if strided.is_none() && needed != len {
+        return at.refuse(format_args!("{cells:?} cells need {needed} points, but the coordset has {len}"));
+    }
+    Ok(Form::Grid { points: strided.unwrap_or_else(|| Lattice::dense(&dims)), rank })
+}
+
+fn check_unstructured<'a>(exec: &impl Executor, at: &Cursor<'_, 'a>, points: usize) -> Checked<Form<'a>> {
+    let cells = at.child("elements")?;
+    let faces = match cells.child("shape")?.text()? {
+        "polyhedral" => Some(at.child("subelements")?),
+        "mixed" => at.optional("subelements"),
+        _ => None,
+    };
+    let check_faces = |faces: Cursor<'_, 'a>| {
+        let shape = faces.child("shape")?;
+        let allowed: &[_] =
+            if cells.child("shape")?.text()? == "mixed" { &["polygonal", "mixed"] } else { &["polygonal"] };
+        shape.one_of(&Vec::from_iter(allowed.iter().map(|&name| (name, ()))))?;
+        let checked = Elements::check(exec, &faces, Bounds { points, faces: 0 })?;
+        match checked.shapes().into_iter().find(|shape| shape.dimension() != 2) {
+            Some(odd) => faces.child("shape_map")?.refuse(format_args!("a {odd} element cannot be a face")),
+            None => Ok(Box::new(checked)),
+        }
+    };
+    let subelements = faces.map(check_faces).transpose()?;
+    let bounds = Bounds { points, faces: subelements.as_ref().map_or(0, |faces| faces.len()) };
+    Ok(Form::Unstructured { elements: Elements::check(exec, &cells, bounds)?.into(), subelements })
+}

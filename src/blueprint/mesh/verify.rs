@@ -1,0 +1,123 @@
+//! Checking a whole mesh, with the checks that make its typed parts.
+
+use super::cursor::{Checked, Cursor, Failure, reported};
+use super::{Coordset, Field, Report, Topology};
+use crate::blueprint::Node;
+use crate::error::Result;
+use crate::exec::Executor;
+use std::collections::HashMap;
+
+/// Checks a mesh of one domain or many. Arrays are checked where `exec` runs, and only verdicts reach the host. Host only.
+///
+/// Beyond Conduit's rules, it checks whatever a loop relies on: every index, size, offset and length.
+/// `docs/blueprint.md` lists the rules.
+///
+/// ```
+/// use dualview::blueprint::{self, Node};
+///
+/// let mut mesh = Node::default();
+/// mesh.set("coordsets/coords/type", "uniform")?;
+/// mesh.set("coordsets/coords/dims/i", -3)?;
+/// let report = blueprint::verify(&dualview::Serial, &mesh)?;
+/// assert_eq!(report.problems()[0].to_string(), "coordsets/coords/dims/i: -3 is negative");
+/// assert_eq!(report.problems()[1].to_string(), "topologies: is missing");
+/// # Ok::<(), dualview::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// Only if a check could not be made, as when memory runs out. A bad mesh is an `Ok` report.
+pub fn verify(exec: &impl Executor, mesh: &Node<'_>) -> Result<Report> {
+    let mut report = Report::default();
+    for domain in report.note(domains_of(mesh))?.unwrap_or_default() {
+        report.check_domain(exec, &domain)?;
+    }
+    Ok(report)
+}
+
+/// The domains of a mesh: the node itself if it has `coordsets`, or else its children. Host only.
+///
+/// # Errors
+///
+/// If the node is text or numbers.
+pub fn domains<'n, 'a>(mesh: &'n Node<'a>) -> Result<Vec<&'n Node<'a>>> {
+    Ok(reported(|| domains_of(mesh))?.iter().map(|domain| domain.node).collect())
+}
+
+pub(crate) fn domains_of<'n, 'a>(mesh: &'n Node<'a>) -> Checked<Vec<Cursor<'n, 'a>>> {
+    let root = Cursor::root(mesh);
+    match mesh {
+        Node::Text(_) | Node::Leaf(_) => root.expected("a domain, or an object or list of domains"),
+        // A domain that lacks its coordsets should be told so.
+        _ if mesh.child("coordsets").or(mesh.child("topologies")).is_some() => Ok(vec![root]),
+        _ => Ok(root.children()),
+    }
+}
+
+/// The members of a group that every domain needs.
+fn required<'n, 'a>(domain: &Cursor<'n, 'a>, group: &str) -> Checked<Vec<Cursor<'n, 'a>>> {
+    let group = domain.child(group)?;
+    let members = group.members()?;
+    if members.is_empty() { group.refuse("is empty") } else { Ok(members) }
+}
+
+/// The part that the text at `link` names.
+fn follow<'p, T>(link: Cursor<'_, '_>, group: &str, parts: &'p HashMap<String, Option<T>>) -> Checked<&'p T> {
+    let name = link.text()?;
+    match parts.get(name) {
+        Some(Some(part)) => Ok(part),
+        Some(None) => link.refuse(format_args!("{group}/{name} is not valid")),
+        None => link.refuse(format_args!("{group}/{name} is missing")),
+    }
+}
+
+fn check_state(state: &Cursor<'_, '_>) -> Checked<()> {
+    state.members()?.iter().try_for_each(|entry| match entry.name() {
+        "time" => entry.number().map(drop),
+        "cycle" | "domain_id" => entry.integer().map(drop),
+        _ => Ok(()),
+    })
+}
+
+impl Report {
+    fn note<T>(&mut self, outcome: Checked<T>) -> Result<Option<T>> {
+        match outcome {
+            Ok(part) => return Ok(Some(part)),
+            Err(Failure::Mesh(problem)) => self.problems.push(problem),
+            Err(Failure::Other(error)) => return Err(error),
+        }
+        Ok(None)
+    }
+
+    fn check_each<'n, 'a, T>(
+        &mut self,
+        parts: Checked<Vec<Cursor<'n, 'a>>>,
+        check: impl Fn(&Cursor<'n, 'a>) -> Checked<T>,
+    ) -> Result<HashMap<String, Option<T>>> {
+        let mut checked = HashMap::new();
+        for at in self.note(parts)?.unwrap_or_default() {
+            let part = self.note(check(&at))?;
+            self.passed.extend(part.is_some().then(|| at.steps.clone()));
+            checked.insert(at.name().into(), part);
+        }
+        Ok(checked)
+    }
+
+    fn check_domain(&mut self, exec: &impl Executor, domain: &Cursor<'_, '_>) -> Result<()> {
+        if !matches!(domain.node, Node::Object(_)) {
+            return self.note(domain.expected::<()>("a domain")).map(drop);
+        }
+        let coordsets = self.check_each(required(domain, "coordsets"), Coordset::check)?;
+        let topologies = self.check_each(required(domain, "topologies"), |at| {
+            Topology::check(exec, at, follow(at.child("coordset")?, "coordsets", &coordsets)?.clone())
+        })?;
+        self.check_each(domain.optional("fields").map_or(Ok(Vec::new()), |fields| fields.members()), |at| {
+            // Values for each material, which only the matset gives a meaning.
+            if at.optional("matset").is_some() && at.optional("topology").and(at.optional("values")).is_none() {
+                return Ok(());
+            }
+            Field::check(at, follow(at.child("topology")?, "topologies", &topologies)?).map(drop)
+        })?;
+        self.check_each(Ok(Vec::from_iter(domain.optional("state"))), check_state).map(drop)
+    }
+}

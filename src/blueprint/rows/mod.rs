@@ -1,0 +1,11 @@
+//! Ragged arrays of ids, and the few parallel steps on them that every transform is made of.
+
+mod id;
+mod numbering;
+mod partition;
+mod relation;
+
+pub(super) use id::{Id, Ids, Word, ramp, too_narrow, with_ids};
+pub(super) use numbering::{sorted_four, sorted_head};
+pub(super) use partition::{Extent, Partition};
+pub(super) use relation::Rows;

@@ -1,0 +1,187 @@
+//! Any transform on a whole mesh.
+
+use super::strided::in_plain_order;
+use super::{Generated, degrade::degrade};
+use crate::blueprint::mesh::{domains_of, reported};
+use crate::blueprint::place::settled;
+use crate::blueprint::{self, Field, Node, Object, Topology, TopologyKind};
+use crate::error::{Error, Result};
+use crate::exec::Executor;
+use std::fmt;
+use std::str::FromStr;
+
+/// What [`convert`] makes. It parses from, and displays as, Conduit's name: `polytopal`, `generate_faces` and so on.
+/// Host only.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Target {
+    Uniform,
+    Rectilinear,
+    Structured,
+    #[default]
+    Unstructured,
+    Polytopal,
+    Points,
+    Lines,
+    Faces,
+    Centroids,
+    Sides,
+    Corners,
+}
+
+/// In the order of the variants.
+const TARGETS: [(&str, Target); 11] = [
+    ("uniform", Target::Uniform),
+    ("rectilinear", Target::Rectilinear),
+    ("structured", Target::Structured),
+    ("unstructured", Target::Unstructured),
+    ("polytopal", Target::Polytopal),
+    ("generate_points", Target::Points),
+    ("generate_lines", Target::Lines),
+    ("generate_faces", Target::Faces),
+    ("generate_centroids", Target::Centroids),
+    ("generate_sides", Target::Sides),
+    ("generate_corners", Target::Corners),
+];
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(TARGETS[*self as usize].0)
+    }
+}
+
+impl FromStr for Target {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let unknown =
+            || Error::invalid(format!("{name:?} is not one of {}", TARGETS.map(|target| target.0).join(", ")));
+        TARGETS.iter().find(|target| target.0 == name).map(|target| target.1).ok_or_else(unknown)
+    }
+}
+
+/// What [`convert`] is to do. A [`Target`] alone converts into it. Host only.
+#[derive(Clone, Debug, Default)]
+pub struct ConvertOptions {
+    target: Target,
+    topology: Option<String>,
+    degrades: bool,
+}
+
+impl From<Target> for ConvertOptions {
+    fn from(target: Target) -> Self {
+        Self { target, ..Self::default() }
+    }
+}
+
+impl ConvertOptions {
+    /// Takes the topology of this name in each domain, instead of the first.
+    pub fn with_topology(self, name: impl Into<String>) -> Self {
+        Self { topology: Some(name.into()), ..self }
+    }
+
+    /// With [`Target::Unstructured`], turns polygons or polyhedra into a fixed shape if they all have it.
+    pub fn with_degraded_polytopes(self, degrades: bool) -> Self {
+        Self { degrades, ..self }
+    }
+}
+
+/// The result of [`convert`]. For several domains, both trees are lists in their order. Host only.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Converted<'a> {
+    /// The topology and its coordset under their source names, and `state`. The targets that keep the elements also carry
+    /// over that topology's fields, matsets and adjsets.
+    pub mesh: Node<'a>,
+    /// `s2dmap` and `d2smap`, for the targets that generate elements.
+    pub maps: Node<'a>,
+}
+
+/// Transforms one topology of each domain. A grid goes through `unstructured` on its way to a later target.
+///
+/// Arrays that do not change are shared with the source. [`Node::detach`] ends a borrow, as Conduit's option `copy` does.
+///
+/// # Errors
+///
+/// If a part of the mesh that is used is not valid, if the target is less explicit than the source, and as that target's
+/// transform.
+pub fn convert<'a>(exec: &impl Executor, mesh: &Node<'a>, options: impl Into<ConvertOptions>) -> Result<Converted<'a>> {
+    let (options, mut all) = (options.into(), Vec::new());
+    for domain in reported(|| domains_of(mesh))? {
+        let blame = |error: Error| if domain.path().is_empty() { error } else { error.about(domain.path()) };
+        all.push(convert_domain(exec, domain.node, &options).map_err(blame)?);
+    }
+    if all.len() == 1 {
+        return Ok(all.remove(0));
+    }
+    let (meshes, maps) = all.into_iter().map(|domain| (domain.mesh, domain.maps)).unzip();
+    Ok(Converted { mesh: Node::List(meshes), maps: Node::List(maps) })
+}
+
+fn convert_domain<'a>(exec: &impl Executor, domain: &Node<'a>, options: &ConvertOptions) -> Result<Converted<'a>> {
+    let first = || Some(domain.child("topologies")?.children().next()?.0.into_owned());
+    let name =
+        options.topology.clone().or_else(first).ok_or_else(|| Error::bad_data("topologies: is missing or empty"))?;
+    let source = Topology::new(exec, domain, &name)?;
+    let unstructured = || blueprint::to_unstructured(exec, &source);
+    let generated =
+        |Generated { topology, s2dmap, d2smap }| (topology, Node::from_iter([("s2dmap", s2dmap), ("d2smap", d2smap)]));
+    let (topology, maps) = match options.target {
+        Target::Uniform if source.kind() == TopologyKind::Uniform => (source.clone(), Node::Empty),
+        Target::Uniform => {
+            return Err(
+                source.unfit("convert", format_args!("is of type {}, which cannot become uniform", source.kind()))
+            );
+        }
+        Target::Rectilinear => (blueprint::to_rectilinear(exec, &source)?, Node::Empty),
+        Target::Structured => (blueprint::to_structured(exec, &source)?, Node::Empty),
+        Target::Unstructured if options.degrades => (degrade(exec, &unstructured()?)?, Node::Empty),
+        Target::Unstructured => (unstructured()?, Node::Empty),
+        Target::Polytopal => (blueprint::to_polytopal(exec, &unstructured()?)?, Node::Empty),
+        Target::Points => generated(blueprint::generate_points(exec, &unstructured()?)?),
+        Target::Lines => generated(blueprint::generate_lines(exec, &unstructured()?)?),
+        Target::Faces => generated(blueprint::generate_faces(exec, &unstructured()?)?),
+        Target::Centroids => generated(blueprint::generate_centroids(exec, &unstructured()?)?),
+        Target::Sides => generated(blueprint::generate_sides(exec, &unstructured()?)?),
+        Target::Corners => generated(blueprint::generate_corners(exec, &unstructured()?)?),
+    };
+    let coordset = topology.coordset();
+    let mut mesh = Object::from_iter(domain.child("state").map(|state| ("state", state.clone())));
+    mesh.insert("coordsets", Node::from_iter([(coordset.name(), coordset.to_node())]));
+    mesh.insert("topologies", Node::from_iter([(name, topology.to_node(coordset.name()))]));
+    if matches!(maps, Node::Empty) {
+        carry_over(exec, domain, [&source, &topology], &mut mesh)?;
+    }
+    Ok(Converted { mesh: mesh.into(), maps })
+}
+
+/// Adds what lies on the source topology.
+fn carry_over<'a>(
+    exec: &impl Executor,
+    domain: &Node<'a>,
+    [source, result]: [&Topology<'a>; 2],
+    mesh: &mut Object<'a>,
+) -> Result<()> {
+    let those = |group, is_wanted: &dyn Fn(&Node<'a>) -> bool| {
+        let parts = domain.child(group).into_iter().flat_map(Node::children);
+        Object::from_iter(parts.filter(|(_, part)| is_wanted(part)).map(|(name, part)| (name, part.clone())))
+    };
+    let is_on_source = |part: &Node<'_>| part.text("topology") == Ok(source.name());
+    let (matsets, adjsets) = (those("matsets", &is_on_source), those("adjsets", &is_on_source));
+    let is_on_matset = |field: &Node<'_>| field.text("matset").is_ok_and(|name| matsets.get(name).is_some());
+    let mut fields = those("fields", &|field| is_on_source(field) || is_on_matset(field));
+    for field in Field::all(domain, source)? {
+        if field.reordering.is_some() && result.kind() == TopologyKind::Unstructured {
+            let cost = (field.components()[0].len(), 3);
+            let plain = settled(exec, &[&field.to_node()], cost, |exec| in_plain_order(exec, &field))?;
+            fields.insert(field.name(), plain.to_node());
+        }
+    }
+    for (group, parts) in [("fields", fields), ("matsets", matsets), ("adjsets", adjsets)] {
+        if !parts.is_empty() {
+            mesh.insert(group, parts);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,130 @@
+//! Polygons and polyhedra as the fixed shape that they all have, if there is one.
+
+use super::cells::Cells;
+use super::job::{Job, Needs, With};
+use super::side_fields::triple_product;
+use crate::blueprint::mesh::Solid;
+use crate::blueprint::rows::{Id, Ids, Partition, Rows, Word, sorted_four, sorted_head, with_ids};
+use crate::blueprint::{Shape, Topology};
+use crate::error::Result;
+use crate::prelude::*;
+
+/// The topology itself, unless all its elements are of one fixed shape.
+pub(super) fn degrade<'a>(exec: &impl Executor, topology: &Topology<'a>) -> Result<Topology<'a>> {
+    fn steps<'a>(job: Job<'_, 'a>) -> Result<Topology<'a>> {
+        if !matches!(job.source_elements().shape(), Shape::Polygonal | Shape::Polyhedral) {
+            return Ok(job.source.clone());
+        }
+        with_ids!(job.is_narrow(), |I| degraded::<I>(job))
+    }
+    Needs { name: "convert", generates: false, dimension: 0, passes: 32 }.run(exec, topology, steps)
+}
+
+fn degraded<'a, I: Id>(job: Job<'_, 'a>) -> Result<Topology<'a>> {
+    let cells = Cells::<I>::of(job)?;
+    let (extent, mut found) = (cells.rows.parts.extent, None);
+    if let Some(faces) = &cells.subelements {
+        for shape in [Shape::Tet, Shape::Pyramid, Shape::Wedge, Shape::Hex] {
+            let solid = shape.solid();
+            if found.is_none() && extent.is_uniform() && extent.longest == solid.faces {
+                found = as_solids(job, &cells.rows.values, faces, shape)?.map(|rows| (shape, rows));
+            }
+        }
+    } else if extent.is_uniform() {
+        let shape = [Shape::Tri, Shape::Quad].into_iter().find(|shape| shape.points() == Some(extent.longest));
+        found = shape.map(|shape| (shape, cells.rows));
+    }
+    let Some((shape, rows)) = found else { return Ok(job.source.clone()) };
+    Ok(job.source.derive_unstructured(job.source.coordset().clone(), job.elements(shape, rows, With::Nothing)?, None))
+}
+
+/// The connectivity, if every polyhedron has this shape. A stored face may point either way, so the coordinates say
+/// which way round the base goes.
+fn as_solids<'a, I: Id>(
+    job: Job<'_, 'a>,
+    listed: &DualSlice<I, 1>,
+    faces: &Rows<'a, I>,
+    shape: Shape,
+) -> Result<Option<Rows<'a, I>>> {
+    let (exec, solid, width) = (job.exec, shape.solid(), shape.points().unwrap_or(0));
+    let [x, y, z] = job.source.coordset().values() else { return Ok(None) };
+    let (x, y, z) = (x.accessor::<f64>(exec)?, y.accessor::<f64>(exec)?, z.accessor::<f64>(exec)?);
+    let Rows { values, parts: Partition { extent, offsets } } = faces;
+    let (len, base) = (listed.len() / solid.faces, usize::from(solid.sizes[0]));
+    let mut connectivity = I::array("connectivity", len * width)?;
+    let all_fit = parallel_reduce!(
+        exec,
+        0..len,
+        All,
+        name("degrade"),
+        read(listed, values, offsets, x, y, z),
+        write(connectivity),
+        |cell| {
+            let mut rings = [(0_usize, 0_usize); 6];
+            for face in 0..solid.faces {
+                rings[face] = extent.span(offsets, listed[solid.faces * cell + face].index());
+            }
+            let mut points = from_base(values, rings, base);
+            if triple_product(x, y, z, [points[0], points[1], points[base - 1], points[base]]) > 0.0 {
+                points.swap(1, base - 1);
+                points.swap(base + 1, 2 * base - 1);
+            }
+            for k in 0..width {
+                connectivity[width * cell + k] = I::of(points[k]);
+            }
+            has_faces(values, rings, solid, points)
+        }
+    )?;
+    Ok(all_fit.then(|| Rows::uniform(Ids::of_bits(connectivity), width)))
+}
+
+/// The first ring of `base` points, turned inward, and then the point across from each along an edge. Those of an apex are
+/// all one.
+#[kernel]
+fn from_base<I: Word>(values: View<I, 1>, rings: [(usize, usize); 6], base: usize) -> [usize; 8] {
+    let mut points = [values[rings[0].0].index(); 8];
+    for face in (0..6).rev() {
+        let (start, end) = rings[face];
+        for k in 0..if end - start == base { base } else { 0 } {
+            points[k] = values[start + (base - k) % base].index();
+        }
+    }
+    for (start, end) in rings {
+        for at in start..end.min(start + 4) {
+            let edge = [values[at].index(), values[if at + 1 < end { at + 1 } else { start }].index()];
+            let mut places = [base; 2];
+            for (k, point) in points.into_iter().enumerate() {
+                for n in 0..2 {
+                    if k < base && point == edge[n] {
+                        places[n] = k;
+                    }
+                }
+            }
+            for n in 0..2 {
+                if places[n] < base && places[1 - n] == base {
+                    points[base + places[n]] = edge[1 - n];
+                }
+            }
+        }
+    }
+    points
+}
+
+/// Whether the solid on these points has distinct faces, each of which is one of the rings.
+#[kernel]
+fn has_faces<I: Word>(values: View<I, 1>, rings: [(usize, usize); 6], solid: Solid, points: [usize; 8]) -> bool {
+    let mut matched = 0_u32;
+    for face in 0..solid.faces {
+        let (size, mut wanted) = (usize::from(solid.sizes[face]), [usize::MAX; 4]);
+        for k in 0..size {
+            wanted[k] = points[usize::from(solid.positions[face][k])];
+        }
+        for (ring, (start, end)) in rings.into_iter().enumerate() {
+            if end - start == size && sorted_head(values, start, end) == sorted_four(wanted) {
+                matched |= 1 << ring;
+                break;
+            }
+        }
+    }
+    matched.count_ones() as usize == solid.faces
+}

@@ -1,0 +1,165 @@
+//! Grids in a more explicit form. Points and cells keep their numbers.
+
+use super::job::{Job, With, widest_integer};
+use super::points::float_leaf;
+use crate::algorithms::Scalar;
+use crate::blueprint::axes::LOGICAL;
+use crate::blueprint::mesh::{Form, Lattice, Ticks};
+use crate::blueprint::place::{Here, settled};
+use crate::blueprint::rows::{Id, Ids, Rows, with_ids};
+use crate::blueprint::tree::with_type;
+use crate::blueprint::{Accessor, Coordset, CoordsetKind, DType, Leaf, Node, Shape, Topology, TopologyKind};
+use crate::error::{Error, Result};
+use crate::prelude::*;
+
+/// A uniform coordset with an array for each axis. A rectilinear one is returned as it is.
+///
+/// # Errors
+///
+/// If it is explicit.
+pub fn coordset_to_rectilinear<'a>(exec: &impl Executor, coordset: &Coordset<'a>) -> Result<Coordset<'a>> {
+    settled(exec, &[], (coordset.dims().iter().sum(), 1), |exec| rectilinear(exec, coordset))
+}
+
+/// A coordset with a value for each point on each axis, i fastest. An explicit one is returned as it is.
+pub fn coordset_to_explicit<'a>(exec: &impl Executor, coordset: &Coordset<'a>) -> Result<Coordset<'a>> {
+    settled(exec, &[], (coordset.len(), 3), |exec| explicit(exec, coordset))
+}
+
+/// A uniform topology and its coordset as rectilinear ones. A rectilinear one is returned as it is.
+///
+/// # Errors
+///
+/// If it is neither.
+pub fn to_rectilinear<'a>(exec: &impl Executor, topology: &Topology<'a>) -> Result<Topology<'a>> {
+    check_order(topology, TopologyKind::Rectilinear)?;
+    let coordset = coordset_to_rectilinear(exec, topology.coordset())?;
+    Ok(topology.derive(TopologyKind::Rectilinear, coordset, topology.form.clone(), &topology.node))
+}
+
+/// A uniform or rectilinear topology as a structured one, on an explicit coordset. A structured one is returned as it is.
+///
+/// # Errors
+///
+/// If it is none of these, or has no points.
+pub fn to_structured<'a>(exec: &impl Executor, topology: &Topology<'a>) -> Result<Topology<'a>> {
+    check_order(topology, TopologyKind::Structured)?;
+    if topology.kind() == TopologyKind::Structured {
+        return Ok(topology.clone());
+    }
+    if topology.coordset().is_empty() {
+        return Err(topology.unfit("to_structured", "has an axis of no points, which no count of cells stands for"));
+    }
+    let count = |cells: usize| {
+        let dtype = widest_integer(&[&topology.node]);
+        with_type!(dtype, |T| match cells.cast::<T>() {
+            narrow if narrow.cast::<usize>() == cells => Leaf::from(narrow),
+            _ => Leaf::from(cells as i64),
+        })
+    };
+    let mut node = Node::default();
+    node.set("elements/dims", Node::from_iter(LOGICAL.into_iter().zip(topology.dims().into_iter().map(count))))?;
+    Ok(topology.derive(
+        TopologyKind::Structured,
+        coordset_to_explicit(exec, topology.coordset())?,
+        topology.form.clone(),
+        &node,
+    ))
+}
+
+/// The cells of a grid as lines, quads or hexes, on an explicit coordset. An unstructured topology keeps its elements.
+///
+/// # Errors
+///
+/// If it is of type `points`.
+pub fn to_unstructured<'a>(exec: &impl Executor, topology: &Topology<'a>) -> Result<Topology<'a>> {
+    check_order(topology, TopologyKind::Unstructured)?;
+    settled(exec, &[], (topology.coordset().len(), 8), |exec| unstructured(exec, topology))
+}
+
+fn check_order(topology: &Topology<'_>, target: TopologyKind) -> Result<()> {
+    let kind = topology.kind();
+    if kind == TopologyKind::Points || kind as u8 > target as u8 {
+        return Err(
+            topology.unfit(&format!("to_{target}"), format_args!("is of type {kind}, which cannot become {target}"))
+        );
+    }
+    Ok(())
+}
+
+fn rectilinear<'a>(exec: &Here<'_>, coordset: &Coordset<'a>) -> Result<Coordset<'a>> {
+    let axis = |(&Ticks { origin, spacing }, (&len, label)): (&Ticks, (&usize, &&str))| {
+        let mut values = DualView::zeros(label, [len])?;
+        parallel_for!(exec, 0..len, name("ticks"), write(values), |n| values[n] = origin + n as f64 * spacing)?;
+        float_leaf(exec, values, coordset.float_type())
+    };
+    match coordset.kind() {
+        CoordsetKind::Uniform => {
+            let axes = coordset.ticks.iter().zip(coordset.dims().iter().zip(coordset.axes())).map(axis);
+            Ok(coordset.with_values(CoordsetKind::Rectilinear, axes.collect::<Result<_>>()?))
+        }
+        CoordsetKind::Rectilinear => Ok(coordset.clone()),
+        CoordsetKind::Explicit => Err(Error::invalid(format!(
+            "coordset_to_rectilinear: coordsets/{} is explicit, which cannot become rectilinear",
+            coordset.name()
+        ))),
+    }
+}
+
+fn explicit<'a>(exec: &Here<'_>, coordset: &Coordset<'a>) -> Result<Coordset<'a>> {
+    fn spread<'a, T: Id>(exec: &Here<'_>, ticks: Leaf<'_>, points: Lattice, axis: usize) -> Result<Leaf<'a>> {
+        let ([ni, nj, nk], ticks) = (points.extent, Accessor::<T>::of_bits(ticks));
+        let mut values = DualView::zeros(ticks.label(), [nk, nj, ni])?;
+        parallel_for!(exec, values.range(), name("spread ticks"), read(ticks), write(values), |[k, j, i]| {
+            values[[k, j, i]] = ticks[if axis == 0 {
+                i
+            } else if axis == 1 {
+                j
+            } else {
+                k
+            }];
+        })?;
+        Ok(values.into())
+    }
+    if coordset.kind() == CoordsetKind::Explicit {
+        return Ok(coordset.clone());
+    }
+    let (points, dtype) = (Lattice::dense(coordset.dims()), coordset.float_type());
+    let axis = |(axis, ticks): (usize, &Leaf<'a>)| {
+        let spread = if dtype == DType::Float32 { spread::<u32> } else { spread::<u64> };
+        Ok(spread(exec, float_leaf(exec, ticks.clone(), dtype)?, points, axis)?.retyped(dtype))
+    };
+    let values = rectilinear(exec, coordset)?.values().iter().enumerate().map(axis).collect::<Result<_>>()?;
+    Ok(coordset.with_values(CoordsetKind::Explicit, values))
+}
+
+fn unstructured<'a>(exec: &Here<'_>, source: &Topology<'a>) -> Result<Topology<'a>> {
+    let coordset = explicit(exec, source.coordset())?;
+    let Form::Grid { points, rank } = source.form else {
+        return Ok(source.derive(TopologyKind::Unstructured, coordset, source.form.clone(), &source.node));
+    };
+    let job = Job { exec, name: "to_unstructured", source, integer: widest_integer(&[&source.node]) };
+    let ([i, j, k], cells) = (points.strides, Lattice { extent: Lattice::dense(&source.dims()).extent, ..points });
+    // With no cells, the strides were not checked against anything.
+    let steps = if cells.len() == 0 { [0; 8] } else { [0, i, i + j, j, k, i + k, i + j + k, j + k] };
+    let (shape, steps) = ([Shape::Line, Shape::Quad, Shape::Hex][rank - 1], &steps[..1 << rank]);
+    let elements = with_ids!(job.is_narrow(), |I| numbers_in::<I>(exec, cells, steps).and_then(|ids| job.elements(
+        shape,
+        Rows::uniform(ids, steps.len()),
+        With::Nothing
+    )))?;
+    Ok(source.derive_unstructured(coordset, elements, None))
+}
+
+/// For each entry of a lattice, i fastest, its number plus each of at most eight steps.
+pub(super) fn numbers_in<'a, I: Id>(exec: &Here<'_>, lattice: Lattice, steps: &[usize]) -> Result<Ids<'a, I>> {
+    let (Lattice { extent: [ni, nj, nk], first, strides }, width) = (lattice, steps.len());
+    let steps: [usize; 8] = std::array::from_fn(|n| steps.get(n).copied().unwrap_or(0));
+    let mut ids = DualView::zeros("connectivity", [nk, nj, ni, width])?;
+    parallel_for!(exec, [0..nk, 0..nj, 0..ni], name("grid cells"), write(ids), |[k, j, i]| {
+        for n in 0..width {
+            ids[[k, j, i, n]] = I::of(first + i * strides[0] + j * strides[1] + k * strides[2] + steps[n]);
+        }
+    })?;
+    Ok(Ids::<I>::of_bits(ids))
+}

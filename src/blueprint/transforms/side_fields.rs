@@ -1,0 +1,216 @@
+//! Fields carried from elements to their sides.
+
+use super::cells::rows_of;
+use super::job::{Generated, Job, Needs, integer_leaf};
+use super::points::{Mean, NewPoints};
+use super::strided::{gathered, in_plain_order};
+use crate::blueprint::rows::{Id, Ids, Partition, Rows, with_ids};
+use crate::blueprint::{Association, DType, Field, Leaf, Node, Object, Shape, Topology};
+use crate::error::{Error, Result};
+use crate::prelude::*;
+use std::cell::OnceCell;
+
+const NAME: &str = "map_fields_to_sides";
+
+/// The `fields` of a domain for the sides that [`generate_sides`](super::generate_sides) made of `source`.
+///
+/// | field | on the sides |
+/// |---|---|
+/// | by element | the element's value, in its type |
+/// | by element, volume dependent | the side's share by volume, and the field `volume` is added |
+/// | by vertex | at a new point, the mean over the source points that share a side with it |
+///
+/// Each component is mapped on its own. `original_element_ids` and `original_vertex_ids` are always added, unless a field
+/// has such a name. Every name gets the `prefix`, and every field's `topology` is the source's name.
+///
+/// # Errors
+///
+/// If a field has a basis, is by vertex and volume dependent, or has not the length that `source` asks for, or if these are
+/// not its sides.
+pub fn map_fields_to_sides<'a>(
+    exec: &impl Executor,
+    source: &Topology<'_>,
+    sides: &Generated<'a>,
+    fields: &[Field<'a>],
+    prefix: &str,
+) -> Result<Node<'a>> {
+    let counts = Counts { points: source.coordset().len(), elements: source.len() };
+    let needs = Needs { name: NAME, generates: true, dimension: 2, passes: 64 };
+    needs.run(exec, &sides.topology, |job| steps(job, counts, sides, fields, prefix))
+}
+
+/// Those of the source.
+#[derive(Clone, Copy)]
+struct Counts {
+    points: usize,
+    elements: usize,
+}
+
+fn steps<'a>(
+    job: Job<'_, 'a>,
+    old: Counts,
+    sides: &Generated<'a>,
+    fields: &[Field<'a>],
+    prefix: &str,
+) -> Result<Node<'a>> {
+    with_ids!(job.is_narrow(), |I| Mapper::<I>::new(job, old, sides).and_then(|mapper| mapper.map_all(fields, prefix)))
+}
+
+struct Mapper<'j, 'a, I> {
+    job: Job<'j, 'a>,
+    old: Counts,
+    sides: Rows<'a, I>,
+    /// The source element of each side.
+    owners: Ids<'a, I>,
+    /// The sides of each source element.
+    parts: Partition<'a, I>,
+    // Each is made for the first field that needs it.
+    neighbours: OnceCell<Result<NewPoints<'a, I>>>,
+    volumes: OnceCell<Result<Leaf<'a>>>,
+}
+
+impl<'j, 'a, I: Id> Mapper<'j, 'a, I> {
+    fn new(job: Job<'j, 'a>, old: Counts, generated: &Generated<'a>) -> Result<Self> {
+        let (elements, sizes) = (job.source_elements(), generated.s2dmap.leaf("sizes").ok());
+        let parts = sizes.map(|sizes| Partition::of_sizes(job.exec, &sizes.accessor(job.exec)?)).transpose()?;
+        let are_sides = |parts: &Partition<'_, I>| {
+            (parts.len(), parts.total()) == (old.elements, elements.len())
+                && matches!(elements.shape(), Shape::Tri | Shape::Tet)
+                && job.points() >= old.points + old.elements
+        };
+        let parts = parts.filter(are_sides).ok_or_else(|| job.source.unfit(NAME, "is not the sides of this source"))?;
+        let (sides, owners) = (rows_of(job.exec, elements)?, Ids::of_bits(parts.owners(job.exec)?));
+        Ok(Self { job, old, sides, owners, parts, neighbours: OnceCell::new(), volumes: OnceCell::new() })
+    }
+
+    fn map_all(&self, fields: &[Field<'a>], prefix: &str) -> Result<Node<'a>> {
+        let own = |name: &str, association, is_volume_dependent: bool, values: Leaf<'a>| {
+            let texts = [self.job.source.name(), association, &is_volume_dependent.to_string()].map(Node::from);
+            let children = ["topology", "association", "volume_dependent"].into_iter().zip(texts);
+            (format!("{prefix}{name}"), Node::from_iter(children.chain([("values", values.into())])))
+        };
+        let element_ids = integer_leaf(self.job.exec, self.owners.clone(), DType::Int32)?;
+        let mut mapped = Object::from_iter([
+            own("original_element_ids", "element", false, element_ids),
+            own("original_vertex_ids", "vertex", false, self.vertex_ids()?),
+        ]);
+        for field in fields {
+            mapped.insert(format!("{prefix}{}", field.name()), self.map(field)?.to_node());
+        }
+        if let Some(Ok(volumes)) = self.volumes.get() {
+            let (name, field) = own("volume", "element", true, volumes.clone());
+            if mapped.get(&name).is_none() {
+                mapped.insert(name, field);
+            }
+        }
+        Ok(mapped.into())
+    }
+
+    fn map(&self, field: &Field<'a>) -> Result<Field<'a>> {
+        let (exec, field) = (self.job.exec, in_plain_order(self.job.exec, field)?);
+        let refuse = |reason: String| Err(Error::invalid(format!("{NAME}: fields/{} {reason}", field.name())));
+        let (found, is_amount) = (field.components()[0].len(), field.is_volume_dependent());
+        match field.association() {
+            None => refuse("has a basis instead of an association".into()),
+            Some(Association::Vertex) if is_amount => refuse("is by vertex, so it cannot be volume dependent".into()),
+            Some(Association::Vertex) if found == self.old.points => {
+                let neighbours =
+                    self.neighbours.get_or_init(|| self.find_neighbours()).as_ref().map_err(Clone::clone)?;
+                field.map(|values| Ok(neighbours.values(exec, values, Mean::Divided)?.into()))
+            }
+            Some(Association::Element) if found == self.old.elements => {
+                field.map(|values| if is_amount { self.shares(values) } else { gathered(exec, values, &self.owners) })
+            }
+            _ => refuse(format!("has {found} values, so it is not on the source of these sides")),
+        }
+    }
+
+    /// Each point's own id, or −1 for a new one.
+    fn vertex_ids(&self) -> Result<Leaf<'a>> {
+        fn ids<'a, J: Id>(job: Job<'_, 'a>, old: usize) -> Result<Leaf<'a>> {
+            let mut ids = DualView::zeros("original_vertex_ids", [job.points()])?;
+            parallel_for!(job.exec, 0..ids.len(), name("original vertex ids"), write(ids), |point| {
+                ids[point] = J::of(if point < old { point } else { usize::MAX });
+            })?;
+            Ok(Leaf::from(ids).retyped(if size_of::<J>() == 4 { DType::Int32 } else { DType::Int64 }))
+        }
+        with_ids!(u32::holds(self.old.points), |J| ids::<J>(self.job, self.old.points))
+    }
+
+    /// For each new point, the source points that share a side with it, ascending.
+    fn find_neighbours(&self) -> Result<NewPoints<'a, I>> {
+        let (exec, sides, old) = (self.job.exec, &self.sides.values, self.old.points);
+        let (width, len) = (self.sides.parts.extent.longest, self.sides.len());
+        // Every point of a ring starts one side, so the first point of each side is enough.
+        let mut pairs = I::array("neighbours", 2 * (width - 2) * len)?;
+        let per_side = 2 * (width - 2);
+        parallel_for!(exec, 0..len, name("pair new points"), read(sides), write(pairs), |side| {
+            for k in 0..per_side {
+                pairs[per_side * side + k] = sides[width * side + if k % 2 == 0 { 0 } else { 2 + k / 2 }];
+            }
+        })?;
+        let pairs = Rows::<I>::uniform(Ids::of_bits(pairs), 2);
+        let firsts = pairs.number(exec, old)?.firsts;
+        let (pairs, len) = (&pairs.values, firsts.len());
+        let (mut sources, mut new) = (I::array("sources", len)?, I::array("new points", len)?);
+        parallel_for!(exec, 0..len, name("split pairs"), read(pairs, firsts), write(sources, new), |n| {
+            sources[n] = pairs[2 * firsts[n].index()];
+            new[n] = I::of(pairs[2 * firsts[n].index() + 1].index() - old);
+        })?;
+        let by_source = Rows::grouped(exec, sources, new, old)?;
+        Ok(NewPoints { keeps_old: true, groups: vec![by_source.transposed(exec, self.job.points() - old)?] })
+    }
+
+    /// Signed in 2D, and not in 3D, as Conduit has them.
+    fn find_volumes(&self) -> Result<Leaf<'a>> {
+        let (exec, sides, width) = (self.job.exec, &self.sides.values, self.sides.parts.extent.longest);
+        let axes = self.job.source.coordset().values();
+        if axes.len() < width - 1 {
+            return Err(self.job.source.unfit(NAME, format_args!("has no volumes, with only {} axes", axes.len())));
+        }
+        let (x, y) = (axes[0].accessor::<f64>(exec)?, axes[1].accessor::<f64>(exec)?);
+        let z = if width == 4 { axes[2].accessor::<f64>(exec)? } else { y.clone() };
+        let mut volumes = DualView::zeros("volume", [self.sides.len()])?;
+        parallel_for!(exec, 0..volumes.len(), name("side volumes"), read(sides, x, y, z), write(volumes), |side| {
+            let (a, b, c) = (sides[width * side], sides[width * side + 1], sides[width * side + 2]);
+            volumes[side] = if width == 3 {
+                0.5 * (x[a] * (y[b] - y[c]) + x[b] * (y[c] - y[a]) + x[c] * (y[a] - y[b]))
+            } else {
+                triple_product(x, y, z, [a, b, c, sides[width * side + 3]]).abs() / 6.0
+            };
+        })?;
+        Ok(volumes.into())
+    }
+
+    fn shares(&self, amounts: &Leaf<'a>) -> Result<Leaf<'a>> {
+        let (exec, Partition { extent, offsets }) = (self.job.exec, &self.parts);
+        let volumes = self.volumes.get_or_init(|| self.find_volumes()).as_ref().map_err(Clone::clone)?.view::<f64>()?;
+        let (amounts, mut shares) =
+            (amounts.accessor::<f64>(exec)?, DualView::zeros(amounts.label(), volumes.shape())?);
+        parallel_for!(exec, 0..extent.rows, name("shares"), read(amounts, volumes, offsets), atomic(shares), |cell| {
+            let ((start, end), mut whole) = (extent.span(offsets, cell), 0.0);
+            for side in start..end {
+                whole += volumes[side];
+            }
+            for side in start..end {
+                shares[side] = amounts[cell] * (volumes[side] / whole);
+            }
+        })?;
+        Ok(shares.into())
+    }
+}
+
+/// (a − d) · ((b − d) × (c − d)), which is six times the volume, and negative if a, b and c go anticlockwise seen from d.
+#[kernel]
+pub(super) fn triple_product<I: crate::Integer>(
+    x: View<f64, 1>,
+    y: View<f64, 1>,
+    z: View<f64, 1>,
+    points: [I; 4],
+) -> f64 {
+    let [a, b, c, d] = points;
+    let [ax, ay, az] = [x[a] - x[d], y[a] - y[d], z[a] - z[d]];
+    let [bx, by, bz] = [x[b] - x[d], y[b] - y[d], z[b] - z[d]];
+    let [cx, cy, cz] = [x[c] - x[d], y[c] - y[d], z[c] - z[d]];
+    ax * (by * cz - bz * cy) + ay * (bz * cx - bx * cz) + az * (bx * cy - by * cx)
+}
