@@ -1,6 +1,7 @@
 //! Meshes in the form of Conduit's Mesh Blueprint.
 
 mod axes;
+mod files;
 mod mesh;
 mod place;
 mod rows;
@@ -8,6 +9,7 @@ mod transforms;
 mod tree;
 
 pub use axes::System;
+pub use files::{Protocol, RootLayout, RootOptions, load, load_root, save, save_root};
 pub use mesh::{Association, Coordset, CoordsetKind, Elements, Field, Shape, Topology, TopologyKind};
 pub use mesh::{Problem, Report, domains, verify};
 pub use transforms::{ConvertOptions, Converted, Target, convert};

@@ -1,0 +1,106 @@
+//! The bytes that a schema describes.
+
+use super::document::Document;
+use super::place::Place;
+use super::schema::{self, Content, Description};
+use crate::blueprint::Node;
+use crate::blueprint::tree::with_type;
+use crate::error::Result;
+use std::io::{self, Write};
+
+/// Leaves may share bytes, but together they take at most this many times the data.
+const MAX_GROWTH: usize = 4;
+
+/// Where a leaf's entries lie. They are all within the data.
+struct Extent {
+    offset: usize,
+    stride: usize,
+    count: usize,
+}
+
+/// Places each leaf in turn in data of a known length.
+struct Survey {
+    length: usize,
+    /// Where a leaf that states no offset starts.
+    next_offset: usize,
+    end: usize,
+    leaf_bytes: usize,
+}
+
+impl Survey {
+    fn new(length: usize) -> Self {
+        Self { length, next_offset: 0, end: 0, leaf_bytes: 0 }
+    }
+
+    fn place(&mut self, leaf: &Description) -> Result<Extent, String> {
+        let (length, size, count) = (self.length, leaf.content.size(), leaf.count.unwrap_or(1));
+        let (offset, stride) = (leaf.offset.unwrap_or(self.next_offset), leaf.stride.unwrap_or(size));
+        let Some(last) = count.checked_sub(1) else { return Ok(Extent { offset: 0, stride, count }) };
+        if last > 0 && stride < size {
+            return Err(format!("a stride of {stride} makes entries of {size} bytes overlap"));
+        }
+        let end = last.checked_mul(stride).and_then(|span| span.checked_add(size)?.checked_add(offset));
+        let end = end.filter(|&end| end <= length).ok_or_else(|| {
+            format!("{count} entries from offset {offset} with stride {stride} lie outside the {length} bytes of data")
+        })?;
+        self.end = self.end.max(end);
+        self.next_offset = self.next_offset.saturating_add(end - offset);
+        self.leaf_bytes = self.leaf_bytes.saturating_add(count * size);
+        if self.leaf_bytes > length.saturating_mul(MAX_GROWTH) {
+            return Err(format!(
+                "the leaves overlap, and pass the limit of {MAX_GROWTH} times the {length} bytes of data"
+            ));
+        }
+        Ok(Extent { offset, stride, count })
+    }
+}
+
+/// A schema whose every leaf has been found to lie within its data.
+pub(super) struct Checked {
+    schema: Document,
+    length: usize,
+    /// How many bytes of the data the leaves reach.
+    pub(super) end: usize,
+}
+
+impl Checked {
+    pub(super) fn new(schema: Document, length: usize) -> Result<Self> {
+        let mut survey = Survey::new(length);
+        schema::build(schema.clone(), Place::Top, &mut |leaf| survey.place(&leaf).map(|_| Node::Empty))?;
+        Ok(Self { schema, length, end: survey.end })
+    }
+
+    /// Copies the leaves out of the data, of which the first `end` bytes are enough.
+    pub(super) fn read(self, data: &[u8]) -> Result<Node<'static>> {
+        let mut survey = Survey::new(self.length);
+        schema::build(self.schema, Place::Top, &mut |leaf| {
+            let Extent { offset, stride, count } = survey.place(&leaf)?;
+            let entries = (0..count).map(|n| &data[offset + n * stride..]);
+            match leaf.content {
+                Content::Text => {
+                    let bytes = entries.map(|entry| entry[0]).take_while(|&byte| byte != 0).collect();
+                    String::from_utf8(bytes).map(Node::Text).map_err(|_| "the text is not UTF-8".into())
+                }
+                Content::Numbers(dtype) => with_type!(dtype, |T| {
+                    let entries =
+                        entries.map(|entry| *entry.first_chunk().expect("the survey found it within the data"));
+                    let decode =
+                        |bytes| if leaf.is_big_endian { T::from_be_bytes(bytes) } else { T::from_le_bytes(bytes) };
+                    Ok(entries.map(decode).collect::<Vec<_>>().into())
+                }),
+            }
+        })
+    }
+}
+
+/// Writes the data that a [`Schema`](schema::Schema) describes.
+pub(super) fn write(output: &mut impl Write, node: &Node<'_>) -> io::Result<()> {
+    match node {
+        Node::Text(text) => write!(output, "{text}\0"),
+        Node::Leaf(leaf) => with_type!(leaf.dtype(), |T| {
+            let host = leaf.view::<T>().and_then(|cells| cells.host()).map_err(io::Error::other)?;
+            (0..host.len()).try_for_each(|n| output.write_all(&host[n].to_le_bytes()))
+        }),
+        _ => node.children().try_for_each(|(_, child)| write(output, child)),
+    }
+}

@@ -1,0 +1,110 @@
+//! What a JSON or YAML file holds, before it is taken as a bare tree or as a schema.
+
+use super::numbers::{Number, Numbers};
+use super::place::Place;
+use crate::blueprint::Node;
+use crate::error::Result;
+use indexmap::IndexMap;
+use std::mem;
+
+/// How many sequences and maps may lie within each other. It bounds every recursion over a file.
+pub(super) const MAX_NESTING: usize = 100;
+
+#[derive(Clone)]
+pub(super) enum Document {
+    Null,
+    Text(String),
+    Number(Number),
+    /// A sequence of nothing but numbers.
+    Numbers(Numbers),
+    List(Vec<Document>),
+    Map(Map),
+}
+
+pub(super) type Map = IndexMap<String, Document>;
+
+/// The depth inside a sequence or map that starts at `depth`.
+pub(super) fn descend(depth: usize) -> Result<usize, String> {
+    if depth < MAX_NESTING { Ok(depth + 1) } else { Err(format!("nesting passes the limit of {MAX_NESTING} levels")) }
+}
+
+pub(super) fn check_new_key(map: &Map, key: &str) -> Result<(), String> {
+    if map.contains_key(key) { Err(format!("duplicate key {key:?}")) } else { Ok(()) }
+}
+
+impl Document {
+    fn as_number(&self) -> Option<Number> {
+        match self {
+            Self::Number(number) => Some(*number),
+            Self::Text(word) => Number::non_finite(word),
+            _ => None,
+        }
+    }
+
+    pub(super) fn to_text(&self) -> Option<String> {
+        if let Self::Text(text) = self { Some(text.clone()) } else { None }
+    }
+
+    /// Its numbers, if it is one or a sequence of them.
+    pub(super) fn into_numbers(self) -> Option<Numbers> {
+        match self {
+            Self::Numbers(numbers) => Some(numbers),
+            other => other.as_number().map(Numbers::from),
+        }
+    }
+
+    /// The bare tree of the protocols `json` and `yaml`.
+    pub(super) fn into_tree(self, place: Place<'_>) -> Result<Node<'static>> {
+        match self {
+            Self::Null => Ok(Node::Empty),
+            Self::Text(text) if Number::non_finite(&text).is_none() => Ok(Node::Text(text)),
+            Self::List(_) | Self::Map(_) => self.map_children(place, Self::into_tree),
+            Self::Text(_) | Self::Number(_) | Self::Numbers(_) => {
+                let numbers = self.into_numbers().unwrap_or_default();
+                let dtype = numbers.natural_type();
+                numbers.into_leaf(dtype).map(Node::Leaf).map_err(|reason| place.refuse(reason))
+            }
+        }
+    }
+
+    /// An object for a map, and otherwise a list, of the children as `convert` makes them.
+    pub(super) fn map_children(
+        self,
+        place: Place<'_>,
+        mut convert: impl FnMut(Self, Place<'_>) -> Result<Node<'static>>,
+    ) -> Result<Node<'static>> {
+        let items = match self {
+            Self::Map(map) => {
+                let named = |(name, child)| convert(child, place.child(&name)).map(|child| (name, child));
+                return map.into_iter().map(named).collect();
+            }
+            Self::List(items) => items,
+            _ => Vec::new(),
+        };
+        let items = items.into_iter().enumerate().map(|(number, item)| convert(item, place.child(&number)));
+        items.collect::<Result<_>>().map(Node::List)
+    }
+}
+
+/// A sequence that is being read. It stays one compact array for as long as its items are numbers.
+#[derive(Default)]
+pub(super) struct Sequence {
+    numbers: Numbers,
+    items: Vec<Document>,
+}
+
+impl Sequence {
+    pub(super) fn push(&mut self, item: Document) {
+        match item.as_number() {
+            Some(number) if self.items.is_empty() => self.numbers.push(number),
+            _ => {
+                self.items.extend(mem::take(&mut self.numbers).iter().map(Document::Number));
+                self.items.push(item);
+            }
+        }
+    }
+
+    pub(super) fn finish(self) -> Document {
+        if self.items.is_empty() { Document::Numbers(self.numbers) } else { Document::List(self.items) }
+    }
+}

@@ -1,0 +1,183 @@
+//! JSON, through serde.
+
+use super::document::{Document, Map, Sequence, check_new_key, descend};
+use super::numbers::Number;
+use crate::algorithms::{Kind, Scalar};
+use crate::blueprint::tree::with_type;
+use crate::blueprint::{DType, Leaf, Node};
+use crate::error::{Error, Result};
+use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
+use serde::ser::{self, Serialize, Serializer};
+use serde_json::ser::{Formatter, PrettyFormatter};
+use std::fmt;
+use std::io::{self, Write};
+
+pub(super) fn parse(text: &str) -> Result<Document> {
+    let mut parser = serde_json::Deserializer::from_str(text);
+    let document = Reader { depth: 0 }.deserialize(&mut parser).and_then(|document| parser.end().map(|()| document));
+    document.map_err(|error| Error::bad_data(format!("bad JSON: {error}")))
+}
+
+#[derive(Clone, Copy)]
+struct Reader {
+    depth: usize,
+}
+
+impl Reader {
+    fn inside<E: de::Error>(self) -> Result<Self, E> {
+        descend(self.depth).map(|depth| Self { depth }).map_err(E::custom)
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Reader {
+    type Value = Document;
+
+    fn deserialize<D: de::Deserializer<'de>>(self, parser: D) -> Result<Document, D::Error> {
+        parser.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Reader {
+    type Value = Document;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a tree")
+    }
+
+    fn visit_unit<E>(self) -> Result<Document, E> {
+        Ok(Document::Null)
+    }
+
+    // Conduit too reads a boolean as 0 or 1.
+    fn visit_bool<E>(self, truth: bool) -> Result<Document, E> {
+        Ok(Document::Number(u64::from(truth).into()))
+    }
+
+    fn visit_i64<E>(self, number: i64) -> Result<Document, E> {
+        Ok(Document::Number(number.into()))
+    }
+
+    fn visit_u64<E>(self, number: u64) -> Result<Document, E> {
+        Ok(Document::Number(number.into()))
+    }
+
+    fn visit_f64<E>(self, number: f64) -> Result<Document, E> {
+        Ok(Document::Number(number.into()))
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Document, E> {
+        Ok(Document::Text(text.into()))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Document, A::Error> {
+        let (inside, mut sequence) = (self.inside()?, Sequence::default());
+        while let Some(item) = items.next_element_seed(inside)? {
+            sequence.push(item);
+        }
+        Ok(sequence.finish())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Document, A::Error> {
+        let (inside, mut map) = (self.inside()?, Map::new());
+        while let Some(key) = entries.next_key::<String>()? {
+            check_new_key(&map, &key).map_err(de::Error::custom)?;
+            map.insert(key, entries.next_value_seed(inside)?);
+        }
+        Ok(Document::Map(map))
+    }
+}
+
+pub(super) fn write(output: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
+    value.serialize(&mut serde_json::Serializer::with_formatter(&mut *output, ArraysInline::default()))?;
+    output.write_all(b"\n")
+}
+
+/// Indents objects, and keeps each array of numbers on one line.
+#[derive(Default)]
+struct ArraysInline(PrettyFormatter<'static>);
+
+macro_rules! indented {
+    ($($method:ident($($first:ident)?))*) => {$(
+        fn $method<W: Write + ?Sized>(&mut self, output: &mut W $(, $first: bool)?) -> io::Result<()> {
+            self.0.$method(output $(, $first)?)
+        }
+    )*};
+}
+
+impl Formatter for ArraysInline {
+    indented!(begin_object() end_object() begin_object_key(first) begin_object_value() end_object_value());
+}
+
+/// A tree without its types.
+pub(super) struct Bare<'a>(pub(super) &'a Node<'a>);
+
+impl Serialize for Bare<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.0 {
+            Node::Empty => serializer.serialize_unit(),
+            Node::Text(text) => serializer.serialize_str(text),
+            Node::Leaf(leaf) => Values::of(leaf).serialize(serializer),
+            Node::List(items) => serializer.collect_seq(items.iter().map(Item)),
+            Node::Object(children) => serializer.collect_map(children.iter().map(|(name, child)| (name, Bare(child)))),
+        }
+    }
+}
+
+/// An item of a list.
+struct Item<'a>(&'a Node<'a>);
+
+impl Serialize for Item<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.0 {
+            Node::Leaf(leaf) => Values::in_list(leaf).serialize(serializer),
+            other => Bare(other).serialize(serializer),
+        }
+    }
+}
+
+/// The numbers of a leaf. YAML reads the same text.
+pub(super) struct Values<'a> {
+    leaf: &'a Leaf<'a>,
+    may_be_scalar: bool,
+}
+
+impl<'a> Values<'a> {
+    pub(super) fn of(leaf: &'a Leaf<'a>) -> Self {
+        Self { leaf, may_be_scalar: true }
+    }
+
+    /// Even one number has brackets here, or a list of scalars would load as one leaf.
+    pub(super) fn in_list(leaf: &'a Leaf<'a>) -> Self {
+        Self { leaf, may_be_scalar: false }
+    }
+}
+
+impl Serialize for Values<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        with_type!(self.leaf.dtype(), |T| {
+            let host = self.leaf.view::<T>().and_then(|cells| cells.host()).map_err(ser::Error::custom)?;
+            // Conduit cannot read a "nan" without brackets as a number.
+            if self.may_be_scalar && host.len() == 1 && host[0].cast::<f64>().is_finite() {
+                Token(host[0]).serialize(serializer)
+            } else {
+                serializer.collect_seq((0..host.len()).map(|n| Token(host[n])))
+            }
+        })
+    }
+}
+
+struct Token<T>(T);
+
+impl<T: Scalar> Serialize for Token<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match DType::of::<T>().kind() {
+            Kind::Signed => serializer.serialize_i64(self.0.cast()),
+            Kind::Unsigned => serializer.serialize_u64(self.0.cast()),
+            // Readers parse to float64, so a float32 is exact only with the digits of the equal float64.
+            Kind::Float => match Number::word_for(self.0.cast()) {
+                Some(word) => serializer.serialize_str(word),
+                None => serializer.serialize_f64(self.0.cast()),
+            },
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! Numbers read from text, before their array has a type.
+
+use crate::algorithms::Scalar;
+use crate::blueprint::tree::with_type;
+use crate::blueprint::{DType, Leaf};
+
+/// How a number was written, which says how to read its bits.
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    Negative,
+    Unsigned,
+    Float,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Number(Form, u64);
+
+impl From<i64> for Number {
+    fn from(number: i64) -> Self {
+        Self(if number < 0 { Form::Negative } else { Form::Unsigned }, number.cast_unsigned())
+    }
+}
+
+impl From<u64> for Number {
+    fn from(number: u64) -> Self {
+        Self(Form::Unsigned, number)
+    }
+}
+
+impl From<f64> for Number {
+    fn from(number: f64) -> Self {
+        Self(Form::Float, number.to_bits())
+    }
+}
+
+impl Number {
+    /// The number that Conduit writes as this string.
+    pub(super) fn non_finite(word: &str) -> Option<Self> {
+        match word {
+            "nan" | "-nan" => Some(f64::NAN.into()),
+            "inf" => Some(f64::INFINITY.into()),
+            "-inf" => Some(f64::NEG_INFINITY.into()),
+            _ => None,
+        }
+    }
+
+    /// The string for a number that JSON has no token for.
+    pub(super) fn word_for(number: f64) -> Option<&'static str> {
+        match number {
+            f64::INFINITY => Some("inf"),
+            f64::NEG_INFINITY => Some("-inf"),
+            _ => number.is_nan().then_some("nan"),
+        }
+    }
+
+    pub(super) fn as_count(self) -> Option<usize> {
+        usize::try_from(self.1).ok().filter(|_| self.0 == Form::Unsigned)
+    }
+
+    fn cast<T: Scalar>(self) -> T {
+        match self.0 {
+            Form::Negative => self.1.cast_signed().cast(),
+            Form::Unsigned => self.1.cast(),
+            Form::Float => f64::from_bits(self.1).cast(),
+        }
+    }
+
+    /// Whether an integer `T` holds it exactly, or a float `T` without overflow.
+    fn fits<T: Scalar>(self) -> bool {
+        let (wanted, held) = (self.cast::<f64>(), self.cast::<T>());
+        if DType::of::<T>().is_integer() {
+            held.cast::<f64>() == wanted && (self.0 == Form::Float || held.cast::<u64>() == self.1)
+        } else {
+            held.cast::<f64>().is_finite() == wanted.is_finite()
+        }
+    }
+}
+
+/// An array at nine bytes a number. The bits are apart, so that they become a 64-bit leaf in place.
+#[derive(Clone, Default)]
+pub(super) struct Numbers {
+    forms: Vec<Form>,
+    bits: Vec<u64>,
+}
+
+impl From<Number> for Numbers {
+    fn from(Number(form, bits): Number) -> Self {
+        Self { forms: vec![form], bits: vec![bits] }
+    }
+}
+
+impl Numbers {
+    pub(super) fn push(&mut self, Number(form, bits): Number) {
+        self.forms.push(form);
+        self.bits.push(bits);
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.bits.len()
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = Number> {
+        self.forms.iter().zip(&self.bits).map(|(&form, &bits)| Number(form, bits))
+    }
+
+    /// The type for a file that states none.
+    pub(super) fn natural_type(&self) -> DType {
+        if self.forms.contains(&Form::Float) {
+            DType::Float64
+        } else if self.iter().all(Number::fits::<i64>) {
+            DType::Int64
+        } else {
+            DType::Uint64
+        }
+    }
+
+    pub(super) fn into_leaf(self, dtype: DType) -> Result<Leaf<'static>, String> {
+        with_type!(dtype, |T| {
+            if let Some(at) = self.iter().position(|number| !number.fits::<T>()) {
+                return Err(format!("entry {at} does not fit {dtype}"));
+            }
+            let mut numbers: Vec<T> =
+                self.bits.into_iter().zip(self.forms).map(|(bits, form)| Number(form, bits).cast()).collect();
+            numbers.shrink_to_fit();
+            Ok(numbers.into())
+        })
+    }
+}

@@ -1,0 +1,125 @@
+//! The five ways to keep one tree in a file.
+
+use super::binary::{self, Checked};
+use super::disk::{self, Output, Staged};
+use super::document::Document;
+use super::json::{self, Bare};
+use super::place::Place;
+use super::schema::{self, Description, Schema};
+use super::{writable, yaml};
+use crate::blueprint::Node;
+use crate::error::{Error, Result};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use base64::write::EncoderWriter;
+use std::cell::Cell;
+use std::fmt;
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+/// A file format for a tree. It displays as Conduit's name for it, which is also its extension. Host only.
+///
+/// Every protocol keeps each number's value exactly.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Protocol {
+    /// `json`: the bare tree. Numbers load as 64-bit types.
+    #[default]
+    Json,
+    /// `yaml`, or the extension `yml`: the bare tree. Numbers load as 64-bit types.
+    Yaml,
+    /// `conduit_json`: each leaf's type, and its values as text.
+    ConduitJson,
+    /// `conduit_base64_json`: a schema, and the data in base64.
+    ConduitBase64Json,
+    /// `conduit_bin`: the raw data, with the schema in a second file whose name adds `_json`.
+    ConduitBin,
+}
+
+impl fmt::Display for Protocol {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Json => "json",
+            Self::Yaml => "yaml",
+            Self::ConduitJson => "conduit_json",
+            Self::ConduitBase64Json => "conduit_base64_json",
+            Self::ConduitBin => "conduit_bin",
+        })
+    }
+}
+
+impl Protocol {
+    pub(super) fn named(name: &str) -> Option<Self> {
+        let all = [Self::Json, Self::Yaml, Self::ConduitJson, Self::ConduitBase64Json, Self::ConduitBin];
+        let name = if name.eq_ignore_ascii_case("yml") { "yaml" } else { name };
+        all.into_iter().find(|protocol| protocol.to_string().eq_ignore_ascii_case(name))
+    }
+
+    pub(super) fn of(path: &Path) -> Result<Self> {
+        path.extension().and_then(|extension| Self::named(extension.to_str()?)).ok_or_else(|| {
+            let known = "json, yaml, yml, conduit_json, conduit_base64_json, conduit_bin or root";
+            Error::invalid(format!("{}: the extension must be {known}", path.display()))
+        })
+    }
+
+    pub(super) fn read(self, path: &Path) -> Result<Node<'static>> {
+        let in_file = |error: Error| error.about(path.display());
+        match self {
+            Self::Json => disk::parse(path, json::parse)?.into_tree(Place::Top).map_err(in_file),
+            Self::Yaml => disk::parse(path, yaml::parse)?.into_tree(Place::Top).map_err(in_file),
+            Self::ConduitJson => {
+                schema::build(disk::parse(path, json::parse)?, Place::Top, &mut Description::inline_value)
+                    .map_err(in_file)
+            }
+            Self::ConduitBase64Json => read_base64(disk::parse(path, json::parse)?).map_err(in_file),
+            Self::ConduitBin => {
+                let length = disk::length(path)?;
+                let schema = disk::parse(&schema_path(path), |text| Checked::new(json::parse(text)?, length))?;
+                let data = disk::read_front(path, schema.end)?;
+                schema.read(&data).map_err(in_file)
+            }
+        }
+    }
+
+    pub(super) fn write(self, node: &Node<'_>, path: &Path, staged: &mut Staged) -> Result<()> {
+        writable::prepare(node, self, Place::Top, 0).map_err(|error| error.about(path.display()))?;
+        let schema = Schema { node, has_values: self == Self::ConduitJson, next_offset: &Cell::new(0) };
+        match self {
+            Self::Json => staged.write(path, |output| json::write(output, &Bare(node))),
+            Self::Yaml => staged.write(path, |output| yaml::write(output, node)),
+            Self::ConduitJson => staged.write(path, |output| json::write(output, &schema)),
+            Self::ConduitBase64Json => staged.write(path, |output| write_base64(output, schema)),
+            Self::ConduitBin => {
+                staged.write(&schema_path(path), |output| json::write(output, &schema))?;
+                staged.write(path, |output| binary::write(output, node))
+            }
+        }
+    }
+}
+
+fn schema_path(data: &Path) -> PathBuf {
+    let mut path = data.as_os_str().to_owned();
+    path.push("_json");
+    path.into()
+}
+
+fn read_base64(mut file: Document) -> Result<Node<'static>> {
+    let take = |parent: &mut Document, key| match parent {
+        Document::Map(map) => map.swap_remove(key),
+        _ => None,
+    };
+    let encoded = take(&mut file, "data").and_then(|mut data| take(&mut data, "base64"));
+    let (Some(schema), Some(Document::Text(encoded))) = (take(&mut file, "schema"), encoded) else {
+        return Err(Error::bad_data("expected a schema, and text at data/base64"));
+    };
+    let data = BASE64_STANDARD.decode(encoded).map_err(|error| Error::bad_data(format!("data/base64: {error}")))?;
+    Checked::new(schema, data.len())?.read(&data)
+}
+
+fn write_base64(output: &mut Output, schema: Schema<'_>) -> io::Result<()> {
+    output.write_all(br#"{"schema": "#)?;
+    json::write(output, &schema)?;
+    output.write_all(br#", "data": {"base64": ""#)?;
+    let mut encoder = BufWriter::new(EncoderWriter::new(output, &BASE64_STANDARD));
+    binary::write(&mut encoder, schema.node)?;
+    encoder.into_inner()?.finish()?.write_all(b"\"}}\n")
+}

@@ -1,0 +1,192 @@
+//! Reading a root set.
+
+use super::pattern::{expand_braces, expand_percents};
+use super::{MAX_DOMAINS, domain_name, file_of, is_root};
+use crate::blueprint::files::place::Place;
+use crate::blueprint::files::{Protocol, disk, json, yaml};
+use crate::blueprint::{Node, Object};
+use crate::error::{Error, Result};
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::path::Path;
+use std::{fs, mem};
+
+const HDF5_SIGNATURE: &[u8] = b"\x89HDF";
+/// How many parts may lie elsewhere than under the mesh's name. Each is looked for in every domain.
+const MAX_SCATTERED: usize = 4096;
+
+pub(in crate::blueprint::files) fn read(path: &Path, mesh_name: Option<&str>) -> Result<Node<'static>> {
+    let in_root = |error: Error| error.about(path.display());
+    let mut root = read_root(path)?;
+    let set = Set::describe(&mut root, mesh_name).map_err(in_root)?;
+    let (mut files, mut domains) = (HashMap::new(), Object::default());
+    for number in 0..set.domains {
+        let (file_name, tree_path) = set.locate(number).map_err(in_root)?;
+        let file_path = path.with_file_name(&file_name);
+        // A root that holds its domains stays readable when it is renamed or copied.
+        let file = if set.is_in_root && is_root(&file_path) {
+            &mut root
+        } else {
+            // Each file is parsed once, whatever names lead to it.
+            let canonical = fs::canonicalize(&file_path).map_err(|cause| disk::cannot("read", &file_path, cause));
+            match files.entry(canonical.map_err(in_root)?) {
+                Entry::Occupied(parsed) => parsed.into_mut(),
+                Entry::Vacant(new) => new.insert(set.read_file(&file_path).map_err(in_root)?),
+            }
+        };
+        let domain = file.get_mut(&tree_path).map(|tree| set.take_domain(tree)).transpose().map_err(in_root)?;
+        let domain = domain.filter(|domain| domain.children().next().is_some()).ok_or_else(|| {
+            let place = format!("{file_name}:{tree_path}");
+            in_root(Error::bad_data(format!(
+                "domain {number}: {place} holds no mesh {:?}, or an earlier domain's",
+                set.name
+            )))
+        })?;
+        domains.insert(domain_name(number), domain);
+    }
+    Ok(domains.into())
+}
+
+/// A root's name does not tell its protocol, so its start does.
+fn read_root(path: &Path) -> Result<Node<'static>> {
+    if disk::read_front(path, disk::length(path)?.min(HDF5_SIGNATURE.len()))? == HDF5_SIGNATURE {
+        return Err(refuse_protocol("hdf5").about(path.display()));
+    }
+    let parse = |text: &str| if text.trim_start().starts_with('{') { json::parse(text) } else { yaml::parse(text) };
+    disk::parse(path, parse)?.into_tree(Place::Top).map_err(|error| error.about(path.display()))
+}
+
+fn refuse_protocol(name: &str) -> Error {
+    Error::bad_data(format!("the protocol {name:?} is not supported; have Conduit save the mesh as json or yaml"))
+}
+
+/// What a root says of one mesh.
+struct Set {
+    name: String,
+    domains: usize,
+    protocol: Option<Protocol>,
+    is_in_root: bool,
+    locator: Locator,
+    /// Whether the index has parts at their own paths under the mesh's name, as Conduit puts all of them.
+    is_under_name: bool,
+    /// For each other part, its path in a domain's tree and in the domain.
+    scattered: Vec<(String, String)>,
+}
+
+enum Locator {
+    Partition { pattern: String, map: HashMap<String, Vec<usize>> },
+    Legacy { file_pattern: String, tree_pattern: String, files: usize },
+}
+
+impl Set {
+    fn describe(root: &mut Node<'static>, mesh_name: Option<&str>) -> Result<Self> {
+        let meshes = root.remove("blueprint_index").ok_or_else(|| Error::bad_data("it has no blueprint_index"))?;
+        let (name, index) = choose_mesh(&meshes, mesh_name)?;
+        let in_index = |error: Error| error.about(format_args!("blueprint_index/{name}"));
+        let domains = match index.get("state/number_of_domains") {
+            Some(_) => count(index, "state/number_of_domains").map_err(in_index)?,
+            None => count(root, "number_of_trees")?,
+        };
+        let locator = match index.get("state/partition_pattern") {
+            Some(_) => Locator::partition(index, domains).map_err(in_index)?,
+            None => Locator::Legacy {
+                file_pattern: root.text("file_pattern")?.into(),
+                tree_pattern: root.text("tree_pattern")?.into(),
+                files: count(root, "number_of_files")?.min(domains),
+            },
+        };
+        let protocol = root.text("protocol/name").ok();
+        let protocol = protocol.map(|name| Protocol::named(name).ok_or_else(|| refuse_protocol(name))).transpose()?;
+        let is_in_root = root.children().any(|(key, child)| key != "protocol" && matches!(child, Node::Object(_)));
+        let (usual, scattered): (Vec<_>, Vec<_>) =
+            parts(index).partition(|(stored, wanted)| *stored == format!("{name}/{wanted}"));
+        if scattered.len() > MAX_SCATTERED {
+            return Err(in_index(Error::bad_data(format!("over {MAX_SCATTERED} paths lie outside {name:?}"))));
+        }
+        Ok(Self { name, domains, protocol, is_in_root, locator, is_under_name: !usual.is_empty(), scattered })
+    }
+
+    /// A domain's file, and its tree's path in that file.
+    fn locate(&self, domain: usize) -> Result<(String, String)> {
+        match &self.locator {
+            Locator::Partition { pattern, map } => {
+                let number =
+                    |name: &str| map.get(name).map(|numbers| numbers[domain]).or((name == "domain").then_some(domain));
+                let expanded = expand_braces(pattern, number)?;
+                let (file, tree) = expanded.rsplit_once(':').unwrap_or((&expanded, "/"));
+                Ok((file.into(), tree.into()))
+            }
+            Locator::Legacy { file_pattern, tree_pattern, files } => Ok((
+                expand_percents(file_pattern, file_of(domain, self.domains, *files))?,
+                expand_percents(tree_pattern, domain)?,
+            )),
+        }
+    }
+
+    fn read_file(&self, path: &Path) -> Result<Node<'static>> {
+        self.protocol.map_or_else(|| Protocol::of(path), Ok)?.read(path)
+    }
+
+    /// Moves a domain out of its tree, so that many domains cannot be made of the same bytes.
+    fn take_domain(&self, tree: &mut Node<'static>) -> Result<Node<'static>> {
+        let mut take = |path| tree.get_mut(path).map(mem::take).filter(|part| !matches!(part, Node::Empty));
+        let parts: Vec<_> =
+            self.scattered.iter().filter_map(|(stored, wanted)| Some((wanted, take(stored)?))).collect();
+        let mut domain = if self.is_under_name { take(&self.name).unwrap_or_default() } else { Node::Empty };
+        for (wanted, part) in parts {
+            domain.set(wanted, part).map_err(|error| Error::bad_data(error.to_string()))?;
+        }
+        Ok(domain)
+    }
+}
+
+impl Locator {
+    fn partition(index: &Node<'_>, domains: usize) -> Result<Self> {
+        let mut map = HashMap::new();
+        for (key, _) in index.get("state/partition_map").into_iter().flat_map(Node::children) {
+            let path = format!("state/partition_map/{key}");
+            let numbers = whole_numbers(index, &path)?.filter(|numbers| numbers.len() == domains).ok_or_else(|| {
+                Error::bad_data(format!("{path}: expected a whole number, 0 or more, for each of {domains} domains"))
+            })?;
+            map.insert(key.into(), numbers);
+        }
+        Ok(Self::Partition { pattern: index.text("state/partition_pattern")?.into(), map })
+    }
+}
+
+fn choose_mesh<'n>(meshes: &'n Node<'static>, wanted: Option<&str>) -> Result<(String, &'n Node<'static>)> {
+    let mut matching = meshes.children().filter(|(name, _)| wanted.is_none_or(|wanted| name == wanted));
+    if let (Some((name, index)), None) = (matching.next(), matching.next()) {
+        return Ok((name.into(), index));
+    }
+    let names: Vec<_> = meshes.children().map(|(name, _)| name).collect();
+    Err(match wanted {
+        _ if names.is_empty() => Error::bad_data("its blueprint_index lists no mesh"),
+        Some(wanted) => Error::invalid(format!("it has no mesh {wanted:?}, only {names:?}")),
+        None => Error::invalid(format!("it has the meshes {names:?}; name one with load_root")),
+    })
+}
+
+/// The path that the index gives for each part, and the part's path in a domain.
+fn parts(index: &Node<'_>) -> impl Iterator<Item = (String, String)> {
+    let state = index.text("state/path").ok().map(|stored| (stored.into(), "state".into()));
+    state.into_iter().chain(index.children().flat_map(|(group, entries)| {
+        let part =
+            move |(name, entry): (_, &Node<'_>)| Some((entry.text("path").ok()?.into(), format!("{group}/{name}")));
+        entries.children().filter_map(part)
+    }))
+}
+
+fn whole_numbers(node: &Node<'_>, path: &str) -> Result<Option<Vec<usize>>> {
+    let leaf = node.leaf(path)?;
+    let numbers = leaf.to_vec::<i64>()?.into_iter().map(|number| usize::try_from(number).ok());
+    Ok(numbers.collect::<Option<_>>().filter(|_| leaf.dtype().is_integer()))
+}
+
+/// A number of domains or of files.
+fn count(node: &Node<'_>, path: &str) -> Result<usize> {
+    match whole_numbers(node, path)?.as_deref() {
+        Some(&[count @ 1..=MAX_DOMAINS]) => Ok(count),
+        _ => Err(Error::bad_data(format!("{path}: expected a whole number from 1 to the limit of {MAX_DOMAINS}"))),
+    }
+}

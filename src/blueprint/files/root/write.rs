@@ -1,0 +1,202 @@
+//! Writing a root set.
+
+use super::pattern::{escape_braces, escape_percents};
+use super::{MAX_DOMAINS, RootLayout, RootOptions, domain_name, file_of, index};
+use crate::blueprint::files::Protocol;
+use crate::blueprint::files::disk::{Staged, cannot};
+use crate::blueprint::{Node, Object};
+use crate::error::{Error, Result};
+use std::fs;
+use std::path::Path;
+
+/// The release of Conduit whose root files these match.
+const CONDUIT_VERSION: &str = "0.9.5";
+const ROOT_KEYS: [&str; 6] =
+    ["blueprint_index", "protocol", "number_of_files", "number_of_trees", "file_pattern", "tree_pattern"];
+
+/// A layout, settled for a number of domains.
+#[derive(Clone, Copy)]
+enum Arrangement {
+    OneInRoot,
+    AllInRoot,
+    FilePerDomain,
+    SharedFiles(usize),
+}
+
+impl Arrangement {
+    fn choose(options: &RootOptions, domains: usize) -> Result<Self> {
+        let is_json = options.protocol == Protocol::Json;
+        Ok(match options.layout {
+            RootLayout::RootOnly if !is_json => {
+                return Err(Error::invalid(format!("a root is JSON, so it cannot hold {} domains", options.protocol)));
+            }
+            RootLayout::Files(0) => return Err(Error::invalid("a root set needs at least one file")),
+            RootLayout::Auto | RootLayout::RootOnly if is_json && domains == 1 => Self::OneInRoot,
+            RootLayout::RootOnly => Self::AllInRoot,
+            RootLayout::Files(files) if files < domains => Self::SharedFiles(files),
+            _ => Self::FilePerDomain,
+        })
+    }
+
+    /// The file, tree and partition patterns.
+    fn patterns(self, root_name: &str, folder_name: &str, protocol: Protocol) -> [String; 3] {
+        let name = if matches!(self, Self::OneInRoot | Self::AllInRoot) { root_name } else { folder_name };
+        let (old, new) = (escape_percents(name), escape_braces(name));
+        match self {
+            Self::OneInRoot => [old, "/".into(), format!("{new}:/")],
+            Self::AllInRoot => [old, "/domain_%06d/".into(), format!("{new}:/domain_{{domain:06d}}")],
+            Self::FilePerDomain => [
+                format!("{old}/domain_%06d.{protocol}"),
+                "/".into(),
+                format!("{new}/domain_{{domain:06d}}.{protocol}:/"),
+            ],
+            Self::SharedFiles(_) => [
+                format!("{old}/file_%06d.{protocol}"),
+                "/domain_%06d".into(),
+                format!("{new}/file_{{file:06d}}.{protocol}:/domain_{{domain:06d}}"),
+            ],
+        }
+    }
+
+    /// Conduit counts a file for each domain even when the root holds them all.
+    fn files(self, domains: usize) -> usize {
+        if let Self::SharedFiles(files) = self { files } else { domains }
+    }
+}
+
+pub(in crate::blueprint::files) fn write(mesh: &Node<'_>, path: &Path, options: &RootOptions) -> Result<()> {
+    let in_root = |error: Error| error.about(path.display());
+    let (root_name, folder_name) = names(path).map_err(in_root)?;
+    let domains = numbered_domains(mesh).map_err(in_root)?;
+    let count = domains.len();
+    let arrangement = Arrangement::choose(options, count).map_err(in_root)?;
+    let patterns = arrangement.patterns(root_name, folder_name, options.protocol);
+    let header = header(&domains, options, arrangement, patterns).map_err(in_root)?;
+
+    let mut trees = domains.into_iter().map(|domain| Node::from_iter([(&options.mesh_name, domain)])).enumerate();
+    let named = |(number, tree)| (domain_name(number), tree);
+    let (mut root, mut files) = (Object::default(), Vec::new());
+    match arrangement {
+        Arrangement::OneInRoot => {
+            root = trees
+                .filter_map(|(_, mut tree)| Some((&options.mesh_name, tree.remove(&options.mesh_name)?)))
+                .collect();
+        }
+        Arrangement::AllInRoot => root = trees.map(named).collect(),
+        Arrangement::FilePerDomain => files = trees.map(named).collect(),
+        Arrangement::SharedFiles(shared) => {
+            for file in 0..shared {
+                let share = count / shared + usize::from(file < count % shared);
+                files.push((format!("file_{file:06}"), trees.by_ref().take(share).map(named).collect()));
+            }
+        }
+    }
+    for (key, value) in ROOT_KEYS.into_iter().zip(header) {
+        root.insert(key, value);
+    }
+    write_files(path, &root.into(), &path.with_file_name(folder_name), &files, options.protocol)
+}
+
+fn write_files(
+    path: &Path,
+    root: &Node<'_>,
+    folder: &Path,
+    files: &[(String, Node<'_>)],
+    protocol: Protocol,
+) -> Result<()> {
+    let is_folder_new = !files.is_empty() && !folder.is_dir();
+    if is_folder_new {
+        fs::create_dir(folder).map_err(|cause| cannot("create", folder, cause))?;
+    }
+    let write_all = || {
+        let mut staged = Staged::default();
+        for (name, tree) in files {
+            protocol.write(tree, &folder.join(format!("{name}.{protocol}")), &mut staged)?;
+        }
+        Protocol::Json.write(root, path, &mut staged)?;
+        staged.commit()
+    };
+    write_all().inspect_err(|_| {
+        if is_folder_new {
+            _ = fs::remove_dir(folder);
+        }
+    })
+}
+
+/// The names of the root and of the folder beside it. A colon would end the file's part of `partition_pattern`.
+fn names(path: &Path) -> Result<(&str, &str)> {
+    let names = || Some((path.file_name()?.to_str()?, path.file_stem()?.to_str()?));
+    names()
+        .filter(|&(root, folder)| super::is_root(path) && !root.contains(':') && index::is_step(folder))
+        .ok_or_else(|| Error::invalid("a root needs a name before .root, in UTF-8 and without a colon"))
+}
+
+fn domains_of<'n, 'a>(mesh: &'n Node<'a>) -> Vec<&'n Node<'a>> {
+    if mesh.child("coordsets").is_some() { vec![mesh] } else { mesh.children().map(|(_, domain)| domain).collect() }
+}
+
+pub(super) fn cycle(mesh: &Node<'_>) -> Result<Option<u64>> {
+    let Some(&first) = domains_of(mesh).first().filter(|first| first.get("state/cycle").is_some()) else {
+        return Ok(None);
+    };
+    let cycle = first.leaf("state/cycle")?;
+    match cycle.to_vec::<f64>()?[..] {
+        [number] if number >= 0.0 && number.fract() == 0.0 => cycle.scalar().map(Some),
+        _ => Err(Error::bad_data("state/cycle must be one whole number, 0 or more")),
+    }
+}
+
+/// The domains, each with a `state/domain_id`. They share the mesh's leaves.
+fn numbered_domains<'a>(mesh: &Node<'a>) -> Result<Vec<Node<'a>>> {
+    let domains = domains_of(mesh);
+    if !(1..=MAX_DOMAINS).contains(&domains.len()) {
+        return Err(Error::bad_data(format!("a root set has 1 to {MAX_DOMAINS} domains, not {}", domains.len())));
+    }
+    let number = |(number, domain): (usize, &Node<'a>)| {
+        if domain.child("coordsets").is_none() {
+            return Err(Error::bad_data(format!("a root set holds a mesh, but domain {number} has no coordsets")));
+        }
+        let mut domain = domain.clone();
+        if domain.get("state/domain_id").is_none() {
+            domain.set("state/domain_id", number as i64)?;
+        }
+        Ok(domain)
+    };
+    domains.into_iter().enumerate().map(number).collect()
+}
+
+/// The values of [`ROOT_KEYS`].
+fn header<'a>(
+    domains: &[Node<'a>],
+    options: &RootOptions,
+    arrangement: Arrangement,
+    [file_pattern, tree_pattern, partition_pattern]: [String; 3],
+) -> Result<[Node<'a>; 6]> {
+    let (name, count, files) = (options.mesh_name.as_str(), domains.len(), arrangement.files(domains.len()));
+    if !index::is_step(name) || ROOT_KEYS.contains(&name) {
+        return Err(Error::invalid(format!("a root cannot hold a mesh named {name:?}")));
+    }
+    let mut state: Node = ["cycle", "time"]
+        .into_iter()
+        .filter_map(|key| Some((key, domains[0].child("state")?.child(key)?.clone())))
+        .collect();
+    state.set("path", format!("{name}/state"))?;
+    state.set("number_of_domains", count)?;
+    state.set("partition_pattern", partition_pattern)?;
+    if matches!(arrangement, Arrangement::FilePerDomain | Arrangement::SharedFiles(_)) {
+        state.set("partition_map/file", (0..count).map(|domain| file_of(domain, count, files)).collect::<Vec<_>>())?;
+    }
+    if !matches!(arrangement, Arrangement::OneInRoot) {
+        state.set("partition_map/domain", (0..count).collect::<Vec<_>>())?;
+    }
+    let mut index = index::describe(domains, name)?;
+    index.insert("state", state);
+    Ok([
+        Node::from_iter([(name, index)]),
+        Node::from_iter([("name", options.protocol.to_string()), ("version", CONDUIT_VERSION.into())]),
+        files.into(),
+        count.into(),
+        file_pattern.into(),
+        tree_pattern.into(),
+    ])
+}

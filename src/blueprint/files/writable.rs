@@ -1,0 +1,32 @@
+//! What a protocol cannot hold.
+
+use super::Protocol;
+use super::document::MAX_NESTING;
+use super::numbers::Number;
+use super::place::Place;
+use crate::blueprint::Node;
+use crate::blueprint::tree::with_type;
+use crate::error::Result;
+
+/// A protocol adds up to two levels of its own, and what is saved must load.
+const MAX_DEPTH: usize = MAX_NESTING - 2;
+
+/// Refuses a tree that would load as something else. It also syncs each leaf, so that only the disk can fail later.
+pub(super) fn prepare(node: &Node<'_>, protocol: Protocol, place: Place<'_>, depth: usize) -> Result<()> {
+    let is_bare = matches!(protocol, Protocol::Json | Protocol::Yaml);
+    match node {
+        _ if depth > MAX_DEPTH => Err(place.refuse(format_args!("nesting passes the limit of {MAX_DEPTH} levels"))),
+        Node::Leaf(leaf) => with_type!(leaf.dtype(), |T| leaf.view::<T>()?.host().map(drop)),
+        Node::Text(text) if is_bare && Number::non_finite(text).is_some() => {
+            Err(place
+                .refuse(format_args!("{protocol} would load the text {text:?} as a number; use a conduit_ protocol")))
+        }
+        Node::Text(text) if !is_bare && text.contains('\0') => {
+            Err(place.refuse(format_args!("{protocol} cannot hold text with a NUL in it; use json or yaml")))
+        }
+        Node::Object(children) if !is_bare && children.get("dtype").is_some() => {
+            Err(place.refuse(format_args!("{protocol} cannot hold a child named \"dtype\"; use json or yaml")))
+        }
+        _ => node.children().try_for_each(|(name, child)| prepare(child, protocol, place.child(&name), depth + 1)),
+    }
+}
