@@ -31,6 +31,9 @@ pub struct Args {
     /// The folder for the results [default: NAME_output, with the case's name]
     #[arg(short, long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// Also write each output step as a Conduit Blueprint root set, NAME.cycle_STEP.root
+    #[arg(long)]
+    blueprint: bool,
 }
 
 pub fn run(exec: &Exec, args: &Args) -> Result<()> {
@@ -44,7 +47,7 @@ pub fn run(exec: &Exec, args: &Args) -> Result<()> {
     let mut solver = Solver::new(exec, &case)
         .with_context(|| format!("{}: cannot set up grid.cells = {:?}", path.display(), case.grid.cells))?;
     std::fs::create_dir_all(&folder).with_context(|| format!("cannot create the folder {}", folder.display()))?;
-    march(&mut solver, &case, &folder).with_context(|| path.display().to_string())?;
+    march(&mut solver, &case, &folder, args.blueprint).with_context(|| path.display().to_string())?;
     let caption = output::draw_pressure(&folder, &case, &solver.model)?;
 
     let Totals { newton_iterations, linear_iterations, linear_time, inflow } = solver.totals;
@@ -60,18 +63,22 @@ pub fn run(exec: &Exec, args: &Args) -> Result<()> {
 }
 
 /// Takes every step. Writes the initial state, the last, and those that the case asks for between.
-fn march(solver: &mut Solver, case: &Case, folder: &Path) -> Result<()> {
+fn march(solver: &mut Solver, case: &Case, folder: &Path, with_root_sets: bool) -> Result<()> {
     let Time { steps, output_every, .. } = case.time;
     let style = ProgressStyle::with_template("step {pos}/{len} {wide_bar} {msg}, {eta} left")?;
     let bar = ProgressBar::new(steps as u64).with_style(style).with_finish(ProgressFinish::AndClear);
+    let write = |solver: &Solver, step| {
+        output::write_fields(folder, case, &solver.model, step)?;
+        if with_root_sets { output::write_root_set(folder, case, &solver.model, step) } else { Ok(()) }
+    };
     bar.set_message("starting");
-    output::write_fields(folder, case, &solver.model, 0)?;
+    write(solver, 0)?;
     for step in 1..=steps {
         solver.step().map_err(|error| {
             anyhow!("step {step} of {steps}: {error:#}. The files written so far are kept in {}", folder.display())
         })?;
         if step % output_every == 0 || step == steps {
-            output::write_fields(folder, case, &solver.model, step)?;
+            write(solver, step)?;
         }
         bar.set_message(format!("{} Newton iterations", solver.totals.newton_iterations));
         bar.inc(1);

@@ -12,7 +12,7 @@ fn files_in(folder: &Path) -> Result<Vec<String>> {
 fn run_in(folder: &Path, text: &str) -> Result<()> {
     let case = folder.join("case.toml");
     std::fs::write(&case, text)?;
-    run(&Exec::from_env()?, &Args { case: Some(case), out: Some(folder.join("out")) })
+    run(&Exec::from_env()?, &Args { case: Some(case), out: Some(folder.join("out")), blueprint: false })
 }
 
 #[test]
@@ -65,5 +65,41 @@ fn no_field_moves_between_outputs() -> Result<()> {
     }
     // The five input files, and the barrier factors of each axis.
     assert_eq!(solver.transfers().uploads, on_a_device(5 + 3));
+    Ok(())
+}
+
+#[test]
+fn root_sets_hold_the_fields_of_the_pfb_files_on_grids_centred_on_them() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let (case, out) = (folder.path().join("case.toml"), folder.path().join("out"));
+    std::fs::write(&case, CASE)?;
+    run(&Exec::from_env()?, &Args { case: Some(case), out: Some(out.clone()), blueprint: true })?;
+    for step in [0, 2, 4, 5] {
+        let mesh = dualview::blueprint::load(out.join(format!("test.cycle_{step:06}.root")))?;
+        let numbers = |path: &str| -> Result<Vec<f64>> {
+            let leaves = mesh.get(&format!("domain_000000/{path}")).context("no such node")?.leaves();
+            Ok(leaves.iter().map(|leaf| leaf.to_vec()).collect::<Result<Vec<_>, _>>()?.concat())
+        };
+        assert_eq!(numbers("state")?, [step as f64, step as f64 * 0.02, 0.0]);
+        let fluxes = [("velx", [-0.25, 0.0, 0.0]), ("vely", [0.0, -0.2, 0.0]), ("velz", [0.0, 0.0, -0.125])];
+        for (name, origin) in [("press", [0.0; 3]), ("satur", [0.0; 3])].into_iter().chain(fluxes) {
+            let (grid, values) = pfb::read(&out.join(format!("test.out.{name}.{step:05}.pfb")))?;
+            assert_eq!(numbers(&format!("fields/{name}"))?, values);
+            let topology = mesh.text(&format!("domain_000000/fields/{name}/topology"))?;
+            let points = grid.cells.map(|cells| cells as f64 + 1.0);
+            assert_eq!(numbers(&format!("coordsets/{topology}"))?, [points, origin, GRID.spacing].concat());
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_root_set_moves_nothing_that_the_pfb_files_have_not() -> Result<()> {
+    let (folder, case) = (tempfile::tempdir()?, parse(&edit(CASE, "steps = 5", "steps = 1"))?);
+    let solver = solved(&case)?;
+    output::write_fields(folder.path(), &case, &solver.model, 1)?;
+    let before = solver.transfers();
+    output::write_root_set(folder.path(), &case, &solver.model, 1)?;
+    assert_eq!(solver.transfers(), before);
     Ok(())
 }
