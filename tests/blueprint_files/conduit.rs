@@ -58,7 +58,12 @@ fn samples_are_written_for_conduit() -> Result<()> {
         save(expected, top.join(name).join("expected.conduit_bin")).map(|()| top.join(name))
     };
     let list = Node::List(vec![1.into(), "x".into(), Node::from_iter([("k", 0.5)])]);
-    let shapes = [("a \"b\": #%{é}", "c \\ \"d\"\n🌊".into()), ("empty", Node::Empty), ("list", list)];
+    let shapes = [
+        ("a \"b\": #%{é}", "c \"d\"\n🌊".into()),
+        ("backslash", "a \\ b".into()),
+        ("empty", Node::Empty),
+        ("list", list),
+    ];
     let trees = [("numbers", samples::numbers()), ("shapes", Node::from_iter(shapes))];
     for (name, tree) in trees.into_iter().chain([("mesh", samples::domain(0)), ("mesh_domains", samples::domains(2))]) {
         let case = start_case(name, &tree)?;

@@ -80,6 +80,12 @@ fn nesting_has_a_limit() {
 }
 
 #[test]
+fn the_number_of_nodes_has_a_limit() {
+    let text = format!("[{}null]", "0,".repeat(2_000_000));
+    assert_refused(load_text("json", text), InvalidData, &["2000002 nodes pass the limit of 2000000"]);
+}
+
+#[test]
 fn aliases_cannot_make_a_tree_huge_or_deep() {
     let chain = |levels, copies| {
         let level = |n: usize| format!("a{n}: &a{n} [{}]\n", vec![format!("*a{}", n - 1); copies].join(","));

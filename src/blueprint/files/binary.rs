@@ -1,7 +1,6 @@
 //! The bytes that a schema describes.
 
 use super::document::Document;
-use super::place::Place;
 use super::schema::{self, Content, Description};
 use crate::blueprint::Node;
 use crate::blueprint::tree::with_type;
@@ -66,14 +65,14 @@ pub(super) struct Checked {
 impl Checked {
     pub(super) fn new(schema: Document, length: usize) -> Result<Self> {
         let mut survey = Survey::new(length);
-        schema::build(schema.clone(), Place::Top, &mut |leaf| survey.place(&leaf).map(|_| Node::Empty))?;
+        schema::build(schema.clone(), &mut |leaf| survey.place(&leaf).map(|_| Node::Empty))?;
         Ok(Self { schema, length, end: survey.end })
     }
 
     /// Copies the leaves out of the data, of which the first `end` bytes are enough.
     pub(super) fn read(self, data: &[u8]) -> Result<Node<'static>> {
         let mut survey = Survey::new(self.length);
-        schema::build(self.schema, Place::Top, &mut |leaf| {
+        schema::build(self.schema, &mut |leaf| {
             let Extent { offset, stride, count } = survey.place(&leaf)?;
             let entries = (0..count).map(|n| &data[offset + n * stride..]);
             match leaf.content {

@@ -3,12 +3,14 @@
 use super::numbers::{Number, Numbers};
 use super::place::Place;
 use crate::blueprint::Node;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use indexmap::IndexMap;
 use std::mem;
 
 /// How many sequences and maps may lie within each other. It bounds every recursion over a file.
 pub(super) const MAX_NESTING: usize = 100;
+/// How many nodes one file's tree may have. A leaf takes over a kilobyte, however few bytes describe it.
+const MAX_NODES: usize = 2_000_000;
 
 #[derive(Clone)]
 pub(super) enum Document {
@@ -28,6 +30,13 @@ pub(super) fn descend(depth: usize) -> Result<usize, String> {
     if depth < MAX_NESTING { Ok(depth + 1) } else { Err(format!("nesting passes the limit of {MAX_NESTING} levels")) }
 }
 
+pub(super) fn check_node_count(nodes: usize) -> Result<()> {
+    if nodes > MAX_NODES {
+        return Err(Error::bad_data(format!("{nodes} nodes pass the limit of {MAX_NODES} in one file")));
+    }
+    Ok(())
+}
+
 pub(super) fn check_new_key(map: &Map, key: &str) -> Result<(), String> {
     if map.contains_key(key) { Err(format!("duplicate key {key:?}")) } else { Ok(()) }
 }
@@ -41,10 +50,6 @@ impl Document {
         }
     }
 
-    pub(super) fn to_text(&self) -> Option<String> {
-        if let Self::Text(text) = self { Some(text.clone()) } else { None }
-    }
-
     /// Its numbers, if it is one or a sequence of them.
     pub(super) fn into_numbers(self) -> Option<Numbers> {
         match self {
@@ -53,12 +58,26 @@ impl Document {
         }
     }
 
+    /// The nodes of its tree, in which a map that `is_leaf` is one node.
+    pub(super) fn count_nodes(&self, is_leaf: fn(&Map) -> bool) -> usize {
+        1 + match self {
+            Self::List(items) => items.iter().map(|item| item.count_nodes(is_leaf)).sum(),
+            Self::Map(map) if !is_leaf(map) => map.values().map(|child| child.count_nodes(is_leaf)).sum(),
+            _ => 0,
+        }
+    }
+
     /// The bare tree of the protocols `json` and `yaml`.
-    pub(super) fn into_tree(self, place: Place<'_>) -> Result<Node<'static>> {
+    pub(super) fn into_tree(self) -> Result<Node<'static>> {
+        check_node_count(self.count_nodes(|_| false))?;
+        self.into_node(Place::Top)
+    }
+
+    fn into_node(self, place: Place<'_>) -> Result<Node<'static>> {
         match self {
             Self::Null => Ok(Node::Empty),
             Self::Text(text) if Number::non_finite(&text).is_none() => Ok(Node::Text(text)),
-            Self::List(_) | Self::Map(_) => self.map_children(place, Self::into_tree),
+            Self::List(_) | Self::Map(_) => self.map_children(place, Self::into_node),
             Self::Text(_) | Self::Number(_) | Self::Numbers(_) => {
                 let numbers = self.into_numbers().unwrap_or_default();
                 let dtype = numbers.natural_type();

@@ -4,7 +4,6 @@ use super::binary::{self, Checked};
 use super::disk::{self, Output, Staged};
 use super::document::Document;
 use super::json::{self, Bare};
-use super::place::Place;
 use super::schema::{self, Description, Schema};
 use super::{writable, yaml};
 use crate::blueprint::Node;
@@ -64,11 +63,10 @@ impl Protocol {
     pub(super) fn read(self, path: &Path) -> Result<Node<'static>> {
         let in_file = |error: Error| error.about(path.display());
         match self {
-            Self::Json => disk::parse(path, json::parse)?.into_tree(Place::Top).map_err(in_file),
-            Self::Yaml => disk::parse(path, yaml::parse)?.into_tree(Place::Top).map_err(in_file),
+            Self::Json => disk::parse(path, json::parse)?.into_tree().map_err(in_file),
+            Self::Yaml => disk::parse(path, yaml::parse)?.into_tree().map_err(in_file),
             Self::ConduitJson => {
-                schema::build(disk::parse(path, json::parse)?, Place::Top, &mut Description::inline_value)
-                    .map_err(in_file)
+                schema::build(disk::parse(path, json::parse)?, &mut Description::inline_value).map_err(in_file)
             }
             Self::ConduitBase64Json => read_base64(disk::parse(path, json::parse)?).map_err(in_file),
             Self::ConduitBin => {
@@ -81,7 +79,7 @@ impl Protocol {
     }
 
     pub(super) fn write(self, node: &Node<'_>, path: &Path, staged: &mut Staged) -> Result<()> {
-        writable::prepare(node, self, Place::Top, 0).map_err(|error| error.about(path.display()))?;
+        writable::prepare(node, self).map_err(|error| error.about(path.display()))?;
         let schema = Schema { node, has_values: self == Self::ConduitJson, next_offset: &Cell::new(0) };
         match self {
             Self::Json => staged.write(path, |output| json::write(output, &Bare(node))),

@@ -1,6 +1,6 @@
 //! Schemas: trees in which each leaf is described by its type, its length and where its bytes lie.
 
-use super::document::{Document, Map};
+use super::document::{Document, Map, check_node_count};
 use super::json::Values;
 use super::place::Place;
 use crate::blueprint::{DType, Node};
@@ -99,20 +99,33 @@ impl Description {
 /// The tree that a schema describes, with each leaf as `make` gives it, depth first.
 pub(super) fn build(
     schema: Document,
+    make: &mut impl FnMut(Description) -> Result<Node<'static>, String>,
+) -> Result<Node<'static>> {
+    check_node_count(schema.count_nodes(|keys| dtype_of(keys).is_some()))?;
+    build_node(schema, Place::Top, make)
+}
+
+/// A map is a leaf if its `dtype` is text. Otherwise that is a child's name.
+fn dtype_of(keys: &Map) -> Option<String> {
+    if let Document::Text(dtype) = keys.get("dtype")? { Some(dtype.clone()) } else { None }
+}
+
+fn build_node(
+    schema: Document,
     place: Place<'_>,
     make: &mut impl FnMut(Description) -> Result<Node<'static>, String>,
 ) -> Result<Node<'static>> {
     let (dtype, keys) = match schema {
         Document::Null => return Ok(Node::Empty),
         Document::Text(dtype) => (dtype, Map::new()),
-        Document::Map(mut keys) if let Some(dtype) = keys.get("dtype").and_then(Document::to_text) => {
+        Document::Map(mut keys) if let Some(dtype) = dtype_of(&keys) => {
             keys.swap_remove("dtype");
             (dtype, keys)
         }
         Document::Numbers(ref numbers) if numbers.len() == 0 => return Ok(Node::List(Vec::new())),
         Document::Number(_) | Document::Numbers(_) => return Err(place.refuse("expected a schema, found numbers")),
         Document::Map(_) | Document::List(_) => {
-            return schema.map_children(place, |child, place| build(child, place, make));
+            return schema.map_children(place, |child, place| build_node(child, place, make));
         }
     };
     if dtype == "empty" {

@@ -1,7 +1,7 @@
 //! What a protocol cannot hold.
 
 use super::Protocol;
-use super::document::MAX_NESTING;
+use super::document::{MAX_NESTING, check_node_count};
 use super::numbers::Number;
 use super::place::Place;
 use crate::blueprint::Node;
@@ -12,7 +12,16 @@ use crate::error::Result;
 const MAX_DEPTH: usize = MAX_NESTING - 2;
 
 /// Refuses a tree that would load as something else. It also syncs each leaf, so that only the disk can fail later.
-pub(super) fn prepare(node: &Node<'_>, protocol: Protocol, place: Place<'_>, depth: usize) -> Result<()> {
+pub(super) fn prepare(node: &Node<'_>, protocol: Protocol) -> Result<()> {
+    prepare_node(node, protocol, Place::Top, 0)?;
+    check_node_count(count_nodes(node))
+}
+
+fn count_nodes(node: &Node<'_>) -> usize {
+    1 + node.children().map(|(_, child)| count_nodes(child)).sum::<usize>()
+}
+
+fn prepare_node(node: &Node<'_>, protocol: Protocol, place: Place<'_>, depth: usize) -> Result<()> {
     let is_bare = matches!(protocol, Protocol::Json | Protocol::Yaml);
     match node {
         _ if depth > MAX_DEPTH => Err(place.refuse(format_args!("nesting passes the limit of {MAX_DEPTH} levels"))),
@@ -27,6 +36,6 @@ pub(super) fn prepare(node: &Node<'_>, protocol: Protocol, place: Place<'_>, dep
         Node::Object(children) if !is_bare && children.get("dtype").is_some() => {
             Err(place.refuse(format_args!("{protocol} cannot hold a child named \"dtype\"; use json or yaml")))
         }
-        _ => node.children().try_for_each(|(name, child)| prepare(child, protocol, place.child(&name), depth + 1)),
+        _ => node.children().try_for_each(|(name, child)| prepare_node(child, protocol, place.child(&name), depth + 1)),
     }
 }

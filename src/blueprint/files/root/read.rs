@@ -1,8 +1,7 @@
 //! Reading a root set.
 
-use super::pattern::{expand_braces, expand_percents};
+use super::pattern::{escape_braces, expand_braces, expand_percents};
 use super::{MAX_DOMAINS, domain_name, file_of, is_root};
-use crate::blueprint::files::place::Place;
 use crate::blueprint::files::{Protocol, disk, json, yaml};
 use crate::blueprint::{Node, Object};
 use crate::error::{Error, Result};
@@ -53,7 +52,7 @@ fn read_root(path: &Path) -> Result<Node<'static>> {
         return Err(refuse_protocol("hdf5").about(path.display()));
     }
     let parse = |text: &str| if text.trim_start().starts_with('{') { json::parse(text) } else { yaml::parse(text) };
-    disk::parse(path, parse)?.into_tree(Place::Top).map_err(|error| error.about(path.display()))
+    disk::parse(path, parse)?.into_tree().map_err(|error| error.about(path.display()))
 }
 
 fn refuse_protocol(name: &str) -> Error {
@@ -150,7 +149,10 @@ impl Locator {
             })?;
             map.insert(key.into(), numbers);
         }
-        Ok(Self::Partition { pattern: index.text("state/partition_pattern")?.into(), map })
+        let pattern = index.text("state/partition_pattern")?;
+        // The pattern for one domain in the root is a plain name.
+        let is_plain = map.is_empty() && domains == 1 && pattern.ends_with(".root:/");
+        Ok(Self::Partition { pattern: if is_plain { escape_braces(pattern) } else { pattern.into() }, map })
     }
 }
 

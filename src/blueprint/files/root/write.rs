@@ -43,7 +43,8 @@ impl Arrangement {
         let name = if matches!(self, Self::OneInRoot | Self::AllInRoot) { root_name } else { folder_name };
         let (old, new) = (escape_percents(name), escape_braces(name));
         match self {
-            Self::OneInRoot => [old, "/".into(), format!("{new}:/")],
+            // Conduit expands no pattern that has no map, so braces stay single here.
+            Self::OneInRoot => [old, "/".into(), format!("{name}:/")],
             Self::AllInRoot => [old, "/domain_%06d/".into(), format!("{new}:/domain_{{domain:06d}}")],
             Self::FilePerDomain => [
                 format!("{old}/domain_%06d.{protocol}"),
