@@ -75,13 +75,13 @@ def check_sample(path: Path) -> None:
         raise ValueError(f"differs at {', '.join(wrong)}")
 
 
-def check_lowflow(root: Path) -> None:
+def check_lowflow(path: Path) -> None:
     """Compare each field with the .pfb file of the same step."""
-    mesh = load(root)
+    mesh = load(path)
     verify(mesh)
     domain = mesh["domain_000000"]
-    name, step = root.name.rsplit(".cycle_", 1)[0], int(domain["state/cycle"])
-    files = sorted(root.parent.glob(f"{name}.out.*.{step:05}.pfb"))
+    name, step = path.name.rsplit(".cycle_", 1)[0], int(domain["state/cycle"])
+    files = sorted(path.parent.glob(f"{name}.out.*.{step:05}.pfb"))
     if not files or len(files) != domain["fields"].number_of_children():
         raise ValueError("its fields are not those of the .pfb files")
     for file in files:

@@ -125,7 +125,7 @@ fn one_of_several_meshes_is_named_and_found_by_its_paths() -> Result<()> {
 
 #[test]
 fn a_bad_root_is_refused() -> Result<()> {
-    let cases: [(_, Node, _, _); 11] = [
+    let cases: [(_, Node, _, _); 13] = [
         ("number_of_domains", 1_000_001.into(), InvalidData, "limit of 1000000"),
         ("number_of_domains", (-1).into(), InvalidData, "number_of_domains"),
         ("number_of_domains", 4.into(), InvalidData, "for each of 4 domains"),
@@ -136,6 +136,8 @@ fn a_bad_root_is_refused() -> Result<()> {
         ("partition_pattern", "a".repeat(5000).into(), InvalidData, "limit of 4096"),
         ("partition_pattern", "run.cycle_000012:/".into(), Io, "not an ordinary file"),
         ("partition_pattern", "run.cycle_000012/domain_000000.json:/a".into(), InvalidData, "holds no mesh"),
+        ("path", "a/".repeat(40_000).into(), InvalidData, "limit of 65536 bytes"),
+        ("../fields", Node::from_iter([("a/b", Node::Empty)]), InvalidData, "the name \"a/b\""),
         ("../../../protocol/name", "hdf5".into(), InvalidData, "\"hdf5\" is not supported"),
     ];
     for (key, value, kind, reason) in cases {

@@ -1,7 +1,7 @@
 //! What a JSON or YAML file holds, before it is taken as a bare tree or as a schema.
 
 use super::numbers::{Number, Numbers};
-use super::place::Place;
+use super::trail::Trail;
 use crate::blueprint::Node;
 use crate::error::{Error, Result};
 use indexmap::IndexMap;
@@ -70,18 +70,18 @@ impl Document {
     /// The bare tree of the protocols `json` and `yaml`.
     pub(super) fn into_tree(self) -> Result<Node<'static>> {
         check_node_count(self.count_nodes(|_| false))?;
-        self.into_node(Place::Top)
+        self.into_node(Trail::Top)
     }
 
-    fn into_node(self, place: Place<'_>) -> Result<Node<'static>> {
+    fn into_node(self, trail: Trail<'_>) -> Result<Node<'static>> {
         match self {
             Self::Null => Ok(Node::Empty),
             Self::Text(text) if Number::non_finite(&text).is_none() => Ok(Node::Text(text)),
-            Self::List(_) | Self::Map(_) => self.map_children(place, Self::into_node),
+            Self::List(_) | Self::Map(_) => self.map_children(trail, Self::into_node),
             Self::Text(_) | Self::Number(_) | Self::Numbers(_) => {
                 let numbers = self.into_numbers().unwrap_or_default();
                 let dtype = numbers.natural_type();
-                numbers.into_leaf(dtype).map(Node::Leaf).map_err(|reason| place.refuse(reason))
+                numbers.into_leaf(dtype).map(Node::Leaf).map_err(|reason| trail.refuse(reason))
             }
         }
     }
@@ -89,18 +89,18 @@ impl Document {
     /// An object for a map, and otherwise a list, of the children as `convert` makes them.
     pub(super) fn map_children(
         self,
-        place: Place<'_>,
-        mut convert: impl FnMut(Self, Place<'_>) -> Result<Node<'static>>,
+        trail: Trail<'_>,
+        mut convert: impl FnMut(Self, Trail<'_>) -> Result<Node<'static>>,
     ) -> Result<Node<'static>> {
         let items = match self {
             Self::Map(map) => {
-                let named = |(name, child)| convert(child, place.child(&name)).map(|child| (name, child));
+                let named = |(name, child)| convert(child, trail.child(&name)).map(|child| (name, child));
                 return map.into_iter().map(named).collect();
             }
             Self::List(items) => items,
             _ => Vec::new(),
         };
-        let items = items.into_iter().enumerate().map(|(number, item)| convert(item, place.child(&number)));
+        let items = items.into_iter().enumerate().map(|(number, item)| convert(item, trail.child(&number)));
         items.collect::<Result<_>>().map(Node::List)
     }
 }

@@ -5,10 +5,10 @@ mod disk;
 mod document;
 mod json;
 mod numbers;
-mod place;
 mod protocol;
 mod root;
 mod schema;
+mod trail;
 mod writable;
 mod yaml;
 
@@ -21,8 +21,8 @@ use std::path::Path;
 
 /// Reads a tree, in the [`Protocol`] that the file's extension names. Its leaves are on the host. Host only.
 ///
-/// A `.root` file gives the domains of its mesh, as `domain_000000`, `domain_000001` and so on. If it has several meshes,
-/// use [`load_root`].
+/// A `.root` file gives the domains of its mesh, as `domain_000000`, `domain_000001` and so on. If it has several
+/// meshes, use [`load_root`].
 ///
 /// ```
 /// use dualview::blueprint::{self, Node};
@@ -46,8 +46,8 @@ pub fn load(path: impl AsRef<Path>) -> Result<Node<'static>> {
 
 /// Writes a tree, in the [`Protocol`] that the file's extension names. Leaves are synced to the host first. Host only.
 ///
-/// A `.root` path gets a root set with the default [`RootOptions`], under exactly that name. A file replaces an older one
-/// only once it is whole.
+/// A `.root` path gets a root set with the default [`RootOptions`], under exactly that name. A file replaces an older
+/// one only once it is whole.
 ///
 /// # Errors
 ///

@@ -2,7 +2,7 @@
 
 use super::document::{Document, Map, check_node_count};
 use super::json::Values;
-use super::place::Place;
+use super::trail::Trail;
 use crate::blueprint::{DType, Node};
 use crate::error::Result;
 use serde::ser::{Serialize, SerializeMap, Serializer};
@@ -102,7 +102,7 @@ pub(super) fn build(
     make: &mut impl FnMut(Description) -> Result<Node<'static>, String>,
 ) -> Result<Node<'static>> {
     check_node_count(schema.count_nodes(|keys| dtype_of(keys).is_some()))?;
-    build_node(schema, Place::Top, make)
+    build_node(schema, Trail::Top, make)
 }
 
 /// A map is a leaf if its `dtype` is text. Otherwise that is a child's name.
@@ -112,7 +112,7 @@ fn dtype_of(keys: &Map) -> Option<String> {
 
 fn build_node(
     schema: Document,
-    place: Place<'_>,
+    trail: Trail<'_>,
     make: &mut impl FnMut(Description) -> Result<Node<'static>, String>,
 ) -> Result<Node<'static>> {
     let (dtype, keys) = match schema {
@@ -123,15 +123,15 @@ fn build_node(
             (dtype, keys)
         }
         Document::Numbers(ref numbers) if numbers.len() == 0 => return Ok(Node::List(Vec::new())),
-        Document::Number(_) | Document::Numbers(_) => return Err(place.refuse("expected a schema, found numbers")),
+        Document::Number(_) | Document::Numbers(_) => return Err(trail.refuse("expected a schema, found numbers")),
         Document::Map(_) | Document::List(_) => {
-            return schema.map_children(place, |child, place| build_node(child, place, make));
+            return schema.map_children(trail, |child, trail| build_node(child, trail, make));
         }
     };
     if dtype == "empty" {
         return Ok(Node::Empty);
     }
-    Description::read(&dtype, keys).and_then(make).map_err(|reason| place.refuse(reason))
+    Description::read(&dtype, keys).and_then(make).map_err(|reason| trail.refuse(reason))
 }
 
 /// A tree's schema, for compact little-endian data in depth-first order.

@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 type Describe = for<'a> fn(&Node<'a>) -> Result<Object<'a>>;
 
 /// In Conduit's order.
-const GROUPS: [(&str, Describe); 7] = [
+pub(super) const GROUPS: [(&str, Describe); 7] = [
     ("coordsets", coordset),
     ("topologies", |topology| copy(topology, &["type", "coordset"], &["grid_function"])),
     ("matsets", matset),
@@ -22,18 +22,24 @@ pub(super) fn is_step(name: &str) -> bool {
     !name.contains('/') && !["", ".", ".."].contains(&name)
 }
 
+/// The path of a field or the like within its domain.
+pub(super) fn part_path(group: &str, name: &str) -> Result<String> {
+    if !is_step(name) {
+        return Err(Error::bad_data(format!("{group}: a root's paths cannot hold the name {name:?}")));
+    }
+    Ok(format!("{group}/{name}"))
+}
+
 /// Lists every part that any domain has, as the first such domain describes it.
 pub(super) fn describe<'a>(domains: &[Node<'a>], mesh_name: &str) -> Result<Object<'a>> {
     let mut index = Object::default();
     for (group, describe) in GROUPS {
         let mut entries = Object::default();
         for (name, part) in domains.iter().filter_map(|domain| domain.child(group)).flat_map(Node::children) {
-            if !is_step(&name) {
-                return Err(Error::bad_data(format!("{group}: a root's paths cannot hold the name {name:?}")));
-            }
             if entries.get(&name).is_none() {
-                let mut entry = describe(part).map_err(|error| error.about(format_args!("{group}/{name}")))?;
-                entry.insert("path", format!("{mesh_name}/{group}/{name}"));
+                let path = part_path(group, &name)?;
+                let mut entry = describe(part).map_err(|error| error.about(&path))?;
+                entry.insert("path", format!("{mesh_name}/{path}"));
                 entries.insert(name, entry);
             }
         }

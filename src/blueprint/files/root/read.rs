@@ -1,5 +1,6 @@
 //! Reading a root set.
 
+use super::index::{GROUPS, part_path};
 use super::pattern::{escape_braces, expand_braces, expand_percents};
 use super::{MAX_DOMAINS, domain_name, file_of, is_root};
 use crate::blueprint::files::{Protocol, disk, json, yaml};
@@ -11,8 +12,8 @@ use std::path::Path;
 use std::{fs, mem};
 
 const HDF5_SIGNATURE: &[u8] = b"\x89HDF";
-/// How many parts may lie elsewhere than under the mesh's name. Each is looked for in every domain.
-const MAX_SCATTERED: usize = 4096;
+/// For the paths of parts that lie elsewhere than under the mesh's name. Each is looked for in every domain.
+const MAX_SCATTERED_BYTES: usize = 1 << 16;
 
 pub(in crate::blueprint::files) fn read(path: &Path, mesh_name: Option<&str>) -> Result<Node<'static>> {
     let in_root = |error: Error| error.about(path.display());
@@ -97,12 +98,42 @@ impl Set {
         let protocol = root.text("protocol/name").ok();
         let protocol = protocol.map(|name| Protocol::named(name).ok_or_else(|| refuse_protocol(name))).transpose()?;
         let is_in_root = root.children().any(|(key, child)| key != "protocol" && matches!(child, Node::Object(_)));
-        let (usual, scattered): (Vec<_>, Vec<_>) =
-            parts(index).partition(|(stored, wanted)| *stored == format!("{name}/{wanted}"));
-        if scattered.len() > MAX_SCATTERED {
-            return Err(in_index(Error::bad_data(format!("over {MAX_SCATTERED} paths lie outside {name:?}"))));
+        let mut set = Self {
+            name: name.clone(),
+            domains,
+            protocol,
+            is_in_root,
+            locator,
+            is_under_name: false,
+            scattered: Vec::new(),
+        };
+        set.note_paths(index).map_err(in_index)?;
+        Ok(set)
+    }
+
+    fn note_paths(&mut self, index: &Node<'_>) -> Result<()> {
+        let mut parts = Vec::from_iter(index.child("state").map(|state| ("state".to_owned(), state)));
+        for (group, _) in GROUPS {
+            for (name, entry) in index.child(group).into_iter().flat_map(Node::children) {
+                parts.push((part_path(group, &name)?, entry));
+            }
         }
-        Ok(Self { name, domains, protocol, is_in_root, locator, is_under_name: !usual.is_empty(), scattered })
+        for (wanted, entry) in parts {
+            let Ok(stored) = entry.text("path") else { continue };
+            if stored.strip_prefix(&self.name).and_then(|below| below.strip_prefix('/')) == Some(&wanted) {
+                self.is_under_name = true;
+            } else {
+                self.scattered.push((stored.into(), wanted));
+            }
+        }
+        if self.scattered.iter().map(|(stored, wanted)| stored.len() + wanted.len()).sum::<usize>()
+            > MAX_SCATTERED_BYTES
+        {
+            return Err(Error::bad_data(format!(
+                "paths outside the mesh's name pass the limit of {MAX_SCATTERED_BYTES} bytes"
+            )));
+        }
+        Ok(())
     }
 
     /// A domain's file, and its tree's path in that file.
@@ -167,16 +198,6 @@ fn choose_mesh<'n>(meshes: &'n Node<'static>, wanted: Option<&str>) -> Result<(S
         Some(wanted) => Error::invalid(format!("it has no mesh {wanted:?}, only {names:?}")),
         None => Error::invalid(format!("it has the meshes {names:?}; name one with load_root")),
     })
-}
-
-/// The path that the index gives for each part, and the part's path in a domain.
-fn parts(index: &Node<'_>) -> impl Iterator<Item = (String, String)> {
-    let state = index.text("state/path").ok().map(|stored| (stored.into(), "state".into()));
-    state.into_iter().chain(index.children().flat_map(|(group, entries)| {
-        let part =
-            move |(name, entry): (_, &Node<'_>)| Some((entry.text("path").ok()?.into(), format!("{group}/{name}")));
-        entries.children().filter_map(part)
-    }))
 }
 
 fn whole_numbers(node: &Node<'_>, path: &str) -> Result<Option<Vec<usize>>> {

@@ -4,7 +4,7 @@ use super::pattern::{escape_braces, escape_percents};
 use super::{MAX_DOMAINS, RootLayout, RootOptions, domain_name, file_of, index};
 use crate::blueprint::files::Protocol;
 use crate::blueprint::files::disk::{Staged, cannot};
-use crate::blueprint::{Node, Object};
+use crate::blueprint::{Node, Object, domains};
 use crate::error::{Error, Result};
 use std::fs;
 use std::path::Path;
@@ -132,12 +132,8 @@ fn names(path: &Path) -> Result<(&str, &str)> {
         .ok_or_else(|| Error::invalid("a root needs a name before .root, in UTF-8 and without a colon"))
 }
 
-fn domains_of<'n, 'a>(mesh: &'n Node<'a>) -> Vec<&'n Node<'a>> {
-    if mesh.child("coordsets").is_some() { vec![mesh] } else { mesh.children().map(|(_, domain)| domain).collect() }
-}
-
 pub(super) fn cycle(mesh: &Node<'_>) -> Result<Option<u64>> {
-    let Some(&first) = domains_of(mesh).first().filter(|first| first.get("state/cycle").is_some()) else {
+    let Some(&first) = domains(mesh)?.first().filter(|first| first.get("state/cycle").is_some()) else {
         return Ok(None);
     };
     let cycle = first.leaf("state/cycle")?;
@@ -149,7 +145,7 @@ pub(super) fn cycle(mesh: &Node<'_>) -> Result<Option<u64>> {
 
 /// The domains, each with a `state/domain_id`. They share the mesh's leaves.
 fn numbered_domains<'a>(mesh: &Node<'a>) -> Result<Vec<Node<'a>>> {
-    let domains = domains_of(mesh);
+    let domains = domains(mesh)?;
     if !(1..=MAX_DOMAINS).contains(&domains.len()) {
         return Err(Error::bad_data(format!("a root set has 1 to {MAX_DOMAINS} domains, not {}", domains.len())));
     }

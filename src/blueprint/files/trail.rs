@@ -5,12 +5,12 @@ use std::fmt;
 
 /// A path that is spelled out only when something is wrong, so that long names cost nothing.
 #[derive(Clone, Copy)]
-pub(super) enum Place<'a> {
+pub(super) enum Trail<'a> {
     Top,
-    Child(&'a Place<'a>, &'a dyn fmt::Display),
+    Child(&'a Trail<'a>, &'a dyn fmt::Display),
 }
 
-impl<'a> Place<'a> {
+impl<'a> Trail<'a> {
     pub(super) fn child(&'a self, name: &'a dyn fmt::Display) -> Self {
         Self::Child(self, name)
     }
@@ -20,7 +20,7 @@ impl<'a> Place<'a> {
     }
 }
 
-impl fmt::Display for Place<'_> {
+impl fmt::Display for Trail<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Top => f.write_str("the top node"),
