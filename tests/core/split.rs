@@ -50,7 +50,7 @@ fn the_parts_of_a_reduction_are_merged_in_order() -> Result<()> {
     let mut total = DualView::<i64, 0>::zeros("total", [])?;
     for end in [-1000, -999, 2000_i64] {
         parallel_reduce!(&exec, -1000..end, Sum, into(total), |i| i)?;
-        assert_eq!(total.to_vec()?, [(-1000..end).sum()]);
+        assert_eq!(total.to_vec()?, [(-1000..end).sum::<i64>()]);
     }
     Ok(())
 }

@@ -55,8 +55,8 @@ fn a_scaled_index_is_checked_at_both_ends() -> Result<()> {
     let sum = |range: std::ops::Range<i32>, step: i32, shift: i32| {
         parallel_reduce!(&exec, range, Sum, read(x), |i| x[step * i + shift])
     };
-    assert_eq!(sum(2..36, 3, -6)?, (0..100).step_by(3).sum());
-    assert_eq!(sum(0..34, -3, 99)?, (0..100).step_by(3).sum());
+    assert_eq!(sum(2..36, 3, -6)?, (0..100).step_by(3).sum::<i64>());
+    assert_eq!(sum(0..34, -3, 99)?, (0..100).step_by(3).sum::<i64>());
     assert_eq!(sum(0..5, 0, 7)?, 35);
     assert!(fault_of(&exec, sum(2..36, 3, -7).map(drop)).contains("index [-1] is out of bounds"));
     assert!(fault_of(&exec, sum(2..36, 3, -5).map(drop)).contains("index [100] is out of bounds"));
