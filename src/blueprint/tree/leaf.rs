@@ -67,6 +67,16 @@ impl<'a> Leaf<'a> {
         SharedCells::transfers([&self.cells])
     }
 
+    /// Makes the numbers current where `exec` runs, as [`DualSlice::sync_device`] does. Whatever reads them does this by
+    /// itself.
+    ///
+    /// # Errors
+    ///
+    /// As `DualSlice::sync_device`.
+    pub fn sync_device(&self, exec: &impl Executor) -> Result<()> {
+        with_type!(self.dtype, |T| self.cells.get::<T>().sync_device(exec))
+    }
+
     pub(crate) fn label(&self) -> &str {
         self.cells.window().id()
     }

@@ -1,0 +1,52 @@
+//! The transforms beside Conduit's own, on the same mesh.
+
+use crate::cube::{cube, results, transform};
+use crate::{Args, GENERATORS, heading, seconds, verdict};
+use anyhow::{Context, Result, bail, ensure};
+use dualview::blueprint::{self, Target};
+use std::path::Path;
+use std::process::Command;
+
+/// Conduit is run again only while it has taken less than this many seconds.
+const PATIENCE: f64 = 5.0;
+
+pub fn run(args: &Args, prefix: &Path) -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let [source, program, input, output] =
+        ["conduit.cpp", "conduit", "in.conduit_bin", "out.conduit_bin"].map(|name| folder.path().join(name));
+    std::fs::write(&source, include_str!("../baselines/conduit.cpp"))?;
+    let (mut compile, libraries) = (Command::new("g++"), prefix.join("lib"));
+    compile.args(["-std=c++17", "-O2", "-o"]).args([&program, &source]).arg("-I").arg(prefix.join("include/conduit"));
+    compile.arg("-L").arg(&libraries).args(["-Xlinker", "-rpath", "-Xlinker"]).arg(&libraries);
+    compile.args(["-lconduit_blueprint", "-lconduit_relay", "-lconduit"]);
+    ensure!(
+        compile.status().context("the baseline needs g++")?.success(),
+        "g++ could not build against {}",
+        prefix.display()
+    );
+
+    let mesh = cube(&args.host, args.points.into())?;
+    blueprint::save(&mesh, &input)?;
+    let title = format!("{}³ points on {}, against Conduit on one core", args.points, args.host);
+    heading(&title, &["transform", "ms", "Conduit, ms", "speed", "target"]);
+    for target in GENERATORS {
+        let ours = args.median(|| Ok(seconds(|| transform(&args.host, &mesh, target))?.0))?;
+        let mut times: Vec<f64> = Vec::new();
+        while times.len() < args.samples.into() && times.iter().sum::<f64>() < PATIENCE {
+            let run = Command::new(&program).arg(target.to_string()).args([&input, &output]).output()?;
+            ensure!(run.status.success(), "Conduit failed: {}", String::from_utf8_lossy(&run.stderr));
+            times.push(String::from_utf8(run.stdout)?.trim().parse()?);
+        }
+        if let Some(path) = results(transform(&args.host, &mesh, target)?, target)?.diff(&blueprint::load(&output)?)? {
+            bail!("{target} differs from Conduit's result at {path}");
+        }
+        let theirs = times.into_iter().fold(f64::INFINITY, f64::min);
+        let goal = match target {
+            Target::Points => String::new(),
+            Target::Centroids => format!("≥ 5×{}", verdict(theirs >= 5.0 * ours)),
+            _ => format!("≥ 10×{}", verdict(theirs >= 10.0 * ours)),
+        };
+        println!("| {target} | {:.1} | {:.0} | {:.1}× | {goal} |", 1e3 * ours, 1e3 * theirs, theirs / ours);
+    }
+    Ok(())
+}
