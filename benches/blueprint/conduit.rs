@@ -4,11 +4,15 @@ use crate::cube::{cube, results, transform};
 use crate::{Args, GENERATORS, heading, seconds, verdict};
 use anyhow::{Context, Result, bail, ensure};
 use dualview::blueprint::{self, Target};
+use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::Command;
 
 /// Conduit is run again only while it has taken less than this many seconds.
 const PATIENCE: f64 = 5.0;
+/// Its sides take a time that grows with the square of the cells, so it is stopped after this many.
+const LIMIT: f64 = 60.0;
+const SIGALRM: i32 = 14;
 
 pub fn run(args: &Args, prefix: &Path) -> Result<()> {
     let folder = tempfile::tempdir()?;
@@ -33,20 +37,32 @@ pub fn run(args: &Args, prefix: &Path) -> Result<()> {
         let ours = args.median(|| Ok(seconds(|| transform(&args.host, &mesh, target))?.0))?;
         let mut times: Vec<f64> = Vec::new();
         while times.len() < args.samples.into() && times.iter().sum::<f64>() < PATIENCE {
-            let run = Command::new(&program).arg(target.to_string()).args([&input, &output]).output()?;
+            let run = Command::new(&program)
+                .arg(target.to_string())
+                .args([&input, &output])
+                .arg(LIMIT.to_string())
+                .output()?;
+            if run.status.signal() == Some(SIGALRM) {
+                times.push(LIMIT);
+                break;
+            }
             ensure!(run.status.success(), "Conduit failed: {}", String::from_utf8_lossy(&run.stderr));
             times.push(String::from_utf8(run.stdout)?.trim().parse()?);
         }
-        if let Some(path) = results(transform(&args.host, &mesh, target)?, target)?.diff(&blueprint::load(&output)?)? {
+        let theirs = times.into_iter().fold(f64::INFINITY, f64::min);
+        let over = if theirs == LIMIT { "over " } else { "" };
+        if theirs < LIMIT
+            && let Some(path) =
+                results(transform(&args.host, &mesh, target)?, target)?.diff(&blueprint::load(&output)?)?
+        {
             bail!("{target} differs from Conduit's result at {path}");
         }
-        let theirs = times.into_iter().fold(f64::INFINITY, f64::min);
         let goal = match target {
             Target::Points => String::new(),
             Target::Centroids => format!("≥ 5×{}", verdict(theirs >= 5.0 * ours)),
             _ => format!("≥ 10×{}", verdict(theirs >= 10.0 * ours)),
         };
-        println!("| {target} | {:.1} | {:.0} | {:.1}× | {goal} |", 1e3 * ours, 1e3 * theirs, theirs / ours);
+        println!("| {target} | {:.1} | {over}{:.0} | {over}{:.1}× | {goal} |", 1e3 * ours, 1e3 * theirs, theirs / ours);
     }
     Ok(())
 }

@@ -1,4 +1,29 @@
-//! Meshes in the form of Conduit's Mesh Blueprint.
+//! Meshes in the form of Conduit's Mesh Blueprint: trees of views, their files, checks and transforms. All is host only.
+//!
+//! A [`Node`] is the tree. [`Topology::new`] checks a part of it, and transforms take and give such checked parts. Each
+//! takes [where to run](crate::Executor) first, leaves its results there, and beyond the errors that it lists can fail
+//! as a loop can. `docs/blueprint.md` has the overview.
+//!
+//! ```
+//! use dualview::blueprint::{self, Node, Topology};
+//! use dualview::{Exec, algorithms};
+//!
+//! let exec = Exec::from_env()?;
+//! let mut mesh = Node::default();
+//! mesh.set("coordsets/coords/type", "uniform")?;
+//! mesh.set("coordsets/coords/dims", Node::from_iter([("i", 4), ("j", 3)]))?;
+//! mesh.set("topologies/mesh", Node::from_iter([("type", "uniform"), ("coordset", "coords")]))?;
+//!
+//! let quads = blueprint::to_unstructured(&exec, &Topology::new(&exec, &mesh, "mesh")?)?;
+//! let lines = blueprint::generate_lines(&exec, &quads)?;
+//! let cells_of_line = lines.d2smap.leaf("sizes")?.accessor::<i32>(&exec)?;
+//! assert_eq!(algorithms::count(&exec, &cells_of_line, 1, ..)?, 10);
+//!
+//! mesh.set("coordsets/points", lines.topology.coordset().to_node())?;
+//! mesh.set("topologies/lines", lines.topology.to_node("points"))?;
+//! assert!(blueprint::verify(&exec, &mesh)?.is_valid());
+//! # Ok::<(), dualview::Error>(())
+//! ```
 
 mod axes;
 mod files;

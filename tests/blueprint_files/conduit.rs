@@ -78,7 +78,8 @@ fn samples_are_written_for_conduit() -> Result<()> {
         let mut indexed = mesh.clone();
         (0..count).for_each(|id| _ = indexed.remove(&format!("domain_{id:06}/notes")));
         let case = start_case(&format!("mesh_root_{number}_{protocol}"), &indexed)?;
-        let options = RootOptions::default().mesh_name("two triangles").layout(layout).protocol(protocol);
+        let options =
+            RootOptions::default().with_mesh_name("two triangles").with_layout(layout).with_protocol(protocol);
         assert_same(&load(save_root(&mesh, case.join("50%d {run}"), &options)?)?, &as_loaded(&mesh, protocol));
     }
     Ok(())

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 const STATE: &str = "blueprint_index/mesh/state";
 
 fn saved(folder: &TempDir, layout: RootLayout, count: i64) -> Result<PathBuf> {
-    save_root(&domains(count), folder.path().join("run"), &RootOptions::default().layout(layout))
+    save_root(&domains(count), folder.path().join("run"), &RootOptions::default().with_layout(layout))
 }
 
 fn root_as_tree(root: &Path) -> Result<Node<'static>> {
@@ -27,8 +27,9 @@ fn edit(root: &Path, change: impl FnOnce(&mut Node<'static>) -> Result<()>) -> R
 #[test]
 fn every_layout_and_protocol_round_trips() -> Result<()> {
     for (layout, count, protocol) in root_sets() {
-        let (folder, options) = (scratch(), RootOptions::default().mesh_name("a %d {b}").layout(layout));
-        let root = save_root(&domains(count), folder.path().join("50%d {domain} \"é\""), &options.protocol(protocol))?;
+        let (folder, options) = (scratch(), RootOptions::default().with_mesh_name("a %d {b}").with_layout(layout));
+        let root =
+            save_root(&domains(count), folder.path().join("50%d {domain} \"é\""), &options.with_protocol(protocol))?;
         assert_same(&load(root)?, &as_loaded(&domains(count), protocol));
     }
     Ok(())
@@ -87,7 +88,8 @@ fn either_kind_of_pattern_is_enough_and_the_newer_wins() -> Result<()> {
     for (layout, count) in LAYOUTS {
         for keeps_newer in [true, false] {
             let folder = scratch();
-            let root = save_root(&domains(count), folder.path().join("50%d"), &RootOptions::default().layout(layout))?;
+            let root =
+                save_root(&domains(count), folder.path().join("50%d"), &RootOptions::default().with_layout(layout))?;
             edit(&root, |root| match keeps_newer {
                 true => root.set("file_pattern", "elsewhere.json"),
                 false => root.set(STATE, tree([("number_of_domains", count.into())])),
@@ -169,10 +171,10 @@ fn what_a_root_cannot_hold_is_refused_before_anything_is_written() -> Result<()>
     let write = |mesh: &Node<'_>, base, options| save_root(mesh, folder.path().join(base), &options);
     let mesh = domain(0);
     assert_refused(write(&mesh, "a:b", plain()), InvalidArgument, &["colon"]);
-    assert_refused(write(&mesh, "a", plain().mesh_name("a/b")), InvalidArgument, &["\"a/b\""]);
-    assert_refused(write(&mesh, "a", plain().mesh_name("protocol")), InvalidArgument, &["\"protocol\""]);
-    assert_refused(write(&mesh, "a", plain().layout(RootLayout::Files(0))), InvalidArgument, &["one file"]);
-    let yaml_in_root = plain().layout(RootLayout::RootOnly).protocol(Protocol::Yaml);
+    assert_refused(write(&mesh, "a", plain().with_mesh_name("a/b")), InvalidArgument, &["\"a/b\""]);
+    assert_refused(write(&mesh, "a", plain().with_mesh_name("protocol")), InvalidArgument, &["\"protocol\""]);
+    assert_refused(write(&mesh, "a", plain().with_layout(RootLayout::Files(0))), InvalidArgument, &["one file"]);
+    let yaml_in_root = plain().with_layout(RootLayout::RootOnly).with_protocol(Protocol::Yaml);
     assert_refused(write(&mesh, "a", yaml_in_root), InvalidArgument, &["a root is JSON"]);
     assert_refused(write(&Node::Empty, "a", plain()), InvalidData, &["domains, not 0"]);
     assert_refused(write(&samples::numbers(), "a", plain()), InvalidData, &["no coordsets"]);

@@ -49,7 +49,7 @@ pub fn write_root_set(folder: &Path, case: &Case, model: &Richards, step: usize)
         let entries = [("association", "element".into()), ("topology", topology.into()), ("values", Node::from(field))];
         mesh.set(&format!("fields/{name}"), Node::from_iter(entries))?;
     }
-    save_root(&mesh, folder.join(&case.name), &RootOptions::default().protocol(Protocol::ConduitBin))?;
+    save_root(&mesh, folder.join(&case.name), &RootOptions::default().with_protocol(Protocol::ConduitBin))?;
     Ok(())
 }
 

@@ -50,17 +50,17 @@ impl Default for RootOptions {
 
 impl RootOptions {
     /// The mesh's name in the index. The default is `mesh`.
-    pub fn mesh_name(self, name: impl Into<String>) -> Self {
+    pub fn with_mesh_name(self, name: impl Into<String>) -> Self {
         Self { mesh_name: name.into(), ..self }
     }
 
     /// The protocol of the domains' files. The default is JSON, and the root itself is always JSON.
-    pub fn protocol(self, protocol: Protocol) -> Self {
+    pub fn with_protocol(self, protocol: Protocol) -> Self {
         Self { protocol, ..self }
     }
 
     /// Which files hold the domains.
-    pub fn layout(self, layout: RootLayout) -> Self {
+    pub fn with_layout(self, layout: RootLayout) -> Self {
         Self { layout, ..self }
     }
 }
@@ -80,7 +80,7 @@ impl RootOptions {
 /// mesh.set("topologies/line", Node::from_iter([("type", "uniform"), ("coordset", "coords")]))?;
 /// mesh.set("state/cycle", 12)?;
 /// # let folder = tempfile::tempdir().unwrap();
-/// let options = RootOptions::default().protocol(Protocol::ConduitBin);
+/// let options = RootOptions::default().with_protocol(Protocol::ConduitBin);
 /// let root = blueprint::save_root(&mesh, folder.path().join("run"), &options)?;
 /// assert!(root.ends_with("run.cycle_000012.root"));
 /// assert_eq!(blueprint::load(root)?.text("domain_000000/topologies/line/type")?, "uniform");
