@@ -24,6 +24,8 @@ impl HostBuffer {
         // SAFETY: the size is not zero.
         let allocation = layout.map(|layout| (unsafe { alloc::alloc_zeroed(layout) }, layout));
         let allocation = allocation.filter(|(start, _)| !start.is_null()).ok_or_else(|| host_is_full(bytes))?;
+        #[cfg(target_os = "linux")]
+        ask_for_huge_pages(allocation.0, bytes);
         Ok(Self { cells: allocation.0.map_addr(|address| address.next_multiple_of(ALIGNMENT)), allocation })
     }
 
@@ -51,6 +53,18 @@ impl HostBuffer {
         let layout = Layout::array::<T>(cells.capacity()).expect("a `Vec` holds a valid allocation");
         let start = cells.as_mut_ptr().cast();
         Self { cells: start, allocation: (start, layout) }
+    }
+}
+
+/// Faulting in small pages costs more than a light loop over them. Many systems give huge ones only when asked.
+#[cfg(target_os = "linux")]
+fn ask_for_huge_pages(start: *mut u8, bytes: usize) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let before = start.align_offset(HUGE_PAGE);
+    let whole = bytes.saturating_sub(before) / HUGE_PAGE * HUGE_PAGE;
+    if whole > 0 {
+        // SAFETY: the pages lie within the caller's allocation, and this advice changes none of their contents.
+        _ = unsafe { rustix::mm::madvise(start.add(before).cast(), whole, rustix::mm::Advice::LinuxHugepage) };
     }
 }
 
