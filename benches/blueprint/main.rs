@@ -60,10 +60,17 @@ fn seconds<T>(work: impl FnOnce() -> Result<T>) -> Result<(f64, T)> {
 
 impl Args {
     fn median(&self, mut sample: impl FnMut() -> Result<f64>) -> Result<f64> {
+        Ok(self.medians(|| Ok([sample()?]))?[0])
+    }
+
+    /// For times that take turns, so that a change in the machine's speed meets them all.
+    fn medians<const N: usize>(&self, mut sample: impl FnMut() -> Result<[f64; N]>) -> Result<[f64; N]> {
         sample()?;
         let mut times: Vec<_> = (0..self.samples).map(|_| sample()).collect::<Result<_>>()?;
-        times.sort_by(f64::total_cmp);
-        Ok(times[times.len() / 2])
+        Ok(std::array::from_fn(|n| {
+            times.sort_by(|a, b| a[n].total_cmp(&b[n]));
+            times[times.len() / 2][n]
+        }))
     }
 }
 

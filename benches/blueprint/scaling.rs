@@ -15,8 +15,9 @@ pub fn run(args: &Args, exec: &Exec) -> Result<()> {
     let title = format!("{cells}³ and {more_cells}³ cells, which is {growth:.2} times as many, on {exec}");
     heading(&title, &["transform", "ms", "ms", "growth", "target", "peak memory over input and output"]);
     for target in GENERATORS {
-        let time = |mesh| args.median(|| Ok(seconds(|| transform(exec, mesh, target))?.0));
-        let (before, after) = (time(&small)?, time(&large)?);
+        let time = |mesh| seconds(|| transform(exec, mesh, target)).map(|(time, _)| time);
+        // The first run of the small one only brings its mesh back into the caches.
+        let [before, after] = args.medians(|| Ok([time(&small).and(time(&small))?, time(&large)?]))?;
         let mut peak = String::new();
         if !exec.is_device() {
             let (taken, made) = peak_of(|| transform(exec, &large, target));

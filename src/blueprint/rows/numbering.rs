@@ -1,6 +1,7 @@
 //! Numbering by first occurrence, in parallel: find the first candidate that equals each, and rank those that are their own.
 
 use super::{Extent, Id, Ids, Partition, Rows, Word};
+use crate::algorithms;
 use crate::blueprint::place::Here;
 use crate::error::Result;
 use crate::prelude::*;
@@ -98,8 +99,8 @@ impl<'a, I: Id> Rows<'a, I> {
         let (len, mut leaders) = (self.len(), I::array("leaders", self.len())?);
         let slots = len + len / 2 + 2 * NEAR_PROBES as usize;
         let slots_per_id = (len + len / 2) as f64 / spread.max(1) as f64;
-        // Zero is a free slot, and a row is `len` less its number, so the first row is the greatest.
-        let mut table = DualView::<I, 1>::zeros("first rows", [slots])?;
+        let (free, mut table) = (I::of(usize::MAX), DualView::<I, 1>::zeros("first rows", [slots])?);
+        algorithms::fill(exec, &mut table, free)?;
         parallel_for!(
             exec,
             0..len,
@@ -108,7 +109,7 @@ impl<'a, I: Id> Rows<'a, I> {
             write(leaders),
             atomic(table),
             |row| {
-                let (span, own) = (extent.span(offsets, row), I::of(len - row));
+                let (span, own) = (extent.span(offsets, row), I::of(row));
                 let head = sorted_head(values, span.0, span.1);
                 let mut hash = mix(mix(mix(mix(0, head[0]), head[1]), head[2]), head[3]);
                 for at in span.0 + 4..span.1 {
@@ -118,16 +119,16 @@ impl<'a, I: Id> Rows<'a, I> {
                 let (mut slot, mut probes) = (home.min(slots - 1), 0);
                 loop {
                     let mut held = table[slot];
-                    if held == I::of(0) {
+                    if held == free {
                         held = table.compare_and_swap(slot, held, own);
-                        if held == I::of(0) {
+                        if held == free {
                             break;
                         }
                     }
-                    let other = extent.span(offsets, len - held.index());
+                    let other = extent.span(offsets, held.index());
                     if sorted_head(values, other.0, other.1) == head && same_tail(values, span, other) {
-                        if own > held {
-                            table.fetch_max(slot, own);
+                        if own < held {
+                            table.fetch_min(slot, own);
                         }
                         break;
                     }
@@ -141,7 +142,7 @@ impl<'a, I: Id> Rows<'a, I> {
             }
         )?;
         parallel_for!(exec, 0..len, name("read leaders"), read(table), write(leaders), |row| {
-            leaders[row] = I::of(len - table[leaders[row]].index());
+            leaders[row] = table[leaders[row]];
         })?;
         Ok(leaders)
     }

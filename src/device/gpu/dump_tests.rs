@@ -6,19 +6,46 @@ use crate::device::cuda;
 use parking_lot::Mutex;
 use std::path::{Path, PathBuf};
 
-/// Each kernel's whole text, and its file.
-fn dumped() -> Vec<(String, PathBuf)> {
+/// The most kernels that are compiled as one program.
+const BATCH: usize = 40;
+
+/// A kernel, cut after its last `#include`, with the headers filled in.
+struct Dumped {
+    head: String,
+    body: String,
+    path: PathBuf,
+}
+
+fn dumped() -> Vec<Dumped> {
     let folder = std::env::var_os("DUALVIEW_DUMP").expect("DUALVIEW_DUMP is not set");
     let read = |path: &Path| std::fs::read_to_string(path).unwrap();
-    let included = |line: &str| match line.strip_prefix("#include ") {
+    let included = |line: &&str| match line.strip_prefix("#include ") {
         Some(name) => read(&Path::new(&folder).join(name.trim_matches('"'))),
         None => format!("{line}\n"),
     };
+    let cut = |path: PathBuf| {
+        let text = read(&path);
+        let lines = Vec::from_iter(text.lines());
+        let (head, body) =
+            lines.split_at(lines.iter().rposition(|line| line.starts_with("#include ")).map_or(0, |last| last + 1));
+        Dumped { head: head.iter().map(included).collect(), body: body.join("\n"), path }
+    };
     let files = std::fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path());
-    let files = files.filter(|path| path.extension().is_some_and(|extension| extension == "cpp"));
-    let sources: Vec<_> = files.map(|path| (String::from_iter(read(&path).lines().map(included)), path)).collect();
-    assert!(!sources.is_empty(), "no kernel was dumped");
-    sources
+    let kernels =
+        Vec::from_iter(files.filter(|path| path.extension().is_some_and(|extension| extension == "cpp")).map(cut));
+    assert!(!kernels.is_empty(), "no kernel was dumped");
+    kernels
+}
+
+/// Kernels with one head as one program, since reading the headers takes most of a compiler's time.
+fn program(kernels: &[Dumped]) -> String {
+    let renamed = |(n, Dumped { body, .. }): (usize, &Dumped)| {
+        format!("#define dualview_kernel kernel_{n}\nnamespace dump_{n} {{\n{body}\n}}\n#undef dualview_kernel\n")
+    };
+    match kernels {
+        [only] => only.head.clone() + &only.body,
+        _ => kernels[0].head.clone() + &String::from_iter(kernels.iter().enumerate().map(renamed)),
+    }
 }
 
 /// Fast math fuses a product and a sum. So if the code differs without it, and that of `fma` does not, they are apart.
@@ -40,19 +67,24 @@ fn machine_code(image: &[u8]) -> Vec<&[u8]> {
 }
 
 fn compile_every_dumped_kernel(toolchain: &'static Toolchain, architecture: &str) {
-    let mut sources = dumped();
-    sources.push((strided::SOURCE.into(), PathBuf::from("kernels/copy.cpp")));
+    let mut kernels = dumped();
+    kernels.push(Dumped { head: String::new(), body: strided::SOURCE.into(), path: "kernels/copy.cpp".into() });
+    kernels.sort_by(|a, b| (a.head.len(), &a.head).cmp(&(b.head.len(), &b.head)));
 
     let compiler = Compiler::find(toolchain, i32::MAX, 0).unwrap();
     let compile = |source: &str, fast_math| compiler.job(source, architecture, fast_math)?.run();
     assert_fuses_only_when_asked(|source, fast_math| compile(source, fast_math).unwrap());
-    let (total, left, failures) = (sources.len(), Mutex::new(sources), Mutex::new(Vec::new()));
+    let batches = Vec::from_iter(kernels.chunk_by(|a, b| a.head == b.head).flat_map(|alike| alike.chunks(BATCH)));
+    let (total, left, failures) = (kernels.len(), Mutex::new(batches), Mutex::new(Vec::new()));
     let next = || left.lock().pop();
     let work = || {
-        while let Some((source, path)) = next() {
-            match compile(&source, false) {
-                Ok(image) => assert!(image.starts_with(b"\x7fELF"), "{} gave no machine code", path.display()),
-                Err(error) => failures.lock().push(format!("{}: {error}", path.display())),
+        while let Some(batch) = next() {
+            match (compile(&program(batch), false), batch) {
+                (Ok(image), _) => {
+                    assert!(image.starts_with(b"\x7fELF"), "{} gave no machine code", batch[0].path.display())
+                }
+                (Err(error), [only]) => failures.lock().push(format!("{}: {error}", only.path.display())),
+                (Err(_), _) => left.lock().extend(batch.chunks(1)),
             }
         }
     };
@@ -123,7 +155,7 @@ fn no_dumped_kernel_spills() {
     let compile =
         |source: &str| compiler.job(source, "sm_90", false).unwrap().run().map(drop).map_err(|error| error.to_string());
     assert!(compile(TOO_FEW_REGISTERS).unwrap_err().contains("spilled"));
-    for (source, path) in dumped() {
-        assert_eq!(compile(&source), Ok(()), "{}", path.display());
+    for kernel in dumped().chunks(1) {
+        assert_eq!(compile(&program(kernel)), Ok(()), "{}", kernel[0].path.display());
     }
 }
