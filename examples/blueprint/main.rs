@@ -88,6 +88,7 @@ fn convert(exec: &Exec, args: Convert) -> Result<()> {
     }
     let mesh = load_valid(exec, &args.input)?;
     let converted = blueprint::convert(exec, &mesh, options).with_context(|| args.input.display().to_string())?;
-    blueprint::save(&converted.mesh, &args.output)?;
-    Ok(args.maps.map_or(Ok(()), |path| blueprint::save(&converted.maps, path))?)
+    // The mesh comes last, since it may replace the input.
+    args.maps.map_or(Ok(()), |path| blueprint::save(&converted.maps, path))?;
+    Ok(blueprint::save(&converted.mesh, &args.output)?)
 }

@@ -97,11 +97,38 @@ fn a_fan_of_many_triangles_round_one_point_has_each_edge_once() -> Result<()> {
 }
 
 #[test]
+fn a_topology_on_a_small_part_of_its_coordset_has_each_edge_once() -> Result<()> {
+    let mesh = tree! { block([150, 150, 0], "quad", 1); "coordsets/coords/values": tree! { "x": vec![0.0; 200_000] } };
+    assert_eq!(blueprint::generate_lines(&exec(), &topology_of(&mesh)?)?.topology.len(), 2 * 150 * 151);
+    Ok(())
+}
+
+#[test]
+fn a_mix_of_only_lines_is_lines() -> Result<()> {
+    let lines = tree! { ragged("mixed", &[vec![0, 1], vec![1, 2]]); "shape_map/line": 3, "shapes": [3, 3] };
+    let lines = topology_of(&unstructured(&STRIP, lines))?;
+    assert_eq!(ids(&blueprint::generate_lines(&exec(), &lines)?.s2dmap, "values"), [0, 1]);
+    assert_refused(blueprint::generate_faces(&exec(), &lines), "has dimension 1");
+    Ok(())
+}
+
+#[test]
+fn a_root_set_gets_the_offsets_that_visit_needs() -> Result<()> {
+    let folder = tempfile::tempdir().unwrap();
+    blueprint::save(&polyhedral_house(), folder.path().join("house.root"))?;
+    let loaded = blueprint::load(folder.path().join("house.root"))?;
+    assert_eq!(ids(&loaded, "domain_000000/topologies/mesh/elements/offsets"), [0, 6, 11, 16]);
+    assert_eq!(ids(&loaded, "domain_000000/topologies/mesh/subelements/offsets")[6..8], [24, 27]);
+    Ok(())
+}
+
+#[test]
 fn offsets_with_gaps_give_what_packed_ones_give() -> Result<()> {
     let gapped = |shape, connectivity: &[i32], sizes: [i32; 2]| {
         unstructured(&STRIP, tree! { fixed(shape, connectivity); "sizes": sizes, "offsets": [6, 1] })
     };
     let packed = unstructured(&STRIP, ragged("polygonal", &[vec![0, 1, 4, 3], vec![1, 2, 5]]));
     assert_same_results(&gapped("polygonal", &[-1, 1, 2, 5, 99, 99, 0, 1, 4, 3, -1], [4, 3]), &packed)?;
-    assert_same_results(&gapped("quad", &[-1, 1, 2, 5, 4, 99, 0, 1, 4, 3], [4, 4]), &two_quads())
+    let packed = tree! { two_quads(); "topologies/mesh/elements/sizes": [4, 4] };
+    assert_same_results(&gapped("quad", &[-1, 1, 2, 5, 4, 99, 0, 1, 4, 3], [4, 4]), &packed)
 }

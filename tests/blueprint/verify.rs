@@ -23,6 +23,7 @@ fn spoiled() -> Vec<(Node<'static>, &'static str, Node<'static>, &'static str)> 
         (quads(), "coordsets/coords/values/y", [0.0].into(), "values/y: has 1 values, but x has 6"),
         (quads(), "coordsets/coords/values/w", [0.0; 6].into(), "values/w: is not one of the cartesian axes x, y"),
         (grid(), "coordsets/coords/dims/i", 3.0.into(), "dims/i: expected integers, found float64[1]"),
+        (grid(), "coordsets/coords/dims/K", 2.into(), "dims/K: is not one of i, j, k"),
         (grid(), "coordsets/coords/dims/i", i64::MAX.into(), "are too many points to number"),
         (grid(), "coordsets/coords/spacing/dy", Node::Empty, "spacing: has the axes x, but dims has 2"),
         (

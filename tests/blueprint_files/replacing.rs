@@ -47,3 +47,16 @@ fn a_new_file_has_ordinary_permissions_and_a_replaced_one_keeps_its_own() -> Res
     assert_same(&load(&path)?, &2_i64.into());
     Ok(())
 }
+
+#[test]
+#[cfg(unix)]
+fn saving_through_a_link_replaces_the_file_that_it_leads_to() -> Result<()> {
+    let folder = scratch();
+    let [file, link] = ["file.json", "link.json"].map(|name| folder.path().join(name));
+    save(&1.into(), &file)?;
+    std::os::unix::fs::symlink("file.json", &link).unwrap();
+    save(&2.into(), &link)?;
+    assert!(link.is_symlink());
+    assert_same(&load(&file)?, &2_i64.into());
+    Ok(())
+}

@@ -49,6 +49,8 @@ pub(super) struct Staged(Vec<(TempPath, PathBuf)>);
 
 impl Staged {
     pub(super) fn write(&mut self, path: &Path, content: impl FnOnce(&mut Output) -> io::Result<()>) -> Result<()> {
+        // A link stays, and the file that it leads to is replaced.
+        let path = &*if path.is_symlink() { fs::canonicalize(path).unwrap_or(path.into()) } else { path.into() };
         let stage = || {
             let older = fs::metadata(path).ok();
             if older.as_ref().is_some_and(|older| !older.is_file()) {

@@ -48,6 +48,10 @@ impl Lattice {
 
 /// The counts `i`, `j` and `k`, as far as they go.
 pub(super) fn logical_dims(at: &Cursor<'_, '_>) -> Checked<Vec<usize>> {
+    let is_known = |name: &str| LOGICAL.contains(&name) || name == "offsets" || name == "strides";
+    if let Some(odd) = at.members()?.iter().find(|child| !is_known(child.name())) {
+        return odd.refuse("is not one of i, j, k");
+    }
     let rank = LOGICAL.iter().rposition(|name| at.optional(name).is_some()).unwrap_or(0) + 1;
     LOGICAL[..rank].iter().map(|name| Ok(at.child(name)?.counts(1)?[0])).collect()
 }

@@ -8,7 +8,7 @@ use crate::prelude::*;
 
 /// Up to this length, searching a row from its start is faster than a table, and its square cost is bounded.
 const SHORT_ROW: usize = 64;
-/// The slots that are tried near a row's home, before those that are scattered over the table.
+/// The slots that are tried in a run, before the search jumps elsewhere in the table.
 const NEAR_PROBES: u64 = 8;
 
 /// Candidates, of which equal ones are one entity.
@@ -92,8 +92,8 @@ impl<'a, I: Id> Rows<'a, I> {
     /// Each row finds the slot of a hash table that its equals share, where the least of their numbers stays. Who took a
     /// slot depends on timing, but the result does not.
     ///
-    /// A row's home follows its lowest id, so the table is walked much as the mesh is and stays in cache. Around a point
-    /// with very many rows the near slots fill up, and the scattered ones keep the cost linear.
+    /// A row's home follows its lowest id, so the table is walked much as the mesh is and stays in cache. Where many
+    /// rows crowd on few points that stretch fills up, and jumping out of it keeps the cost linear.
     fn leaders(&self, exec: &Here<'_>, spread: usize) -> Result<DualView<I, 1>> {
         let Self { values, parts: Partition { extent, offsets } } = self;
         let (len, mut leaders) = (self.len(), I::array("leaders", self.len())?);
@@ -133,7 +133,8 @@ impl<'a, I: Id> Rows<'a, I> {
                         break;
                     }
                     probes += 1;
-                    slot = if probes == NEAR_PROBES { (hash >> 3_u32) as usize % slots } else { slot + 1 };
+                    slot =
+                        if probes % NEAR_PROBES == 0 { mix(hash, probes as usize) as usize % slots } else { slot + 1 };
                     if slot == slots {
                         slot = 0;
                     }

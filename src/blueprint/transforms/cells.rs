@@ -79,7 +79,14 @@ impl<'j, 'a, I: Id> Cells<'j, 'a, I> {
                 let faces = mixed::faces_of_solids(job, &rows, subelements)?;
                 Self { job, shape: Shape::Polyhedral, rows: faces.listed, subelements: Some(faces.points) }
             }
-            (Shape::Mixed, _) => Self { job, shape: Shape::Polygonal, rows, subelements: None },
+            (Shape::Mixed, _) => {
+                let shape = if let [only @ (Shape::Point | Shape::Line)] = elements.shapes()[..] {
+                    only
+                } else {
+                    Shape::Polygonal
+                };
+                Self { job, shape, rows, subelements: None }
+            }
             (shape, _) => Self { job, shape, rows, subelements },
         })
     }
@@ -140,7 +147,8 @@ impl<'j, 'a, I: Id> Cells<'j, 'a, I> {
             let edges = edges_of(self.job, &faces.points)?;
             return Ok(Entities { listed: self.through_faces(&faces.listed, &edges.listed)?, points: edges.points });
         }
-        // A face that was seen before has no new edge, so walking the elements numbers them as walking the faces would.
+        // Neighbours go round a shared face alike, so walking the elements numbers the edges as walking the faces would.
+        // Where a mesh is so twisted that they do not, each element still gets the edges that it has.
         let Some([_, edges, _]) = self.shape.walks() else { return edges_of(self.job, &self.rows) };
         let (candidates, parts) = self.walk(edges)?;
         merged(self.job, &candidates, parts)

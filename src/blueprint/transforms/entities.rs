@@ -9,6 +9,8 @@ use crate::exec::Executor;
 
 /// A `point` element for each point of the coordset, used or not. `s2dmap` lists each element's points in local order.
 ///
+/// This and the next two give a source of their own dimension back as it is, with identity maps.
+///
 /// # Errors
 ///
 /// If the topology is not unstructured, has no explicit coordset, or mixes solids with elements of a lower dimension.
@@ -59,7 +61,8 @@ fn entities<'a, I: Id>(job: Job<'_, 'a>, dimension: usize) -> Result<Generated<'
         _ => Shape::Tri,
     };
     let listers = if is_own { listed.clone() } else { listed.transposed(job.exec, points.len())? };
-    let with = if is_polytope && dimension == 2 { With::SizesAndOffsets } else { With::Offsets };
+    let keeps_sizes = is_own && job.source_elements().sizes().is_some();
+    let with = if keeps_sizes || (is_polytope && dimension == 2) { With::SizesAndOffsets } else { With::Offsets };
     Ok(Generated {
         topology: job.source.derive_unstructured(
             job.source.coordset().clone(),

@@ -75,8 +75,7 @@ impl Needs {
         if self.generates && source.coordset().kind() != CoordsetKind::Explicit {
             return refuse("needs an explicit coordset, which `to_unstructured` gives it");
         }
-        // A mix of lower dimensions counts as polygons.
-        let dimension = source.dimension().max(if elements.shape() == Shape::Mixed { 2 } else { 0 });
+        let dimension = source.dimension();
         if dimension < self.dimension {
             return refuse(&format!("has dimension {dimension}, and this needs at least {}", self.dimension));
         }

@@ -4,8 +4,9 @@ use super::pattern::{escape_braces, escape_percents};
 use super::{MAX_DOMAINS, RootLayout, RootOptions, domain_name, file_of, index};
 use crate::blueprint::files::Protocol;
 use crate::blueprint::files::disk::{Staged, cannot};
-use crate::blueprint::{Node, Object, domains};
-use crate::error::{Error, Result};
+use crate::blueprint::{Node, Object, Topology, domains, generate_offsets};
+use crate::error::{Error, ErrorKind, Result};
+use crate::exec::Threads;
 use std::fs;
 use std::path::Path;
 
@@ -143,7 +144,7 @@ pub(super) fn cycle(mesh: &Node<'_>) -> Result<Option<u64>> {
     }
 }
 
-/// The domains, each with a `state/domain_id`. They share the mesh's leaves.
+/// The domains, each with a `state/domain_id` and its offsets. They share the mesh's leaves.
 fn numbered_domains<'a>(mesh: &Node<'a>) -> Result<Vec<Node<'a>>> {
     let domains = domains(mesh)?;
     if !(1..=MAX_DOMAINS).contains(&domains.len()) {
@@ -157,9 +158,24 @@ fn numbered_domains<'a>(mesh: &Node<'a>) -> Result<Vec<Node<'a>>> {
         if domain.get("state/domain_id").is_none() {
             domain.set("state/domain_id", number as i64)?;
         }
-        Ok(domain)
+        add_offsets(&mut domain).map(|()| domain)
     };
     domains.into_iter().enumerate().map(number).collect()
+}
+
+/// VisIt leaves out a domain that has sizes without offsets. A topology that is not valid is saved as it is.
+fn add_offsets(domain: &mut Node<'_>) -> Result<()> {
+    let lacks = |level: &Node<'_>| level.child("sizes").is_some() && level.child("offsets").is_none();
+    let topologies = domain.child("topologies").into_iter().flat_map(Node::children);
+    let lacking = topologies.filter(|(_, topology)| topology.children().any(|(_, level)| lacks(level)));
+    for name in Vec::from_iter(lacking.map(|(name, _)| name.into_owned())) {
+        match Topology::new(&Threads, domain, &name).and_then(|topology| generate_offsets(&Threads, &topology)) {
+            Ok(complete) => domain.set(&format!("topologies/{name}"), complete.node)?,
+            Err(error) if matches!(error.kind(), ErrorKind::InvalidData | ErrorKind::InvalidArgument) => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(())
 }
 
 /// The values of [`ROOT_KEYS`].
