@@ -96,6 +96,18 @@ template <class T, int N> DV_INLINE u64 len(const View<T, N>& view) {
 
 template <class T, int N> DV_INLINE bool is_empty(const View<T, N>& view) { return len(view) == 0; }
 
+// The larger view whose indices a body uses, where one process holds only a window on it.
+template <int N> struct Frame {
+    Array<u64, N> origin, shape;
+
+    template <class I> DV_INLINE u64 local(int axis, I index) const { return u64(index) - origin[axis]; }
+
+    DV_INLINE Array<u64, 2 * N + 1> with_shape(Array<u64, 2 * N + 1> report) const {
+        for (int axis = 0; axis != N; ++axis) report[1 + N + axis] = shape[axis];
+        return report;
+    }
+};
+
 // The indices that one access declared on one axis.
 struct Window {
     u64 start, len;

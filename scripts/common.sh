@@ -10,7 +10,7 @@ shopt -s nullglob
 for source in tests/*.rs tests/*/main.rs examples/*/main.rs; do
     name=$(basename "${source%/main.rs}" .rs)
     case $source in
-        tests/compile_fail* | tests/complex/* | tests/hip.rs | tests/stencil.rs) ;;
+        tests/compile_fail* | tests/complex/* | tests/distributed/* | examples/summa/* | tests/hip.rs | tests/stencil.rs) ;;
         tests/*) test_targets+=(--test "$name") ;;
         examples/*) test_targets+=(--example "$name") ;;
     esac

@@ -29,6 +29,8 @@ pub enum ErrorKind {
     InvalidData,
     /// A file could not be read or written.
     Io,
+    /// Another rank has left, or is out of step with this one.
+    Communication,
 }
 
 impl Error {

@@ -13,6 +13,8 @@ pub mod blueprint;
 mod codegen;
 mod coherence;
 mod device;
+#[cfg(feature = "mpi")]
+pub mod distributed;
 mod element;
 mod error;
 mod exec;

@@ -10,6 +10,7 @@ pub use crate::lang::operators::{Compare, Operator, comparison, equality_table, 
 pub use crate::lang::std_functions;
 pub use crate::launch::cells::{Coordinates, has_rank, is_integer};
 pub use crate::launch::clauses::Target;
+pub use crate::launch::declare::{Declare, DeclareMut};
 pub use crate::launch::reduction::Nothing;
 pub use crate::launch::scan::scan;
 pub use crate::launch::scratch::{Room, Scratch};

@@ -52,6 +52,8 @@ pub(crate) struct Passed {
 pub(super) struct Surroundings<'a> {
     pub(super) has_teams: bool,
     pub(super) views: Vec<Val>,
+    /// For each view, the name of its `dv::Frame` if it is a window on a larger one.
+    pub(super) frames: Vec<Option<String>>,
     pub(super) scratch: Vec<(&'static str, Val)>,
     pub(super) captures: Vec<Option<String>>,
     pub(super) accesses: &'a [AccessPlan],
@@ -108,6 +110,7 @@ impl Loop<'_> {
             has_teams: variant.walk == Walk::Teams,
             scratch: self.pass_scratch(variant, &mut module, &mut interface),
             views: Vec::new(),
+            frames: Vec::new(),
             captures: Vec::new(),
             accesses: &variant.accesses,
         };
@@ -242,6 +245,9 @@ impl Loop<'_> {
                 &name,
                 format!("{view}::of({name}, geometry{}, {unit_axis}, {number})", plan.geometry),
             );
+            let frame = plan.is_window.then(|| format!("frame{number}"));
+            frame.iter().for_each(|frame| interface.pass(&format!("dv::Frame<{rank}>"), frame));
+            seen.frames.push(frame);
             seen.views.push(Val::new(name, ty.clone(), Kind::Fixed));
         }
     }

@@ -40,6 +40,8 @@ pub(crate) struct ViewPlan {
     pub(crate) unit_stride: Option<Layout>,
     /// The first view with the same shape and strides, whose index arithmetic this one shares.
     pub(crate) geometry: u8,
+    /// Whether the body's indices are those of a larger view.
+    pub(crate) is_window: bool,
 }
 
 /// The axes of one access that must be checked, as bit sets.

@@ -43,14 +43,14 @@ impl CellSet {
         self.boxes.iter().any(|held| held.contains(region))
     }
 
-    pub(super) fn insert(&mut self, region: &Region) {
+    pub(crate) fn insert(&mut self, region: &Region) {
         if !region.is_empty() {
             self.remove(region);
             self.push_disjoint(*region);
         }
     }
 
-    pub(super) fn remove(&mut self, hole: &Region) {
+    pub(crate) fn remove(&mut self, hole: &Region) {
         // Pieces do not overlap the hole, so the search ends.
         let mut at = 0;
         while let Some(held) = self.boxes.get(at) {

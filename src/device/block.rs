@@ -22,9 +22,16 @@ impl Block {
 
     /// The bytes of `cells` in a dense row-major buffer of `shape`, in as few runs and axes as can be.
     pub(crate) fn of(cells: &Region, shape: &PerAxis<usize>, cell_bytes: usize) -> Self {
-        let (mut block, mut stride) = (Self::contiguous(0, cell_bytes), cell_bytes);
-        for axis in (0..MAX_RANK).rev() {
-            let count = cells.shape()[axis];
+        let axes =
+            (0..MAX_RANK).rev().scan(1, |stride, axis| Some((axis, std::mem::replace(stride, *stride * shape[axis]))));
+        Self::strided(cells, axes, cell_bytes)
+    }
+
+    /// The bytes of `cells` in the order of `axes`, which has the fastest first, each with its stride in cells.
+    pub(crate) fn strided(cells: &Region, axes: impl Iterator<Item = (usize, usize)>, cell_bytes: usize) -> Self {
+        let mut block = Self::contiguous(0, cell_bytes);
+        for (axis, stride) in axes {
+            let (count, stride) = (cells.shape()[axis], stride * cell_bytes);
             block.offset += cells.start[axis] * stride;
             match block.grid.last_mut() {
                 _ if count == 1 => {}
@@ -32,7 +39,6 @@ impl Block {
                 Some((inner, step)) if *inner * *step == stride => *inner *= count,
                 _ => block.grid.push((count, stride)),
             }
-            stride *= shape[axis];
         }
         block
     }

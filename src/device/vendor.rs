@@ -19,6 +19,11 @@ pub(crate) const CUDA: Vendor = Vendor { name: "cuda", count: cuda::count, conne
 pub(crate) const HIP: Vendor = Vendor { name: "hip", count: hip::count, connect: hip::connect };
 
 impl Vendor {
+    /// The card of the process at this position on its machine. They take turns.
+    pub(crate) fn ordinal_for(&self, position: usize) -> usize {
+        if position == 0 { 0 } else { position % (self.count)().unwrap_or(1).max(1) }
+    }
+
     /// The first stream of a card.
     pub(crate) fn open(&self, ordinal: usize) -> Result<&'static Gpu> {
         static OPEN: Mutex<BTreeMap<String, &'static Gpu>> = Mutex::new(BTreeMap::new());
@@ -35,13 +40,18 @@ impl Vendor {
     }
 }
 
-/// The first usable card of any vendor. The error says why each vendor's first is not.
-pub(crate) fn first_gpu() -> Result<&'static Gpu> {
+/// The card of any vendor for a process at this position, or else the first usable one. The error says why each vendor's is not.
+pub(crate) fn usable_gpu(position: usize) -> Result<&'static Gpu> {
     let mut reasons = Vec::new();
     for vendor in [CUDA, HIP] {
-        let others =
-            |first| (1..(vendor.count)().unwrap_or(0)).find_map(|ordinal| vendor.open(ordinal).ok()).ok_or(first);
-        match vendor.open(0).or_else(others) {
+        let own = vendor.ordinal_for(position);
+        let others = |first| {
+            (0..(vendor.count)().unwrap_or(0))
+                .filter(|&other| other != own)
+                .find_map(|ordinal| vendor.open(ordinal).ok())
+                .ok_or(first)
+        };
+        match vendor.open(own).or_else(others) {
             Ok(gpu) => return Ok(gpu),
             Err(error) => reasons.push(error.to_string()),
         }

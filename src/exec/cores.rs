@@ -14,6 +14,18 @@ pub(super) fn current() -> u32 {
     }
 }
 
+/// A number that is the same for threads that are bound to the same cores.
+#[cfg(feature = "mpi")]
+pub(crate) fn bound_cores() -> u64 {
+    cfg_select! {
+        target_os = "linux" => {
+            let cores = sched_getaffinity(None).map(|allowed| Vec::from_iter((0..CpuSet::MAX_CPU).map(|core| u8::from(allowed.is_set(core)))));
+            xxhash_rust::xxh3::xxh3_64(&cores.unwrap_or_default())
+        }
+        _ => { 0 }
+    }
+}
+
 /// If this thread is on a `taken` core, moves it to one that is not, if it may use any. It stays free to move again.
 pub(super) fn avoid(taken: impl Iterator<Item = u32> + Clone) {
     let here = current();

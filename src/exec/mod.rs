@@ -20,6 +20,8 @@ pub(crate) use inputs::Inputs;
 pub use place::Place;
 pub(crate) use place::{Sharing, Visit};
 pub(crate) use team::Team;
+#[cfg(feature = "mpi")]
+pub(crate) use {cores::bound_cores, names::Seat};
 
 use crate::device::{self, Device, Emulated, MAX_STREAMS};
 use crate::error::{Error, ErrorKind, Result};
@@ -135,7 +137,7 @@ impl Exec {
     ///
     /// If there is none. The message says why each vendor's first is not usable.
     pub fn device() -> Result<Self> {
-        Ok(Self::on(device::first_gpu()?))
+        Ok(Self::on(device::usable_gpu(0)?))
     }
 
     /// Chooses between [`host`](Self::host) and [`device`](Self::device) for each loop and algorithm, as

@@ -1,6 +1,7 @@
 //! An `Exec` as text: parsed from a flag, the environment or a configuration, and printed.
 
 use super::{Exec, Executor, Place, Sharing};
+use crate::device;
 use crate::error::{Error, Result};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use std::fmt;
@@ -16,10 +17,14 @@ impl Exec {
     ///
     /// If the name is unknown, or its back end is missing. A named back end never falls back to another.
     pub fn from_env() -> Result<Self> {
+        Self::from_env_as(Seat::default())
+    }
+
+    pub(crate) fn from_env_as(seat: Seat) -> Result<Self> {
         let value = std::env::var_os(VARIABLE).unwrap_or_default();
         match value.to_string_lossy().trim() {
-            "" => Ok(Self::device().unwrap_or_else(|_| Self::host())),
-            name => name.parse().map_err(|error: Error| error.about(VARIABLE)),
+            "" => seat.device().or_else(|_| seat.host()),
+            name => seat.parse(name).map_err(|error| error.about(VARIABLE)),
         }
     }
 }
@@ -30,23 +35,49 @@ impl FromStr for Exec {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
+        Seat::default().parse(text)
+    }
+}
+
+/// What names without a number mean. For a process that has the machine to itself, it is the first GPU and all cores.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Seat {
+    /// The process's number among those on the machine.
+    pub(crate) position: usize,
+    /// Its share of the cores.
+    pub(crate) threads: Option<usize>,
+}
+
+impl Seat {
+    fn host(self) -> Result<Exec> {
+        self.threads.map_or_else(|| Ok(Exec::threads()), Exec::with_threads)
+    }
+
+    fn device(self) -> Result<Exec> {
+        Ok(Exec::on(device::usable_gpu(self.position)?))
+    }
+
+    fn parse(self, text: &str) -> Result<Exec> {
         let lower = text.to_ascii_lowercase();
         let (is_auto, resources) = match lower.split_once(':') {
             Some((first, resources)) if first.trim() == "auto" => (true, resources),
             _ => (false, lower.as_str()),
         };
-        let one = |resource| parse_resource(resource, text);
+        let one = |resource| parse_resource(self, resource, text);
         match (is_auto, resources.split_once('+')) {
-            (true, Some((first, second))) => Self::auto_between(&one(first)?, &one(second)?),
-            (false, Some((first, second))) => Self::split_between(&one(first)?, &one(second)?),
-            (false, None) if resources.trim() == "auto" => Ok(Self::auto()),
+            (true, Some((first, second))) => Exec::auto_between(&one(first)?, &one(second)?),
+            (false, Some((first, second))) => Exec::split_between(&one(first)?, &one(second)?),
+            (false, None) if resources.trim() == "auto" => {
+                let host = self.host()?;
+                Ok(self.device().and_then(|device| Exec::auto_between(&host, &device)).unwrap_or(host))
+            }
             (false, None) => one(resources),
             (true, None) => Err(unknown(text)),
         }
     }
 }
 
-fn parse_resource(resource: &str, text: &str) -> Result<Exec> {
+fn parse_resource(seat: Seat, resource: &str, text: &str) -> Result<Exec> {
     let split_number = |whole, separator| match str::split_once(whole, separator) {
         Some((head, number)) => number.trim().parse().map(|number| (head, Some(number))).map_err(|_| unknown(text)),
         None => Ok((whole, None)),
@@ -55,14 +86,13 @@ fn parse_resource(resource: &str, text: &str) -> Result<Exec> {
     let (name, number) = split_number(numbered, ':')?;
     let exec = match (name.trim(), number, stream) {
         ("serial", None, None) => Exec::serial(),
-        ("threads", None, None) => Exec::threads(),
+        ("threads" | "host", None, None) => seat.host()?,
         ("threads", Some(count), None) => Exec::with_threads(count)?,
         ("rayon", None, None) => Exec::rayon(),
-        ("host", None, None) => Exec::host(),
         ("emulated", None, _) => Exec::emulated(),
-        ("device", None, _) => Exec::device()?,
-        ("cuda", ordinal, _) => Exec::cuda(ordinal.unwrap_or(0))?,
-        ("hip", ordinal, _) => Exec::hip(ordinal.unwrap_or(0))?,
+        ("device", None, _) => seat.device()?,
+        ("cuda", ordinal, _) => Exec::cuda(ordinal.unwrap_or_else(|| device::CUDA.ordinal_for(seat.position)))?,
+        ("hip", ordinal, _) => Exec::hip(ordinal.unwrap_or_else(|| device::HIP.ordinal_for(seat.position)))?,
         _ => return Err(unknown(text)),
     };
     stream.map_or(Ok(exec.clone()), |stream| exec.with_stream(stream))

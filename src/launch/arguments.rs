@@ -47,6 +47,11 @@ impl Template {
                 let rank = place.rank.max(1);
                 place.shape[..rank].iter().chain(&place.strides[..rank]).for_each(|&count| arguments.index(count));
             }
+            if let Some(frame) = view.spread.map(|owner| owner.frame()) {
+                let rank = view.window.place.rank;
+                frame.origin[..rank].iter().for_each(|&index| arguments.word(index as usize));
+                frame.shape[..rank].iter().for_each(|&extent| arguments.word(extent));
+            }
         }
         for (access, cells) in
             variant.accesses.iter().zip(&plan.footprint.boxes).filter(|(access, _)| access.against_box != 0)

@@ -1,6 +1,6 @@
 //! Atomic accesses in a host-compiled body: one relaxed operation on each primitive field.
 
-use super::cells::{At, AtomicCells};
+use super::cells::{At, AtomicCells, Origin};
 use crate::element::{Bytes, Element, Integer, Primitive};
 use crate::lang::Number;
 use crate::lang::operators::Scalar;
@@ -17,7 +17,7 @@ pub struct Shared<'a, T> {
 impl<'a, T: Element, const N: usize> AtomicCells<'a, T, N> {
     /// The cell at an index.
     #[inline(always)]
-    pub fn cell(&self, at: At<'_, N>) -> Shared<'a, T> {
+    pub fn cell<O: Origin<N>>(&self, at: At<'_, N, O>) -> Shared<'a, T> {
         Shared { cell: at.find(&self.0), view: PhantomData }
     }
 }

@@ -3,6 +3,7 @@
 //! A debug build does not inline these into each access, which would only make it slower to compile.
 
 use super::clauses::{Cells, ViewCells};
+use super::spread::Whole;
 use crate::codegen::witness::Witness;
 use crate::element::{Element, Integer};
 use crate::range::{Layout, Region, for_each_axis};
@@ -75,36 +76,60 @@ pub struct Checks<'a> {
 }
 
 /// An index into a declared view.
-pub struct At<'a, const N: usize> {
+pub struct At<'a, const N: usize, O = ()> {
     checks: Checks<'a>,
     access: usize,
     bounded: u8,
     provable: u8,
     index: [u64; N],
+    origin: O,
 }
 
 impl<'a> Checks<'a> {
     /// `bounded` has a bit for each coordinate that has edges, and `provable` for those that have a proof too.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn at<I: ViewIndex<N>, const N: usize>(
+    pub fn at<I: ViewIndex<N>, O, const N: usize>(
         self,
-        _rank: Rank<N>,
+        Rank(origin): Rank<N, O>,
         access: usize,
         [bounded, provable]: [u8; 2],
         index: I,
-    ) -> At<'a, N> {
-        At { checks: self, access, bounded, provable, index: index.words() }
+    ) -> At<'a, N, O> {
+        At { checks: self, access, bounded, provable, index: index.words(), origin }
     }
 }
 
 /// Gives an index its rank, so that a wrong one is reported where it is written.
 #[derive(Clone, Copy)]
-pub struct Rank<const N: usize>;
+pub struct Rank<const N: usize, O = ()>(pub(super) O);
 
-impl<const N: usize> At<'_, N> {
+/// What an index counts from: `()` for a view's own first cell.
+pub trait Origin<const N: usize>: Copy {
+    /// The view of which this one is a window.
+    fn whole(self) -> Option<Whole<N>>;
+}
+
+impl<const N: usize> Origin<N> for () {
+    #[inline(always)]
+    fn whole(self) -> Option<Whole<N>> {
+        None
+    }
+}
+
+impl<const N: usize> Origin<N> for Whole<N> {
+    #[inline(always)]
+    fn whole(self) -> Option<Self> {
+        Some(self)
+    }
+}
+
+impl<const N: usize, O: Origin<N>> At<'_, N, O> {
     #[inline(always)]
     pub(super) fn find<T: Element>(self, cells: &Geometry<'_, T, N>) -> *mut T {
-        let (index, mut inside) = (self.index, true);
+        let (mut index, mut inside, whole) = (self.index, true, self.origin.whole());
+        if let Some(whole) = whole {
+            for_each_axis!(axis < N, { index[axis] = index[axis].wrapping_sub(whole.origin[axis] as u64) });
+        }
         for_each_axis!(axis < N, {
             inside &= if self.checks.is_safe && self.provable >> axis & 1 != 0 {
                 true
@@ -116,18 +141,20 @@ impl<const N: usize> At<'_, N> {
             };
         });
         if !inside {
-            cells.bad_index(index);
+            let mut named = *cells;
+            named.shape = whole.map_or(cells.shape, |whole| whole.shape);
+            named.bad_index(self.index);
         }
         // SAFETY: each coordinate was proven, or checked against the shape or against a box clipped to it.
         unsafe { cells.cell_unchecked(index) }
     }
 }
 
-impl<T: Element, const N: usize> Index<At<'_, N>> for View<'_, T, N> {
+impl<T: Element, O: Origin<N>, const N: usize> Index<At<'_, N, O>> for View<'_, T, N> {
     type Output = T;
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn index(&self, at: At<'_, N>) -> &T {
+    fn index(&self, at: At<'_, N, O>) -> &T {
         // SAFETY: the cell is in the view, which nothing writes.
         unsafe { &*at.find(&self.cells) }
     }
@@ -141,19 +168,19 @@ pub struct WriteCells<'a, T, const N: usize>(pub(super) Geometry<'a, T, N>);
 #[derive(Clone, Copy)]
 pub struct AtomicCells<'a, T, const N: usize>(pub(super) Geometry<'a, T, N>);
 
-impl<T: Element, const N: usize> Index<At<'_, N>> for WriteCells<'_, T, N> {
+impl<T: Element, O: Origin<N>, const N: usize> Index<At<'_, N, O>> for WriteCells<'_, T, N> {
     type Output = T;
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn index(&self, at: At<'_, N>) -> &T {
+    fn index(&self, at: At<'_, N, O>) -> &T {
         // SAFETY: no other iteration writes the cell, and within this one the borrow of `self` rules.
         unsafe { &*at.find(&self.0) }
     }
 }
 
-impl<T: Element, const N: usize> IndexMut<At<'_, N>> for WriteCells<'_, T, N> {
+impl<T: Element, O: Origin<N>, const N: usize> IndexMut<At<'_, N, O>> for WriteCells<'_, T, N> {
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn index_mut(&mut self, at: At<'_, N>) -> &mut T {
+    fn index_mut(&mut self, at: At<'_, N, O>) -> &mut T {
         // SAFETY: no other iteration touches the cell, and within this one the borrow of `self` rules.
         unsafe { &mut *at.find(&self.0) }
     }

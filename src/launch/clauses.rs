@@ -1,6 +1,7 @@
 //! The views that a loop declares. Each clause borrows its view as strictly as its promise needs.
 
-use super::cells::{AtomicCells, Rank, WriteCells};
+use super::cells::Rank;
+use super::spread::Spread;
 use crate::element::{Element, Type, Value};
 use crate::range::Layout;
 use crate::view::{DualSlice, Geometry, View, Window};
@@ -12,6 +13,8 @@ pub struct Declared<'a> {
     pub(super) window: &'a Window,
     pub(super) written: bool,
     pub(super) ty: fn() -> Type,
+    /// The owner, if this is one process's window on a larger view.
+    pub(super) spread: Option<&'a dyn Spread>,
 }
 
 /// A view, and the type `C` that stands for it in a host-compiled body.
@@ -21,18 +24,25 @@ pub struct Clause<'a, T, const N: usize, C> {
 }
 
 impl<'a, T, const N: usize, C> Clause<'a, T, N, C> {
-    fn new(view: &'a DualSlice<T, N>) -> Self {
+    pub(super) fn new(view: &'a DualSlice<T, N>) -> Self {
         Self { view, cells: PhantomData }
     }
 
     /// For indices in a body.
     pub fn rank(&self) -> Rank<N> {
-        Rank
+        Rank(())
     }
 
     /// For `shape()` and `len()` in a body.
     pub fn view(&self) -> &'a DualSlice<T, N> {
         self.view
+    }
+}
+
+impl<'a, T: Element, const N: usize, C: ViewCells<'a, T, N>> Clause<'a, T, N, C> {
+    #[inline]
+    pub(super) fn declared(&self) -> Declared<'a> {
+        Declared { window: self.view.window(), written: C::WRITTEN, ty: View::<T, N>::describe, spread: None }
     }
 }
 
@@ -43,32 +53,13 @@ impl<'a, T: Element> Target<'a, T> {
     /// Appends the view, if there is one.
     #[inline]
     pub(super) fn declare(&self, views: &mut SmallVec<[Declared<'a>; 16]>) {
-        views.extend(self.0.map(|window| Declared { window, written: true, ty: T::describe }));
+        views.extend(self.0.map(|window| Declared { window, written: true, ty: T::describe, spread: None }));
     }
 }
 
 impl<T> Target<'_, T> {
     /// The result is returned instead.
     pub const NONE: Self = Self(None, PhantomData);
-}
-
-#[doc(hidden)]
-impl<T: Element, const N: usize> DualSlice<T, N> {
-    #[inline]
-    pub fn declare_read(&self) -> Clause<'_, T, N, View<'_, T, N>> {
-        Clause::new(self)
-    }
-
-    /// The macro checks that iterations write cells of their own, or has the user promise it.
-    #[inline]
-    pub fn declare_write(&mut self) -> Clause<'_, T, N, WriteCells<'_, T, N>> {
-        Clause::new(self)
-    }
-
-    #[inline]
-    pub fn declare_atomic(&mut self) -> Clause<'_, T, N, AtomicCells<'_, T, N>> {
-        Clause::new(self)
-    }
 }
 
 #[doc(hidden)]
@@ -168,7 +159,7 @@ where
 
     #[inline]
     fn declare(&self, views: &mut SmallVec<[Declared<'a>; 16]>) {
-        views.push(Declared { window: self.0.view.window(), written: C::WRITTEN, ty: View::<T, N>::describe });
+        views.push(self.0.declared());
         self.1.declare(views);
     }
 

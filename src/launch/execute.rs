@@ -25,7 +25,15 @@ pub(super) struct Loop<'a, Output> {
 
 impl<Output: Element> Loop<'_, Output> {
     /// The result is `None` if there is none, or if it went to the target.
+    #[inline]
     pub(super) fn execute(&self, launch: &Launch<'_>) -> Result<Option<Output>> {
+        match self.views.iter().filter(|_| cfg!(feature = "mpi")).find_map(|view| view.spread) {
+            Some(owner) => self.execute_spread(launch, owner),
+            None => self.execute_here(launch),
+        }
+    }
+
+    pub(super) fn execute_here(&self, launch: &Launch<'_>) -> Result<Option<Output>> {
         let outcome = with_shelf(self.on_device.id, |shelf| match (launch.exec.device(), launch.exec.sharing) {
             (Some(device), Sharing::Split) if self.on_device.scan.is_none() => self.split(launch, device, shelf),
             (Some(device), Sharing::Auto(costs)) => self.auto(launch, device, costs, shelf),
@@ -114,9 +122,14 @@ impl<Output: Element> Loop<'_, Output> {
         let Some((first, second)) = from_host?.zip(from_device) else { return Ok(None) };
         let output =
             unwind::catch(|| (self.merge)(first, second)).map_err(|cause| Error::fault(launch.name, &cause))?;
+        self.deliver(&launches[0], output)
+    }
+
+    /// Returns a result that the host has put together, or writes it to the target.
+    pub(super) fn deliver(&self, on_host: &Launch<'_>, output: Output) -> Result<Option<Output>> {
         let Some(target) = self.target else { return Ok(Some(output)) };
         // SAFETY: this is the one cell of a view of `Output`s, borrowed exclusively and in host memory.
-        unsafe { target.lend_to_overwrite(launches[0].exec.visit(true))?.cast::<Output>().write(output) };
+        unsafe { target.lend_to_overwrite(on_host.exec.visit(true))?.cast::<Output>().write(output) };
         Ok(None)
     }
 }

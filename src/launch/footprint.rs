@@ -1,11 +1,10 @@
 //! The cells that one launch touches, and which of its index checks cannot fail.
 
 use super::clauses::Declared;
-use super::site::{Access, Cells, Coordinate, Site};
+use super::site::{Access, Site};
 use super::span::{Line, Span};
 use super::{Launch, split};
 use crate::range::{Bounds, MAX_RANK, Region};
-use crate::view::Window;
 
 pub(super) struct Footprint {
     /// For each access, its cells, clipped to the view. An unproven index is checked against these.
@@ -61,33 +60,17 @@ impl Footprint {
         self.facts.clear();
         (self.safe, self.has_neighbours, self.ruler) = (Region::whole(bounds.shape), false, None);
         for access in launch.site.accesses {
-            self.add(launch, bounds, access, views[access.view].window);
+            self.add(launch, bounds, access, &views[access.view]);
         }
     }
 
-    fn add(&mut self, launch: &Launch<'_>, bounds: &Bounds, access: &Access, view: &Window) {
+    fn add(&mut self, launch: &Launch<'_>, bounds: &Bounds, access: &Access, declared: &Declared<'_>) {
+        let (view, origin) = (declared.window, declared.origin());
         let shape = view.place.shape();
         let mut cells = Region::whole(view.place.shape);
         let mut facts = Facts { own: shape.len() == bounds.rank, exact: true, ..Facts::default() };
         for (axis, &extent) in shape.iter().enumerate() {
-            let span = match access.cells {
-                Cells::Own => Some(Some(Span::at(Line::own(axis)))),
-                Cells::At(capture) => {
-                    let capture = launch.captures[capture];
-                    Some(
-                        capture
-                            .as_integer(Some(axis))
-                            .or(capture.as_integer(None))
-                            .map(|(at, _)| Span::at(Line::fixed(at))),
-                    )
-                }
-                Cells::Each(coordinates) if coordinates.len() != shape.len() => Some(None),
-                Cells::Each(coordinates) => match &coordinates[axis] {
-                    Coordinate::Between(low, high, proof) => Some(Span::evaluate(low, high, *proof, launch, bounds)),
-                    Coordinate::Any => None,
-                },
-                Cells::Any => None,
-            };
+            let (span, origin) = (Span::of(access, axis, shape.len(), launch, bounds), i128::from(origin[axis]));
             let Some(Some(span)) = span else {
                 (facts.free, facts.own, facts.exact) = (facts.free | 1 << axis, false, false);
                 if span.is_some() {
@@ -97,35 +80,38 @@ impl Footprint {
                 continue;
             };
             let (first, last, never_reached) = (span.first(bounds), span.last(bounds), span.width() == Some(0));
-            let clip = |index: i128| index.clamp(0, extent as i128) as usize;
+            let clip = |index: i128| (index - origin).clamp(0, extent as i128) as usize;
             cells.start[axis] = clip(first);
             cells.end[axis] = if never_reached { clip(first) } else { clip(last + 1).max(clip(first)) };
-            facts.own &= span.low == Line::own(axis) && span.high == span.low;
+            facts.own &= span.low == Line::own(axis) && span.high == span.low && origin == 0;
             let fastest = bounds.layout.axes(bounds.rank).next_back();
             let moves_between_rows = span.low.scale != 0 && Some(span.low.variable) != fastest;
             self.has_neighbours |=
                 moves_between_rows && span.low.scale == 1 && (span.low.offset, span.high.offset) != (0, 0);
-            let ruler = Ruler { line: span.low, last, extent, is_written: access.writes };
+            let line = Line { offset: span.low.offset - origin, ..span.low };
+            let ruler = Ruler { line, last: last - origin, extent, is_written: access.writes };
             if Some(axis) == split::axis_of(view) && self.ruler.is_none_or(|best| ruler.say() > best.say()) {
                 self.ruler = Some(ruler);
             }
 
-            let ceiling = span.is_provable.then(|| span.largest.min(extent as i128 - 1));
+            // A negative index is never proven, since its type may be unsigned.
+            let (floor, ceiling) =
+                (origin.max(0), span.is_provable.then(|| span.largest.min(origin + extent as i128 - 1)));
             // An empty span may still be reached if its bounds wrap.
-            if ceiling.is_none_or(|ceiling| !never_reached && (first < 0 || last > ceiling)) {
+            if ceiling.is_none_or(|ceiling| !never_reached && (first < floor || last > ceiling)) {
                 facts.unproven |= 1 << axis;
-                ceiling.into_iter().for_each(|ceiling| self.keep_safe(&span, ceiling, bounds));
+                ceiling.into_iter().for_each(|ceiling| self.keep_safe(&span, floor, ceiling, bounds));
             }
         }
         self.boxes.push(cells);
         self.facts.push(facts);
     }
 
-    /// Narrows the safe iterations to those in which `span` lies in `0..=ceiling`.
-    fn keep_safe(&mut self, span: &Span, ceiling: i128, bounds: &Bounds) {
+    /// Narrows the safe iterations to those in which `span` lies in `floor..=ceiling`.
+    fn keep_safe(&mut self, span: &Span, floor: i128, ceiling: i128, bounds: &Bounds) {
         let Line { variable: axis, scale: scale @ 1.., .. } = span.low else { return self.safe.end[0] = 0 };
         let iteration = |index: i128| (index - bounds.start[axis]).clamp(0, bounds.shape[axis] as i128) as usize;
-        self.safe.start[axis] = self.safe.start[axis].max(iteration(-span.low.offset.div_euclid(scale)));
+        self.safe.start[axis] = self.safe.start[axis].max(iteration(-(span.low.offset - floor).div_euclid(scale)));
         self.safe.end[axis] = self.safe.end[axis].min(iteration((ceiling - span.high.offset).div_euclid(scale) + 1));
     }
 }

@@ -1,5 +1,6 @@
 //! How a GPU covers a range. `kernels/walk.h` is the other half.
 
+use super::clauses::Declared;
 use super::scan::Scan;
 use super::site::CaptureKind;
 use super::{DeviceBody, Plan};
@@ -112,12 +113,13 @@ impl Plan<'_> {
         let wide = grid.tiles > max_blocks
             || self.bounds.shape.iter().chain([&self.iterations]).any(|&count| count > NARROW)
             || !views.iter().all(|view| fits(view.window));
-        let view_plan = |view: &Window| {
-            let place = &view.place;
+        let view_plan = |view: &Declared<'_>| {
+            let place = &view.window.place;
             let same = |other: &Window| (other.place.shape(), &other.place.strides) == (place.shape(), &place.strides);
             ViewPlan {
                 unit_stride: place.has_unit_stride(place.layout).then_some(place.layout),
                 geometry: views.iter().position(|other| same(other.window)).expect("a view is like itself") as u8,
+                is_window: view.spread.is_some(),
             }
         };
         let is_linear = |view: &Window| {
@@ -139,7 +141,7 @@ impl Plan<'_> {
             walk: grid.walk,
             threads: grid.threads,
             unroll: grid.unroll,
-            views: views.iter().map(|view| view_plan(view.window)).collect(),
+            views: views.iter().map(view_plan).collect(),
             accesses: accesses.collect(),
             scratch: self.launch.scratch.iter().flat_map(|array| array.shape).copied().collect(),
             constants: capitalised

@@ -61,6 +61,11 @@ fn write_key(launch: &Launch<'_>, bounds: &Bounds, views: &[Declared<'_>], key: 
         key.push(place.layout as u64);
         (0..place.rank).for_each(|axis| key.extend([place.shape[axis] as u64, place.strides[axis] as u64]));
     }
+    for frame in views.iter().filter_map(|view| view.spread).map(|owner| owner.frame()) {
+        key.extend(
+            frame.origin.iter().map(|&index| index as u64).chain(frame.shape.iter().map(|&extent| extent as u64)),
+        );
+    }
     key.extend(launch.scratch.iter().flat_map(|array| array.shape).map(|&extent| extent as u64));
     for (&(_, kind), value) in launch.site.captures.iter().zip(launch.captures) {
         if kind == CaptureKind::Unknown {

@@ -1,35 +1,35 @@
 //! The values that one coordinate of an access takes in one launch.
 
 use super::Launch;
-use super::site::{Edge, Proof};
+use super::site::{Access, Cells, Coordinate, Edge, Proof};
 use crate::element::Primitive;
 use crate::range::Bounds;
 
 /// A coordinate with its constants evaluated.
 #[derive(Clone, Copy)]
-pub(super) struct Span {
-    pub(super) low: Line,
-    pub(super) high: Line,
+pub(crate) struct Span {
+    pub(crate) low: Line,
+    pub(crate) high: Line,
     /// The coordinate's type holds at least this much.
-    pub(super) largest: i128,
+    pub(crate) largest: i128,
     /// Whether the body is known to compute the coordinate, if that is no more than `largest`.
-    pub(super) is_provable: bool,
+    pub(crate) is_provable: bool,
 }
 
 /// An edge with its constants evaluated. The scale is 0 if there is no variable, and never negative.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Line {
-    pub(super) variable: usize,
-    pub(super) scale: i128,
-    pub(super) offset: i128,
+pub(crate) struct Line {
+    pub(crate) variable: usize,
+    pub(crate) scale: i128,
+    pub(crate) offset: i128,
 }
 
 impl Line {
-    pub(super) fn own(variable: usize) -> Self {
+    pub(crate) fn own(variable: usize) -> Self {
         Self { variable, scale: 1, offset: 0 }
     }
 
-    pub(super) fn fixed(offset: i128) -> Self {
+    pub(crate) fn fixed(offset: i128) -> Self {
         Self { variable: 0, scale: 0, offset }
     }
 
@@ -48,8 +48,37 @@ impl Line {
 }
 
 impl Span {
-    pub(super) fn at(line: Line) -> Self {
+    pub(crate) fn at(line: Line) -> Self {
         Self { low: line, high: line, largest: i128::MAX, is_provable: true }
+    }
+
+    /// One coordinate of an access to a view of this rank. It is `None` if the macro found no edges, and `Some(None)` if
+    /// they cannot be evaluated.
+    pub(super) fn of(
+        access: &Access,
+        axis: usize,
+        rank: usize,
+        launch: &Launch<'_>,
+        bounds: &Bounds,
+    ) -> Option<Option<Self>> {
+        match access.cells {
+            Cells::Own => Some(Some(Self::at(Line::own(axis)))),
+            Cells::At(capture) => {
+                let capture = launch.captures[capture];
+                Some(
+                    capture
+                        .as_integer(Some(axis))
+                        .or(capture.as_integer(None))
+                        .map(|(at, _)| Self::at(Line::fixed(at))),
+                )
+            }
+            Cells::Each(coordinates) if coordinates.len() != rank => Some(None),
+            Cells::Each(coordinates) => match &coordinates[axis] {
+                Coordinate::Between(low, high, proof) => Some(Self::evaluate(low, high, *proof, launch, bounds)),
+                Coordinate::Any => None,
+            },
+            Cells::Any => None,
+        }
     }
 
     pub(super) fn evaluate(
@@ -66,23 +95,23 @@ impl Span {
         Some(Self { low, high, largest, is_provable: proof != Proof::None })
     }
 
-    pub(super) fn first(&self, bounds: &Bounds) -> i128 {
+    pub(crate) fn first(&self, bounds: &Bounds) -> i128 {
         self.low.offset + self.low.scale * bounds.start[self.low.variable]
     }
 
-    pub(super) fn last(&self, bounds: &Bounds) -> i128 {
+    pub(crate) fn last(&self, bounds: &Bounds) -> i128 {
         let Line { variable, scale, offset } = self.high;
         offset + scale * (bounds.start[variable] + bounds.shape[variable] as i128 - 1)
     }
 
     /// The number of values in one iteration, if that is the same in all.
-    pub(super) fn width(&self) -> Option<i128> {
+    pub(crate) fn width(&self) -> Option<i128> {
         let (low, high) = (self.low, self.high);
         ((low.variable, low.scale) == (high.variable, high.scale)).then(|| (high.offset - low.offset + 1).max(0))
     }
 
     /// The least span that holds this one and another that moves with it.
-    pub(super) fn cover(mut self, other: Self) -> Self {
+    pub(crate) fn cover(mut self, other: Self) -> Self {
         self.low.offset = self.low.offset.min(other.low.offset);
         self.high.offset = self.high.offset.max(other.high.offset);
         Self { largest: self.largest.min(other.largest), ..self }

@@ -25,6 +25,13 @@ pub struct IndexRange<const N: usize, I = usize> {
     pub(super) tiles: Option<[usize; N]>,
 }
 
+impl<const N: usize> IndexRange<N> {
+    /// The indices of a shape that are at least `width` cells from every face.
+    pub(crate) fn inside(shape: [usize; N], width: usize, layout: Layout) -> Self {
+        Self::new(shape.map(|extent| width..extent.saturating_sub(width))).with_layout(layout)
+    }
+}
+
 impl<const N: usize, I: Integer> IndexRange<N, I> {
     /// The indices in these ranges, in row-major order.
     pub fn new(axes: [Range<I>; N]) -> Self {

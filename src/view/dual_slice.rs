@@ -74,7 +74,7 @@ impl<T: Element, const N: usize> DualSlice<T, N> {
 
     /// The indices that are at least `width` cells from every face, in memory order. There may be none.
     pub fn interior(&self, width: usize) -> IndexRange<N> {
-        IndexRange::new(self.shape().map(|extent| width..extent.saturating_sub(width))).with_layout(self.layout())
+        IndexRange::inside(self.shape(), width, self.layout())
     }
 
     /// Reads the cells on the host, after fetching those that are newer on the device.

@@ -88,7 +88,7 @@ pub(crate) fn describe_bad_index(label: &str, index: &[u64], shape: &[u64]) -> S
 }
 
 /// Visits every index of a shape in row-major order.
-pub(super) fn for_each_index<const N: usize>(shape: [usize; N], mut visit: impl FnMut([usize; N])) {
+pub(crate) fn for_each_index<const N: usize>(shape: [usize; N], mut visit: impl FnMut([usize; N])) {
     let mut index = [0; N];
     for _ in 0..shape.iter().product() {
         visit(index);

@@ -8,6 +8,8 @@ mod dual_slice;
 mod dual_view;
 mod history;
 mod host_view;
+#[cfg(feature = "mpi")]
+mod parcel;
 mod parts;
 mod placement;
 mod raw;
@@ -30,6 +32,11 @@ pub use raw::Raw;
 pub(crate) use shared::SharedCells;
 pub use transfers::Transfers;
 pub use window::Window;
+#[cfg(feature = "mpi")]
+pub(crate) use {
+    host_view::for_each_index,
+    parcel::{Packing, Parcel},
+};
 
 #[cfg(test)]
 mod model_test;

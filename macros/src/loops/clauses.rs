@@ -260,11 +260,12 @@ impl Clauses {
 }
 
 fn borrow(view: &Expr, method: &str) -> TokenStream {
-    let method = Ident::new(method, near(view.span()));
-    let borrow = if method == "declare_read" {
-        quote_spanned!(method.span()=> &)
-    } else {
-        quote_spanned!(method.span()=> &mut *)
+    let span = near(view.span());
+    let (owner, borrow) = match method {
+        "declare_read" => (quote_spanned!(span=> ::dualview::__private::Declare), quote_spanned!(span=> &)),
+        "declare_into" => (quote_spanned!(span=> ::dualview::DualSlice), quote_spanned!(span=> &mut *)),
+        _ => (quote_spanned!(span=> ::dualview::__private::DeclareMut), quote_spanned!(span=> &mut *)),
     };
-    quote_spanned!(method.span()=> ::dualview::DualSlice::#method(#borrow (#view)))
+    let method = Ident::new(method, span);
+    quote_spanned!(span=> #owner::#method(#borrow (#view)))
 }

@@ -9,6 +9,16 @@ use crate::codegen::types::member;
 use crate::element::{Record, Type};
 use std::sync::Arc;
 
+/// Whose indices an access uses.
+#[derive(Clone, Copy)]
+enum Owner<'a> {
+    View,
+    /// A scratch array of this name.
+    Scratch(&'static str),
+    /// The larger view that the `dv::Frame` of this name describes.
+    Frame(&'a str),
+}
+
 impl Emitter<'_> {
     pub(super) fn named_field(&mut self, base: Val, name: &str) -> Flow {
         let base = base.referent();
@@ -30,7 +40,7 @@ impl Emitter<'_> {
         let is_place = base.kind == Kind::Place && matches!(base.ty, Type::Array(..));
         let base = if is_place { base } else { self.settle(base).referent() };
         match (&base.ty, index) {
-            (Type::View(..), _) => self.cell(base, index, AccessPlan::CHECKED, 0, None),
+            (Type::View(..), _) => self.cell(base, index, AccessPlan::CHECKED, 0, Owner::View),
             (Type::Array(item, len), Index::Whole(position)) => {
                 let known = matches!(position, Expr::Number(text, _) if text.parse().is_ok_and(|at: usize| at < *len));
                 let position = self.value(position)?;
@@ -49,23 +59,17 @@ impl Emitter<'_> {
     }
 
     pub(super) fn declared_cell(&mut self, view: usize, access: usize, index: &Index) -> Flow {
-        let plan = self.surroundings.expect("only loops declare views").accesses[access];
-        self.cell(self.view(view), index, plan, access, None)
+        let seen = self.surroundings.expect("only loops declare views");
+        let owner = seen.frames[view].as_deref().map_or(Owner::View, Owner::Frame);
+        self.cell(self.view(view), index, seen.accesses[access], access, owner)
     }
 
     pub(super) fn scratch_cell(&mut self, number: usize, index: &Index) -> Flow {
         let (name, array) = &self.surroundings.expect("only loops declare scratch").scratch[number];
-        self.cell(array.clone(), index, AccessPlan::CHECKED, 0, Some(name))
+        self.cell(array.clone(), index, AccessPlan::CHECKED, 0, Owner::Scratch(name))
     }
 
-    fn cell(
-        &mut self,
-        view: Val,
-        index: &Index,
-        plan: AccessPlan,
-        access: usize,
-        scratch: Option<&'static str>,
-    ) -> Flow {
+    fn cell(&mut self, view: Val, index: &Index, plan: AccessPlan, access: usize, owner: Owner<'_>) -> Flow {
         let Type::View(cell, rank) = &view.ty else { unreachable!("only views have cells") };
         let coordinates = match index {
             Index::Axes(axes) => self.operands(*axes)?,
@@ -89,7 +93,13 @@ impl Emitter<'_> {
         let checked = |axis: usize| (plan.against_shape | plan.against_box) >> axis & 1 != 0;
         let settle = |(axis, coordinate)| if checked(axis) { self.settle(coordinate) } else { coordinate };
         let coordinates: Vec<_> = coordinates.into_iter().enumerate().map(settle).collect();
-        let tests = coordinates.iter().enumerate().filter(|(axis, _)| checked(*axis)).map(|(axis, coordinate)| {
+        let local = Vec::from_iter(coordinates.iter().enumerate().map(|(axis, coordinate)| match owner {
+            Owner::Frame(frame) => {
+                Val::new(format!("{frame}.local({axis}, {})", coordinate.code), coordinate.ty.clone(), coordinate.kind)
+            }
+            _ => coordinate.clone(),
+        }));
+        let tests = local.iter().enumerate().filter(|(axis, _)| checked(*axis)).map(|(axis, coordinate)| {
             match plan.against_box >> axis & 1 {
                 0 => format!("u64({}) >= u64({}.shape[{axis}])", coordinate.code, view.code),
                 _ => format!("{}.excludes({})", window_name(access, axis), coordinate.code),
@@ -97,10 +107,14 @@ impl Emitter<'_> {
         });
         let tests = tests.collect::<Vec<_>>().join(" || ");
         if !tests.is_empty() {
-            let arguments = format!("{}.bad_index({})", view.code, list(&coordinates));
+            let mut arguments = format!("{}.bad_index({})", view.code, list(&coordinates));
+            if let Owner::Frame(frame) = owner {
+                arguments = format!("{frame}.with_shape({arguments})");
+            }
+            let scratch = if let Owner::Scratch(name) = owner { Some(name) } else { None };
             self.fault_if(&tests, Report::ViewIndex(*rank, scratch), &arguments);
         }
-        Ok(place(format!("{}({})", view.code, list(&coordinates))))
+        Ok(place(format!("{}({})", view.code, list(&local))))
     }
 
     pub(super) fn dereference(&mut self, pointer: Val) -> Flow {

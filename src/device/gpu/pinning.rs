@@ -15,7 +15,7 @@ const PASSES_BEFORE_PINNING: usize = 2;
 pub(crate) enum Pinning {
     /// Not yet, after this many bytes of long runs.
     Staged(usize),
-    Pinned(#[expect(dead_code, reason = "it is held for its drop")] Pin),
+    Pinned(Pin),
     /// The system would not, and is not asked again.
     Refused,
 }
@@ -23,6 +23,8 @@ pub(crate) enum Pinning {
 pub(crate) struct Pin {
     gpu: &'static Gpu,
     start: usize,
+    /// The least run that goes directly.
+    long_run: usize,
 }
 
 impl Default for Pinning {
@@ -31,11 +33,26 @@ impl Default for Pinning {
     }
 }
 
-fn is_long(block: &Block) -> bool {
-    block.grid.is_empty() && block.run >= LONG_RUN
-}
-
 impl Pinning {
+    /// For a buffer whose every run is to go directly.
+    ///
+    /// # Safety
+    ///
+    /// The buffer outlives the result.
+    #[cfg(feature = "mpi")]
+    pub(crate) unsafe fn at_once(device: &'static dyn Device, host: *mut u8, bytes: usize) -> Self {
+        // SAFETY: the caller's promise.
+        device.gpu().map_or(Self::Refused, |gpu| unsafe { Self::pin(gpu, host.expose_provenance(), bytes, 0) })
+    }
+
+    /// # Safety
+    ///
+    /// The buffer outlives the result.
+    unsafe fn pin(gpu: &'static Gpu, start: usize, bytes: usize, long_run: usize) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe { gpu.driver.pin(start, bytes) }.map_or(Self::Refused, |()| Self::Pinned(Pin { gpu, start, long_run }))
+    }
+
     /// [`Device::upload`] or [`Device::download`], for a host buffer of `bytes`.
     ///
     /// # Safety
@@ -53,6 +70,8 @@ impl Pinning {
         let stage = |blocks: &[Block]| unsafe {
             if upload { device.upload(host, memory, blocks) } else { device.download(memory, host, blocks) }
         };
+        let long_run = if let Self::Pinned(pin) = self { pin.long_run } else { LONG_RUN };
+        let is_long = |block: &Block| block.grid.is_empty() && block.run >= long_run;
         let long_bytes: usize = blocks.iter().filter(|block| is_long(block)).map(Block::bytes).sum();
         let Some(gpu) = device.gpu().filter(|_| long_bytes > 0) else { return stage(blocks) };
         let start = host.expose_provenance();
@@ -62,7 +81,7 @@ impl Pinning {
             } else {
                 // The whole buffer, since other CUDA code cannot copy from a range that is pinned in part.
                 // SAFETY: the buffer outlives the pin.
-                unsafe { gpu.driver.pin(start, bytes) }.map_or(Self::Refused, |()| Self::Pinned(Pin { gpu, start }))
+                unsafe { Self::pin(gpu, start, bytes, LONG_RUN) }
             };
         }
         let Self::Pinned(_) = self else { return stage(blocks) };

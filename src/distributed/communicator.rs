@@ -1,0 +1,170 @@
+//! A group of ranks.
+
+use super::transport::{Machine, Transport};
+use crate::device::host_cores;
+use crate::error::{Error, Result};
+use crate::exec::{Exec, Executor, Seat, bound_cores};
+use crate::view::Parcel;
+use parking_lot::{Mutex, MutexGuard};
+use std::fmt;
+use std::sync::{Arc, Weak};
+
+/// A group of MPI ranks that exchange views. It is a cheap handle. Host only.
+///
+/// A method that is *collective* must be called by every rank of the group, in the same order, and then gives each the
+/// same error if any has one. Calls from several threads take turns. MPI ends when the last handle, decomposition and
+/// distributed view is dropped, which waits for the other ranks. Any of them that waits for this one gets an error.
+#[derive(Clone)]
+pub struct Communicator {
+    session: Arc<Session>,
+    /// The rank in the session of each member, unless the group is the whole session.
+    members: Option<Arc<[usize]>>,
+    rank: usize,
+    size: usize,
+}
+
+struct Session {
+    station: Mutex<Station>,
+    machine: Machine,
+}
+
+/// What all groups of one session share.
+pub(super) struct Station {
+    pub(super) parcel: Parcel,
+    /// What went wrong in a loop here, until the next collective tells every rank.
+    pub(super) fault: Option<Error>,
+    pub(super) traffic: Traffic,
+    pub(super) transport: Transport,
+}
+
+/// The cells that this rank has sent to others. Host only.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Traffic {
+    /// The messages that held cells. The short ones by which ranks agree do not count.
+    pub messages: u64,
+    /// Their size.
+    pub bytes: u64,
+    /// The size of the one buffer that they pass through, which is pinned once a GPU has used it.
+    pub buffer_bytes: u64,
+}
+
+impl Drop for Station {
+    fn drop(&mut self) {
+        if let Some(fault) = &self.fault {
+            eprintln!("dualview: no call reported this before MPI ended: {fault}");
+        }
+    }
+}
+
+impl Communicator {
+    /// All ranks of the job. It starts MPI unless the program has, and is collective the first time.
+    ///
+    /// # Errors
+    ///
+    /// If MPI has ended.
+    pub fn world() -> Result<Self> {
+        static WORLD: Mutex<(Weak<Session>, usize, usize)> = Mutex::new((Weak::new(), 0, 0));
+        let mut known = WORLD.lock();
+        if let Some(session) = known.0.upgrade() {
+            return Ok(Self { session, members: None, rank: known.1, size: known.2 });
+        }
+        let world = Self::over(Transport::of_world()?);
+        *known = (Arc::downgrade(&world.session), world.rank, world.size);
+        Ok(world)
+    }
+
+    /// The ranks of one of the `mpi` crate's communicators, for a program that starts and ends MPI itself. Its messages and
+    /// these never meet. It is collective, and so is dropping the last handle, which must come before MPI ends.
+    pub fn from_mpi(ranks: &impl mpi::traits::Communicator) -> Self {
+        Self::over(Transport::new(ranks, None))
+    }
+
+    fn over(transport: Transport) -> Self {
+        let ((rank, size), machine) = (transport.rank_and_size(), transport.machine(bound_cores()));
+        let station =
+            Mutex::new(Station { parcel: Parcel::default(), fault: None, traffic: Traffic::default(), transport });
+        Self { session: Arc::new(Session { station, machine }), members: None, rank, size }
+    }
+
+    /// This process's number in the group, from 0.
+    pub fn rank(&self) -> usize {
+        self.rank
+    }
+
+    /// The number of ranks.
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    /// [`Exec::from_env`] for one of several ranks on a machine. A GPU without a number is picked by the rank's position
+    /// there, and `threads` without a number has the rank's share of the cores.
+    ///
+    /// # Errors
+    ///
+    /// As `from_env`.
+    pub fn exec(&self) -> Result<Exec> {
+        let Machine { position, rivals } = self.session.machine;
+        Exec::from_env_as(Seat { position, threads: Some((host_cores() / rivals).max(1)) })
+    }
+
+    /// The group of the ranks that give the same `colour`, in their present order. It is collective.
+    pub fn split(&self, colour: usize) -> Result<Self> {
+        let colours =
+            self.agree(&mut self.station(), "split".into(), Ok(vec![colour as u64]), &|a, b| Ok([a, b].concat()))?;
+        let alike = |ranks: std::ops::Range<usize>| ranks.filter(|&rank| colours[rank] == colour as u64);
+        let members: Arc<[_]> = alike(0..self.size).map(|rank| self.world_rank(rank)).collect();
+        Ok(Self {
+            session: Arc::clone(&self.session),
+            rank: alike(0..self.rank).count(),
+            size: members.len(),
+            members: Some(members),
+        })
+    }
+
+    /// Waits for `exec` and for every rank. It is collective.
+    ///
+    /// # Errors
+    ///
+    /// The first fault of any rank that has not been reported.
+    pub fn fence(&self, exec: &impl Executor) -> Result<()> {
+        self.meet("a fence".into(), exec.fence())
+    }
+
+    /// Makes the buffer for messages this large, so that it need not grow later. A reduction takes twice its view's size.
+    ///
+    /// # Errors
+    ///
+    /// If memory runs out.
+    pub fn reserve(&self, bytes: usize) -> Result<()> {
+        self.station().parcel.reserve(bytes)
+    }
+
+    /// What this rank has sent so far, in any group that comes from the same [`world`](Self::world).
+    pub fn traffic(&self) -> Traffic {
+        let station = self.station();
+        Traffic { buffer_bytes: station.parcel.capacity() as u64, ..station.traffic }
+    }
+
+    pub(super) fn station(&self) -> MutexGuard<'_, Station> {
+        self.session.station.lock()
+    }
+
+    pub(super) fn world_rank(&self, rank: usize) -> usize {
+        self.members.as_ref().map_or(rank, |members| members[rank])
+    }
+
+    pub(super) fn check_rank(&self, rank: usize) -> Result<()> {
+        if rank < self.size {
+            Ok(())
+        } else {
+            Err(Error::invalid(format!("there is no rank {rank} among {}", self.size)))
+        }
+    }
+}
+
+impl fmt::Debug for Communicator {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Communicator(rank {} of {})", self.rank, self.size)
+    }
+}

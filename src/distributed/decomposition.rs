@@ -1,0 +1,203 @@
+//! Which rank has which cells. It is all arithmetic, so any rank can work it out for any other.
+
+use super::{Blocks, Communicator};
+use crate::error::{Error, Result};
+use crate::range::{MAX_RANK, PerAxis, Region, trim};
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+
+/// Indices on each axis. On a periodic one they may lie outside the view.
+pub(super) type Cells = PerAxis<Range<i128>>;
+
+/// A grid cut into a block for each rank. All distributed views in one loop share one. It is a cheap handle. Host only.
+///
+/// Blocks differ by at most one cell along an axis. If there are more ranks along it than cells, the last have no block.
+#[derive(Clone, Debug)]
+pub struct Decomposition<const N: usize>(pub(super) Arc<Cuts>);
+
+#[derive(Debug)]
+pub(super) struct Cuts {
+    pub(super) group: Communicator,
+    pub(super) axes: Vec<Axis>,
+    pub(super) ghosts: usize,
+    pub(super) place: Place,
+    /// In the order of the peers, and then of the shifts.
+    pub(super) links: Vec<Link>,
+    pub(super) views_made: AtomicUsize,
+}
+
+/// A rank's number along each axis.
+pub(super) type Place = PerAxis<usize>;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Axis {
+    pub(super) cells: usize,
+    ranks: usize,
+    pub(super) is_periodic: bool,
+    /// Whether every rank has all of it, however many there are.
+    pub(super) is_whole: bool,
+}
+
+/// A block that lies within reach of this rank's ghosts. That rank has the same link back, with the opposite shift.
+#[derive(Debug)]
+pub(super) struct Link {
+    pub(super) peer: usize,
+    pub(super) place: Place,
+    /// What is added to the peer's indices to give this rank's. It is whole periods.
+    pub(super) shift: PerAxis<i128>,
+}
+
+impl Axis {
+    fn start(&self, place: usize) -> i128 {
+        (place * (self.cells / self.ranks) + place.min(self.cells % self.ranks)) as i128
+    }
+
+    /// The indices that fall to a rank. Those beyond the grid go with its ends.
+    pub(super) fn share(&self, place: usize) -> Range<i128> {
+        const FAR: i128 = 1 << 100;
+        match self.ranks.min(self.cells) {
+            used if place >= used => 0..0,
+            used => {
+                (if place == 0 { -FAR } else { self.start(place) })..if place + 1 == used {
+                    FAR
+                } else {
+                    self.start(place + 1)
+                }
+            }
+        }
+    }
+
+    /// The places and shifts of the blocks within `ghosts` of a block, itself included.
+    fn near(&self, place: usize, ghosts: i128) -> Vec<(usize, i128)> {
+        let (used, period) = (self.ranks.min(self.cells) as i128, self.cells as i128);
+        let image = |step: i128| {
+            let (turns, place) =
+                ((place as i128 + step).div_euclid(used), (place as i128 + step).rem_euclid(used) as usize);
+            (self.is_periodic || turns == 0).then_some((place, turns * period))
+        };
+        let is_near = |&(other, shift): &(usize, i128)| {
+            self.start(other) + shift < self.start(place + 1) + ghosts
+                && self.start(other + 1) + shift > self.start(place) - ghosts
+        };
+        let outward = |direction: i128| (1..).map_while(move |steps| image(direction * steps)).take_while(is_near);
+        if place as i128 >= used { Vec::new() } else { outward(-1).chain([(place, 0)]).chain(outward(1)).collect() }
+    }
+}
+
+impl<const N: usize> Decomposition<N> {
+    /// Cuts a grid among the ranks of a group. It is collective.
+    ///
+    /// # Errors
+    ///
+    /// If the grid has no cells, the ranks cannot be arranged as asked, the ghosts are more than a periodic axis has
+    /// cells, or the ranks ask for different blocks.
+    pub fn new(group: &Communicator, blocks: Blocks<N>) -> Result<Self> {
+        const { assert!(0 < N && N <= MAX_RANK, "a grid has 1 to 8 axes") };
+        let Blocks { cells, ghosts, periodic, ranks: given } = blocks;
+        group.meet(format!("{blocks:?}"), Ok(()))?;
+        if cells.iter().any(|&along| along == 0 || along > isize::MAX as usize) {
+            return Err(Error::invalid(format!("a grid of {cells:?} cells cannot be cut")));
+        }
+        if let Some(axis) = (0..N).find(|&axis| periodic[axis] && ghosts > cells[axis]) {
+            return Err(Error::invalid(format!(
+                "{ghosts} ghosts go more than once round the {} cells of axis {axis}",
+                cells[axis]
+            )));
+        }
+        let ranks = blocks.arrange(group.size())?;
+        let axis = |n: usize| Axis {
+            cells: cells[n],
+            ranks: ranks[n],
+            is_periodic: periodic[n],
+            is_whole: given[n] == 1 && !periodic[n],
+        };
+        let mut cuts = Cuts {
+            group: group.clone(),
+            axes: (0..N).map(axis).collect(),
+            ghosts,
+            place: [0; MAX_RANK],
+            links: Vec::new(),
+            views_made: AtomicUsize::new(0),
+        };
+        cuts.place = cuts.place_of(group.rank());
+        cuts.links = cuts.find_links();
+        Ok(Self(Arc::new(cuts)))
+    }
+
+    /// The ranks that share the grid.
+    pub fn communicator(&self) -> &Communicator {
+        &self.0.group
+    }
+
+    /// The number of ranks along each axis. They are numbered with the last axis fastest.
+    pub fn ranks(&self) -> [usize; N] {
+        std::array::from_fn(|axis| self.0.axes[axis].ranks)
+    }
+}
+
+impl Cuts {
+    pub(super) fn place_of(&self, mut rank: usize) -> Place {
+        let mut place = [0; MAX_RANK];
+        for (along, axis) in place.iter_mut().zip(&self.axes).rev() {
+            (*along, rank) = (rank % axis.ranks, rank / axis.ranks);
+        }
+        place
+    }
+
+    fn find_links(&self) -> Vec<Link> {
+        let mut links = vec![Link { peer: 0, place: [0; MAX_RANK], shift: [0; MAX_RANK] }];
+        for (number, axis) in self.axes.iter().enumerate() {
+            let near = axis.near(self.place[number], self.ghosts as i128);
+            let extended = |Link { peer, mut place, mut shift }| {
+                near.iter().map(move |&near| {
+                    (place[number], shift[number]) = near;
+                    Link { peer: peer * axis.ranks + near.0, place, shift }
+                })
+            };
+            links = links.into_iter().flat_map(extended).collect();
+        }
+        links.retain(|link| link.peer != self.group.rank() || link.shift != [0; MAX_RANK]);
+        links.sort_by_key(|link| (link.peer, link.shift));
+        links
+    }
+
+    /// The cells that a rank owns of a view, and `margin` more on each side as far as there are any.
+    fn block(&self, place: &Place, shape: &PerAxis<usize>, margin: usize) -> Cells {
+        let is_idle = self.axes.iter().zip(place).any(|(axis, &place)| axis.share(place).is_empty());
+        std::array::from_fn(|number| match self.axes.get(number) {
+            None => 0..shape[number] as i128,
+            Some(_) if is_idle => 0..0,
+            Some(axis) => {
+                let (share, margin, extent) = (axis.share(place[number]), margin as i128, shape[number] as i128);
+                let beyond = if axis.is_periodic { margin } else { 0 };
+                let clip = |index: i128| index.clamp(-beyond, extent + beyond);
+                clip(share.start - margin)..clip(share.end + margin)
+            }
+        })
+    }
+
+    pub(super) fn owned(&self, place: &Place, shape: &PerAxis<usize>) -> Cells {
+        self.block(place, shape, 0)
+    }
+
+    /// With the ghosts.
+    pub(super) fn stored(&self, place: &Place, shape: &PerAxis<usize>) -> Cells {
+        self.block(place, shape, self.ghosts)
+    }
+}
+
+/// The cells of `within` that are in `cells` once `shift` is added to those. `within` has no negative index.
+pub(super) fn overlap(cells: &Cells, shift: &PerAxis<i128>, within: &Cells) -> Region {
+    let clip = |index: i128, axis: usize| (index + shift[axis]).clamp(within[axis].start, within[axis].end) as usize;
+    Region {
+        start: std::array::from_fn(|axis| clip(cells[axis].start, axis)),
+        end: std::array::from_fn(|axis| clip(cells[axis].end.max(cells[axis].start), axis)),
+    }
+}
+
+/// The first `N` axes of cells that have no negative index.
+pub(super) fn ranges<const N: usize>(cells: &Region) -> [Range<usize>; N] {
+    let (start, end): ([_; N], [_; N]) = (trim(&cells.start), trim(&cells.end));
+    std::array::from_fn(|axis| start[axis]..end[axis])
+}

@@ -1,0 +1,39 @@
+//! Many processes, through MPI. It needs the feature `mpi`. All of it is host only.
+//!
+//! A [`Communicator`] sends, broadcasts and reduces views. A [`DistributedView`] is cut into a block for each rank, and
+//! the usual loops run on it in global indices. `docs/distributed.md` has the overview.
+//!
+//! ```no_run
+//! use dualview::distributed::{Blocks, Communicator, Decomposition, DistributedView};
+//! use dualview::prelude::*;
+//!
+//! let world = Communicator::world()?;
+//! let exec = world.exec()?;
+//! let grid = Decomposition::new(&world, Blocks::of([64, 64]))?;
+//! let mut u = DistributedView::from_fn("u", &grid, [64, 64], |[i, _]| if i == 0 { 1.0 } else { 0.0 })?;
+//! let mut next = u.try_clone()?;
+//! for _ in 0..100 {
+//!     parallel_for!(&exec, u.interior(1), read(u), write(next), |[i, j]| {
+//!         next[[i, j]] = 0.25 * (u[[i - 1, j]] + u[[i + 1, j]] + u[[i, j - 1]] + u[[i, j + 1]]);
+//!     })?;
+//!     std::mem::swap(&mut u, &mut next);
+//! }
+//! let heat: f64 = parallel_reduce!(&exec, u.range(), Sum, read(u), |cell| u[cell])?;
+//! # Ok::<(), dualview::Error>(())
+//! ```
+
+mod agreement;
+mod blocks;
+mod communicator;
+mod decomposition;
+mod ghosts;
+mod local;
+mod messages;
+mod share;
+mod transport;
+mod view;
+
+pub use blocks::Blocks;
+pub use communicator::{Communicator, Traffic};
+pub use decomposition::Decomposition;
+pub use view::DistributedView;

@@ -1,0 +1,224 @@
+//! Bytes between ranks. This is the only file that calls MPI.
+//!
+//! No wait here outlasts the rank that it waits for. A rank that is done, for whatever reason, stays until all are. It
+//! swallows what it is sent, and tells any rank that asks after it that it has left.
+
+use crate::error::{Error, ErrorKind, Result};
+use mpi::environment::Universe;
+use mpi::point_to_point::{Message, Status};
+use mpi::topology::SimpleCommunicator;
+use mpi::traits::{Communicator, CommunicatorCollectives, Destination, Source};
+use mpi::{Tag, Threading};
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
+
+/// MPI counts in `int`s.
+const MOST_BYTES: usize = 1 << 30;
+/// How long a wait spins before it gives way to other processes.
+const SPIN: Duration = Duration::from_micros(50);
+/// How often a wait asks whether the other rank is still there.
+const PATIENCE: Duration = Duration::from_millis(200);
+const NAP: Duration = Duration::from_micros(200);
+const LEFT: Tag = 0;
+
+/// What a message is for. One of another kind than is due shows that two ranks are out of step.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Kind {
+    Ballot,
+    Cells,
+    /// Those of the view with this serial number.
+    Ghosts(usize),
+    /// These two are the user's sends, which may be received after a later collective.
+    Header,
+    Sent,
+}
+
+impl Kind {
+    /// Every MPI has tags up to 32767.
+    fn tag(self) -> Tag {
+        match self {
+            Self::Ballot => 1,
+            Self::Cells => 2,
+            Self::Header => 3,
+            Self::Sent => 4,
+            Self::Ghosts(view) => 5 + (view % 32000) as Tag,
+        }
+    }
+
+    fn channel(self) -> usize {
+        usize::from(matches!(self, Self::Header | Self::Sent))
+    }
+}
+
+/// What a rank shares its machine with.
+#[derive(Clone, Copy)]
+pub(super) struct Machine {
+    /// This rank's number among those on the machine.
+    pub(super) position: usize,
+    /// The ranks that may use just the cores that this one may, itself included.
+    pub(super) rivals: usize,
+}
+
+pub(super) struct Transport {
+    channels: [SimpleCommunicator; 2],
+    /// Carries empty questions, whose tag is the channel on which an answer is wanted.
+    questions: SimpleCommunicator,
+    /// The ranks that have said that they left, with the channel.
+    gone: BTreeSet<(usize, usize)>,
+    /// Last, so that MPI ends after the communicators.
+    _universe: Option<Universe>,
+}
+
+// SAFETY: MPI's handles are plain values, and `&mut self` makes the calls one at a time, as `Threading::Serialized` asks.
+unsafe impl Send for Transport {}
+
+fn out_of_step(peer: usize) -> Error {
+    Error::new(ErrorKind::Communication, format!("rank {peer} is out of step: every rank must make the same calls"))
+}
+
+/// Polls until there is a result.
+fn wait<T>(mut poll: impl FnMut(Duration) -> Option<T>) -> T {
+    let start = Instant::now();
+    loop {
+        let waited = start.elapsed();
+        match poll(waited) {
+            Some(result) => return result,
+            None if waited > PATIENCE => std::thread::sleep(NAP),
+            None if waited > SPIN => std::thread::yield_now(),
+            None => {}
+        }
+    }
+}
+
+fn receive_whole((message, status): (Message, Status)) -> Vec<u8> {
+    let mut bytes = vec![0; length(&status)];
+    message.matched_receive_into(&mut bytes[..]);
+    bytes
+}
+
+fn length(status: &Status) -> usize {
+    status.count(<u8 as mpi::traits::Equivalence>::equivalent_datatype()) as usize
+}
+
+impl Transport {
+    /// Starts MPI, unless the program has.
+    pub(super) fn of_world() -> Result<Self> {
+        if mpi::environment::is_finalized() {
+            let message =
+                "MPI has ended, as it does with the last communicator or view: keep one for as long as it is needed";
+            return Err(Error::new(ErrorKind::Unavailable, message));
+        }
+        let universe = mpi::initialize_with_threading(Threading::Serialized).map(|(universe, _)| universe);
+        Ok(Self::new(&SimpleCommunicator::world(), universe))
+    }
+
+    pub(super) fn new(ranks: &impl Communicator, universe: Option<Universe>) -> Self {
+        let channels = [ranks.duplicate(), ranks.duplicate()];
+        Self { channels, questions: ranks.duplicate(), gone: BTreeSet::new(), _universe: universe }
+    }
+
+    pub(super) fn rank_and_size(&self) -> (usize, usize) {
+        (self.questions.rank() as usize, self.questions.size() as usize)
+    }
+
+    /// `cores` is the same for ranks that are bound to the same cores.
+    pub(super) fn machine(&self, cores: u64) -> Machine {
+        let machine = self.questions.split_shared(self.questions.rank());
+        let mut all = vec![0; machine.size() as usize];
+        machine.all_gather_into(&cores, &mut all[..]);
+        Machine { position: machine.rank() as usize, rivals: all.iter().filter(|&&other| other == cores).count() }
+    }
+
+    /// Starts the sends, calls `receive`, and waits for the sends. Each is for a rank.
+    pub(super) fn while_sending<T>(
+        &mut self,
+        kind: Kind,
+        sends: &[(usize, &[u8])],
+        receive: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        mpi::request::scope(|scope| {
+            let mut requests = Vec::new();
+            for &(peer, bytes) in sends {
+                let peer = self.channels[kind.channel()].process_at_rank(peer as i32);
+                requests.extend(
+                    bytes.chunks(MOST_BYTES).map(|piece| peer.immediate_send_with_tag(scope, piece, kind.tag())),
+                );
+            }
+            let received = receive(self);
+            for request in requests {
+                let mut pending = Some(request);
+                wait(|_| pending.take()?.test().map_err(|request| pending = Some(request)).ok());
+            }
+            received
+        })
+    }
+
+    /// The next message from a rank, which must be of this kind.
+    fn next(&mut self, kind: Kind, peer: usize) -> Result<(Message, Status)> {
+        let (channel, mut asked) = (kind.channel(), Duration::ZERO);
+        if !self.gone.contains(&(peer, channel)) {
+            let (message, status) = wait(|waited| {
+                if waited > asked + PATIENCE {
+                    asked = waited;
+                    self.questions.process_at_rank(peer as i32).send_with_tag(&[0_u8; 0][..], channel as Tag);
+                }
+                self.channels[channel].process_at_rank(peer as i32).immediate_matched_probe()
+            });
+            if status.tag() == kind.tag() {
+                return Ok((message, status));
+            }
+            receive_whole((message, status));
+            if status.tag() != LEFT {
+                return Err(out_of_step(peer));
+            }
+            self.gone.insert((peer, channel));
+        }
+        Err(Error::new(ErrorKind::Communication, format!("rank {peer} has left, perhaps after an error of its own")))
+    }
+
+    /// A short message of any length.
+    pub(super) fn receive_vec(&mut self, kind: Kind, peer: usize) -> Result<Vec<u8>> {
+        self.next(kind, peer).map(receive_whole)
+    }
+
+    pub(super) fn receive_into(&mut self, kind: Kind, peer: usize, bytes: &mut [u8]) -> Result<()> {
+        for piece in bytes.chunks_mut(MOST_BYTES) {
+            let (message, status) = self.next(kind, peer)?;
+            if length(&status) != piece.len() {
+                receive_whole((message, status));
+                return Err(out_of_step(peer));
+            }
+            message.matched_receive_into(piece);
+        }
+        Ok(())
+    }
+
+    /// Receives this many bytes, for nothing.
+    pub(super) fn discard(&mut self, kind: Kind, peer: usize, bytes: usize) -> Result<()> {
+        (0..bytes.div_ceil(MOST_BYTES)).try_for_each(|_| self.receive_vec(kind, peer).map(drop))
+    }
+
+    /// Takes the questions that slow steps have left. Any rank that still waits will ask again.
+    pub(super) fn forget_questions(&mut self) {
+        while let Some(question) = self.questions.any_process().immediate_matched_probe() {
+            receive_whole(question);
+        }
+    }
+}
+
+impl Drop for Transport {
+    fn drop(&mut self) {
+        let mut all_done = Some(self.questions.immediate_barrier());
+        wait(|_| {
+            while let Some((message, status)) = self.questions.any_process().immediate_matched_probe() {
+                receive_whole((message, status));
+                let asker = self.channels[status.tag() as usize].process_at_rank(status.source_rank());
+                asker.send_with_tag(&[0_u8; 0][..], LEFT);
+            }
+            for channel in &self.channels {
+                channel.any_process().immediate_matched_probe().map(receive_whole);
+            }
+            all_done.take()?.test().map_err(|request| all_done = Some(request)).ok()
+        });
+    }
+}

@@ -1,0 +1,238 @@
+//! The view that is cut into blocks.
+
+use super::Decomposition;
+use super::decomposition::{Place, overlap, ranges};
+use super::ghosts::Ghosts;
+use super::local::Local;
+use crate::error::{Error, Result};
+use crate::exec::Serial;
+use crate::launch::spread::Frame;
+use crate::prelude::*;
+use crate::range::{IntoShape, MAX_RANK, Region, pad, trim};
+use crate::view::{Slice, SliceMut};
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// An array of which each rank holds a block and its ghosts, in a [`DualView`]. Host only.
+///
+/// [`parallel_for!`] and [`parallel_reduce!`] take it as they take any view, with the same range on every rank, and their
+/// bodies use its global indices. Each iteration runs on the rank that owns the cell that it writes. Ghosts that the body
+/// reads are exchanged first if they are stale, and a reduction gives every rank the result of all. Such a loop is
+/// collective. A fault in it comes from the next reduction or other collective call, on every rank.
+pub struct DistributedView<T, const N: usize>(pub(super) Local<T, N>);
+
+impl<T: Element, const N: usize> DistributedView<T, N> {
+    /// A view of zeros. It is collective.
+    ///
+    /// The shape need not be the grid's. Along an axis that is not periodic it may differ, as that of the faces does, and the
+    /// last block takes up the difference. Further axes, such as one of components, are whole on every rank.
+    ///
+    /// # Errors
+    ///
+    /// If the shape differs on a periodic axis or between the ranks, or is too large to address.
+    pub fn zeros<const D: usize>(
+        label: impl AsRef<str>,
+        grid: &Decomposition<D>,
+        shape: impl IntoShape<N>,
+    ) -> Result<Self> {
+        const { assert!(D <= N, "a view has at least the axes of its grid") };
+        let (label, cuts, (extents, layout)) = (label.as_ref(), &grid.0, shape.into_shape());
+        let make = || {
+            // It allocates nothing, and checks that the cells can be counted.
+            DualView::<T, N>::zeros(label, extents)?;
+            if let Some(axis) =
+                (0..D).find(|&axis| cuts.axes[axis].is_periodic && cuts.axes[axis].cells != extents[axis])
+            {
+                let period = cuts.axes[axis].cells;
+                return Err(Error::invalid(format!(
+                    "view {label:?}: periodic axis {axis} has {period} cells, not {}",
+                    extents[axis]
+                )));
+            }
+            let (shape, stored) = (pad(extents, 1), cuts.stored(&cuts.place, &pad(extents, 1)));
+            let window = DualView::zeros(
+                label,
+                (std::array::from_fn(|axis| (stored[axis].end - stored[axis].start) as usize), layout),
+            )?;
+            Ok(Self(Local {
+                window,
+                ghosts: Ghosts::new(Arc::clone(cuts), Frame { origin: stored.map(|along| along.start as i64), shape }),
+            }))
+        };
+        let (view, subject) =
+            (make(), format!("making a {layout:?} view of {}{extents:?}", std::any::type_name::<T>()));
+        cuts.group.meet(subject, view.as_ref().map(drop).map_err(Clone::clone)).and(view)
+    }
+
+    /// A view filled on the host. Each rank calls `cell` with the global indices of its own cells. It is collective.
+    ///
+    /// # Errors
+    ///
+    /// As [`zeros`](Self::zeros), and if memory runs out.
+    pub fn from_fn<const D: usize>(
+        label: impl AsRef<str>,
+        grid: &Decomposition<D>,
+        shape: impl IntoShape<N>,
+        mut cell: impl FnMut([usize; N]) -> T,
+    ) -> Result<Self> {
+        let mut view = Self::zeros(label, grid, shape)?;
+        let (block, own) = (view.block(), view.own_ranges());
+        let filled = view.window.slice_mut(own).and_then(|mut owned| {
+            let mut host = owned.host_mut()?;
+            let global = |index: [usize; N]| std::array::from_fn(|axis| block[axis].start + index[axis]);
+            crate::view::for_each_index(host.shape(), |index| host[index] = cell(global(index)));
+            Ok(())
+        });
+        grid.0.group.meet("filling a view".into(), filled).map(|()| view)
+    }
+
+    /// A copy, made as [`DualView::try_clone`] makes one. Its ghosts are as fresh as these. It is collective.
+    ///
+    /// # Errors
+    ///
+    /// As `DualView::try_clone`, on any rank.
+    pub fn try_clone(&self) -> Result<Self> {
+        let window = self.window.try_clone();
+        self.meet("cloning", window.as_ref().map(drop).map_err(Clone::clone))?;
+        Ok(Self(Local { window: window?, ghosts: self.ghosts.duplicate() }))
+    }
+
+    /// The name that errors use.
+    pub fn label(&self) -> &str {
+        self.window.label()
+    }
+
+    /// The number of cells along each axis, on all ranks together. It also works in a body, as `len` and `is_empty` do.
+    pub fn shape(&self) -> [usize; N] {
+        trim(&self.ghosts.frame.shape)
+    }
+
+    /// The number of cells on all ranks together.
+    pub fn len(&self) -> usize {
+        self.shape().iter().product()
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Which index runs fastest in memory.
+    pub fn layout(&self) -> Layout {
+        self.window.layout()
+    }
+
+    /// All global indices, in memory order.
+    pub fn range(&self) -> IndexRange<N> {
+        self.interior(0)
+    }
+
+    /// The same as signed integers, for a stencil that reaches index −1 on a periodic axis.
+    pub fn signed_range(&self) -> IndexRange<N, isize> {
+        IndexRange::new(self.shape().map(|extent| 0..extent as isize)).with_layout(self.layout())
+    }
+
+    /// The global indices that are at least `width` cells from every face.
+    pub fn interior(&self, width: usize) -> IndexRange<N> {
+        IndexRange::inside(self.shape(), width, self.layout())
+    }
+
+    /// The global indices of the cells that this rank owns. There may be none.
+    pub fn block(&self) -> [Range<usize>; N] {
+        ranges(&self.block_of(&self.ghosts.cuts.place))
+    }
+
+    /// The cells of [`block`](Self::block) as an ordinary slice, indexed from 0.
+    ///
+    /// # Errors
+    ///
+    /// If a loop has faulted on this rank. The others still hear of that at the next collective call.
+    pub fn owned(&self) -> Result<Slice<'_, T, N>> {
+        let group = &self.ghosts.cuts.group;
+        group.station().fault.clone().map_or(Ok(()), |fault| Err(group.own(fault)))?;
+        self.window.slice(self.own_ranges())
+    }
+
+    /// [`owned`](Self::owned), for writing. It is collective, so that every rank knows its ghosts to be stale.
+    ///
+    /// # Errors
+    ///
+    /// As [`Communicator::fence`](super::Communicator::fence).
+    pub fn owned_mut(&mut self) -> Result<SliceMut<'_, T, N>> {
+        self.meet("writing to", Ok(()))?;
+        self.ghosts.forget();
+        let own = self.own_ranges();
+        self.window.slice_mut(own)
+    }
+
+    /// A box of cells, on the host of rank `root`. The others get `None`. It is collective.
+    ///
+    /// # Errors
+    ///
+    /// If the box leaves the view, there is no such rank or it has no room, and as
+    /// [`Communicator::fence`](super::Communicator::fence).
+    pub fn gather(&self, cells: [Range<usize>; N], root: usize) -> Result<Option<DualView<T, N>>> {
+        let (cuts, group) = (&self.ghosts.cuts, &self.ghosts.cuts.group);
+        let prepare = || {
+            group.check_rank(root).and_then(|()| self.window.window().check_faults())?;
+            let shape = DualView::<T, N>::zeros(self.label(), self.shape())?.slice(cells.clone())?.shape();
+            let mut all =
+                (group.rank() == root).then(|| DualView::zeros(self.label(), (shape, self.layout()))).transpose()?;
+            all.iter_mut().try_for_each(|all| all.host_mut().map(drop)).map(|()| all)
+        };
+        let all = prepare();
+        self.meet(
+            &format!("gathering on rank {root} the cells {cells:?} of"),
+            all.as_ref().map(drop).map_err(Clone::clone),
+        )?;
+        let wanted = Region {
+            start: pad(cells.each_ref().map(|along| along.start), 0),
+            end: pad(cells.each_ref().map(|along| along.end), 1),
+        };
+        let part_of = |place: &Place| Some(self.block_of(place).intersection(&wanted)).filter(|part| !part.is_empty());
+        let own = |part: &Region| self.window.slice(ranges(&self.ghosts.in_window(part, &[0; MAX_RANK])));
+        let Some(mut all) = all? else {
+            return part_of(&cuts.place).map_or(Ok(()), |part| group.give(&*own(&part)?, root)).map(|()| None);
+        };
+        for (rank, part) in (0..group.size()).filter_map(|rank| Some((rank, part_of(&cuts.place_of(rank))?))) {
+            let within = |axis: usize| part.start[axis] - wanted.start[axis]..part.end[axis] - wanted.start[axis];
+            let mut target = all.slice_mut(std::array::from_fn(within))?;
+            if rank == root {
+                crate::algorithms::copy(&Serial, &*own(&part)?, &mut target)?;
+            } else {
+                group.take(&mut target, rank)?;
+            }
+        }
+        Ok(Some(all))
+    }
+
+    /// What this rank's part has moved between host and device so far, ghosts included.
+    pub fn transfers(&self) -> Transfers {
+        self.window.transfers()
+    }
+
+    fn meet(&self, doing: &str, outcome: Result<()>) -> Result<()> {
+        self.ghosts.cuts.group.meet(format!("{doing} distributed view number {}", self.ghosts.serial), outcome)
+    }
+
+    fn block_of(&self, place: &Place) -> Region {
+        let owned = self.ghosts.cuts.owned(place, &self.ghosts.frame.shape);
+        overlap(&owned, &[0; MAX_RANK], &owned)
+    }
+
+    /// The block, in the window's indices.
+    fn own_ranges(&self) -> [Range<usize>; N] {
+        let block = self.block_of(&self.ghosts.cuts.place);
+        let (window, inside) = (self.window.shape(), self.ghosts.in_window(&block, &[0; MAX_RANK]));
+        std::array::from_fn(|axis| inside.start[axis].min(window[axis])..inside.end[axis].min(window[axis]))
+    }
+}
+
+/// Shows the label, the shape and this rank's block, and moves no data.
+impl<T: Element, const N: usize> fmt::Debug for DistributedView<T, N> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut view = f.debug_struct("DistributedView");
+        view.field("label", &self.label()).field("shape", &self.shape()).field("block", &self.block()).finish()
+    }
+}

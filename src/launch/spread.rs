@@ -1,0 +1,179 @@
+//! Loops over views that are spread over several processes, each of which holds a window on the whole.
+//!
+//! The launch knows only that such a view's indices are shifted. Its owner cuts the range and moves cells between
+//! processes, and calls back for the part that runs here.
+
+#![cfg_attr(not(feature = "mpi"), allow(dead_code))]
+
+use super::Launch;
+use super::cells::Rank;
+use super::clauses::{Clause, Clauses, Declared, ViewCells};
+use super::execute::Loop;
+use super::span::Span;
+use crate::coherence::Side;
+use crate::element::Element;
+use crate::error::{Error, Result};
+use crate::exec::{Place, unwind};
+use crate::range::{Bounds, MAX_RANK, PerAxis, trim};
+use crate::view::Window;
+use smallvec::SmallVec;
+use std::any::Any;
+
+/// Where a window lies in the whole view.
+#[derive(Clone, Copy, Debug)]
+pub struct Frame {
+    /// The index of the window's first cell. On a periodic axis it may be negative.
+    pub(crate) origin: PerAxis<i64>,
+    /// The whole view's shape.
+    pub(crate) shape: PerAxis<usize>,
+}
+
+/// The owner of a window.
+pub(crate) trait Spread: Any + Sync {
+    fn frame(&self) -> &Frame;
+
+    /// Runs a loop that declares this view first among such views. A result is in the words of `Capture::encode`.
+    fn run(&self, shared: &SharedLoop<'_>) -> Result<Vec<u64>>;
+}
+
+pub(crate) type Merge<'a> = &'a dyn Fn(&[u64], &[u64]) -> Result<Vec<u64>>;
+
+/// A loop that every process launches with the same range.
+pub(crate) struct SharedLoop<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) exec: Place<'a>,
+    pub(crate) bounds: &'a Bounds,
+    pub(crate) views: Vec<SharedView<'a>>,
+    /// Runs some of the iterations here.
+    pub(crate) run_part: &'a dyn Fn(&Bounds) -> Result<Vec<u64>>,
+    /// Combines the results of two parts, if the loop reduces.
+    pub(crate) merge: Option<Merge<'a>>,
+}
+
+pub(crate) struct SharedView<'a> {
+    pub(crate) owner: &'a dyn Spread,
+    pub(crate) window: &'a Window,
+    pub(crate) touches: SmallVec<[Touch; 1]>,
+}
+
+/// An access, with its constants evaluated.
+pub(crate) struct Touch {
+    /// `None` for a coordinate that could be anything.
+    pub(crate) spans: SmallVec<[Option<Span>; 3]>,
+    pub(crate) writes: bool,
+    pub(crate) overwrites: bool,
+}
+
+impl<Output: Element> Loop<'_, Output> {
+    #[cold]
+    pub(super) fn execute_spread(&self, launch: &Launch<'_>, owner: &dyn Spread) -> Result<Option<Output>> {
+        if self.on_device.scan.is_some() {
+            return Err(launch.blame(Error::invalid("a scan cannot take a distributed view")));
+        }
+        let views = &self.views[..launch.site.views.len()];
+        let encode = |output: Option<Output>| {
+            let mut words = Vec::new();
+            output.iter().for_each(|output| output.encode(&mut words));
+            words
+        };
+        let decode = |words: &[u64]| Output::decode(&mut words.iter());
+        let merge = |a: &[u64], b: &[u64]| {
+            let merged = unwind::catch(|| (self.merge)(decode(a), decode(b)));
+            merged.map(|output| encode(Some(output))).map_err(|cause| Error::fault(launch.name, &cause))
+        };
+        let words = owner.run(&SharedLoop {
+            name: launch.name,
+            exec: launch.exec,
+            bounds: self.bounds,
+            views: shared_views(launch, self.bounds, views),
+            run_part: &|bounds| Loop { bounds, views, target: None, ..*self }.execute_here(launch).map(encode),
+            merge: self.on_device.reduces.then_some(&merge),
+        })?;
+        self.on_device
+            .reduces
+            .then(|| decode(&words))
+            .map_or(Ok(None), |output| self.deliver(&launch.only(Side::Host), output))
+    }
+}
+
+fn shared_views<'a>(launch: &Launch<'_>, bounds: &Bounds, views: &[Declared<'a>]) -> Vec<SharedView<'a>> {
+    let shared = |(number, view): (usize, &Declared<'a>)| {
+        let (owner, rank) = (view.spread?, view.window.place.rank);
+        let touches = launch.site.accesses.iter().filter(|access| access.view == number).map(|access| Touch {
+            spans: (0..rank).map(|axis| Span::of(access, axis, rank, launch, bounds).flatten()).collect(),
+            writes: access.writes,
+            overwrites: access.overwrites,
+        });
+        Some(SharedView { owner, window: view.window, touches: touches.collect() })
+    };
+    views.iter().enumerate().filter_map(shared).collect()
+}
+
+/// A [`Clause`] on a window, whose body uses the whole view's indices.
+pub struct SpreadClause<'a, T, const N: usize, C> {
+    pub(crate) window: Clause<'a, T, N, C>,
+    pub(crate) owner: &'a dyn Spread,
+}
+
+/// What a body's `shape()` and `len()` ask.
+#[derive(Clone, Copy)]
+pub struct Whole<const N: usize> {
+    pub(super) origin: [i64; N],
+    pub(super) shape: [usize; N],
+}
+
+#[allow(missing_docs)]
+impl<const N: usize> Whole<N> {
+    pub fn shape(self) -> [usize; N] {
+        self.shape
+    }
+
+    pub fn len(self) -> usize {
+        self.shape.iter().product()
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.len() == 0
+    }
+}
+
+impl<T, const N: usize, C> SpreadClause<'_, T, N, C> {
+    /// For indices in a body.
+    pub fn rank(&self) -> Rank<N, Whole<N>> {
+        Rank(self.view())
+    }
+
+    /// For `shape()` and `len()` in a body.
+    pub fn view(&self) -> Whole<N> {
+        let Frame { origin, shape } = self.owner.frame();
+        Whole { origin: trim(origin), shape: trim(shape) }
+    }
+}
+
+impl<'a, T, const N: usize, C, R> Clauses<'a> for (SpreadClause<'a, T, N, C>, R)
+where
+    T: Element,
+    C: ViewCells<'a, T, N>,
+    R: Clauses<'a>,
+{
+    type Cells = (C, R::Cells);
+
+    fn declare(&self, views: &mut SmallVec<[Declared<'a>; 16]>) {
+        views.push(Declared { spread: Some(self.0.owner), ..self.0.window.declared() });
+        self.1.declare(views);
+    }
+
+    #[inline]
+    unsafe fn cells(&self, firsts: &[*mut u8]) -> Self::Cells {
+        // SAFETY: the caller vouches for every view.
+        unsafe { (C::new(self.0.window.view(), firsts[0]), self.1.cells(&firsts[1..])) }
+    }
+}
+
+impl Declared<'_> {
+    /// The index of the window's first cell.
+    #[inline]
+    pub(super) fn origin(&self) -> &PerAxis<i64> {
+        self.spread.map_or(&[0; MAX_RANK], |owner| &owner.frame().origin)
+    }
+}

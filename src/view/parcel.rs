@@ -1,0 +1,185 @@
+//! The buffer through which cells leave for another process, and arrive from one.
+
+use super::buffer::{DeviceBuffer, HostBuffer};
+use super::{Regions, Transfers, Window};
+use crate::coherence::Side;
+use crate::device::gpu::Pinning;
+use crate::device::{Block, Device, DevicePtr};
+use crate::error::Result;
+use crate::exec::Visit;
+use crate::range::{Layout, Region};
+
+/// Host memory that is pinned once a GPU uses it, and as much on that GPU. Boxes are packed where they are newest, so
+/// they cross the bus in one copy and never touch the view's other mirror.
+#[derive(Default)]
+pub(crate) struct Parcel {
+    /// Before `host`, so that it is dropped first.
+    device: Option<(Pinning, DeviceBuffer)>,
+    host: Option<HostBuffer>,
+    capacity: usize,
+}
+
+/// Boxes of a window, which lie one after another in a parcel from byte `at` on.
+pub(crate) struct Packing<'a> {
+    pub(crate) window: &'a Window,
+    pub(crate) boxes: &'a [Region],
+    /// The order of each box's cells.
+    pub(crate) layout: Layout,
+    pub(crate) at: usize,
+}
+
+impl Packing<'_> {
+    pub(crate) fn bytes(&self) -> usize {
+        self.boxes.iter().map(Region::len).sum::<usize>() * self.window.cell_bytes()
+    }
+
+    /// Each box's bytes in the parcel, and in the view, counted from the window's first cell.
+    fn blocks(&self) -> impl Iterator<Item = (Block, Block)> {
+        let (place, cell_bytes, mut at) = (&self.window.place, self.window.cell_bytes(), self.at);
+        self.boxes.iter().filter(|cells| !cells.is_empty()).map(move |cells| {
+            let axes = self.layout.axes(place.rank).rev();
+            let block = Block::strided(cells, axes.map(|axis| (axis, place.strides[axis])), cell_bytes);
+            at += block.bytes();
+            (Block::contiguous(at - block.bytes(), block.bytes()), block)
+        })
+    }
+
+    /// The boxes in the storage, and whether those hold no other cell.
+    fn located(&self) -> (Regions, bool) {
+        let mut found = Regions::new();
+        let is_exact = self.boxes.iter().fold(true, |is_exact, cells| is_exact & self.window.locate(cells, &mut found));
+        (found, is_exact)
+    }
+}
+
+impl Window {
+    /// The device, if any of these cells of the storage is newest there.
+    fn device_ahead(&self, cells: &[Region]) -> Option<&'static dyn Device> {
+        let mirrors = self.storage.lock();
+        mirrors.device().filter(|_| mirrors.coherence().newest_on(Side::Device).overlaps(cells))
+    }
+
+    /// The device, if any of this window is newest there.
+    pub(crate) fn newest_device(&self) -> Option<&'static dyn Device> {
+        self.device_ahead(&self.own())
+    }
+
+    /// Reports a fault of a loop that wrote the view.
+    pub(crate) fn check_faults(&self) -> Result<()> {
+        self.storage.lock().check_faults()
+    }
+
+    fn note(&self, moved: Transfers) {
+        let mut mirrors = self.storage.lock();
+        mirrors.state.transfers = mirrors.state.transfers + moved;
+    }
+}
+
+impl Parcel {
+    pub(crate) fn capacity(&self) -> usize {
+        self.capacity
+    }
+
+    /// Makes room, and may lose the contents. It at least doubles, so it soon stops.
+    pub(crate) fn reserve(&mut self, bytes: usize) -> Result<()> {
+        if bytes > self.capacity {
+            let capacity = bytes.max(self.capacity.saturating_mul(2));
+            let host = Some(HostBuffer::zeroed(capacity)?);
+            *self = Self { device: None, host, capacity };
+        }
+        Ok(())
+    }
+
+    pub(crate) fn bytes(&mut self) -> &mut [u8] {
+        // SAFETY: the buffer has this many bytes, and no copy to or from it is in flight between calls. The padding of
+        // cells is copied as it is, and is only passed on.
+        self.host.as_ref().map_or(&mut [], |host| unsafe { std::slice::from_raw_parts_mut(host.cells, self.capacity) })
+    }
+
+    /// The buffer on `device`, ready for that stream to write.
+    fn on_device(&mut self, device: &'static dyn Device) -> Result<DevicePtr> {
+        if self.device.as_ref().is_none_or(|(_, buffer)| buffer.device.card_id() != device.card_id()) {
+            self.device = None;
+            let buffer = DeviceBuffer::zeroed(device, self.capacity)?;
+            // SAFETY: the pinning is dropped before the host buffer.
+            self.device = Some((unsafe { Pinning::at_once(device, self.bytes().as_mut_ptr(), self.capacity) }, buffer));
+        }
+        let (_, buffer) = self.device.as_mut().expect("it was just made");
+        buffer.device = device;
+        buffer.catch_up(true)?;
+        buffer.record(device, true);
+        Ok(buffer.cells)
+    }
+
+    fn transfer(&mut self, upload: bool, packing: &Packing<'_>) -> Result<()> {
+        let (host, bytes) = ((self.bytes().as_mut_ptr(), self.capacity), packing.bytes());
+        let (pinning, buffer) = self.device.as_mut().expect("the caller has asked for it");
+        // SAFETY: the caller has checked that the bytes lie in both buffers, which this parcel owns.
+        unsafe {
+            pinning.transfer(buffer.device, upload, host, buffer.cells, &[Block::contiguous(packing.at, bytes)])?
+        };
+        packing.window.note(match upload {
+            true => Transfers { uploads: 1, bytes_uploaded: bytes as u64, ..Transfers::default() },
+            false => Transfers { downloads: 1, bytes_downloaded: bytes as u64, ..Transfers::default() },
+        });
+        Ok(())
+    }
+
+    fn check(&self, packing: &Packing<'_>) {
+        let whole = Region::whole(packing.window.place.shape);
+        assert!(
+            packing.at + packing.bytes() <= self.capacity && packing.boxes.iter().all(|cells| whole.contains(cells))
+        );
+    }
+
+    /// Copies the boxes here. The caller has borrowed them.
+    pub(crate) fn pack(&mut self, packing: &Packing<'_>) -> Result<()> {
+        if packing.bytes() == 0 {
+            return Ok(());
+        }
+        self.check(packing);
+        let (window, (cells, _)) = (packing.window, packing.located());
+        let visit = Visit::to(window.device_ahead(&cells), false);
+        let first = window.bring(visit, |wanted| wanted.extend_from_slice(&cells))?;
+        let Some(device) = visit.device else {
+            let parcel = self.bytes().as_mut_ptr();
+            // SAFETY: the boxes lie in the window and are current on the host, and their bytes lie in the parcel.
+            packing.blocks().for_each(|(packed, cells)| unsafe { Block::copy((first, &cells), (parcel, &packed)) });
+            return Ok(());
+        };
+        let (view, parcel) = (DevicePtr(first.expose_provenance()), self.on_device(device)?);
+        // SAFETY: as above, on the device.
+        let queued =
+            packing.blocks().try_for_each(|(packed, cells)| unsafe { device.copy((view, &cells), (parcel, &packed)) });
+        window.record_visit(visit);
+        queued.and_then(|()| self.transfer(false, packing))
+    }
+
+    /// Overwrites the boxes, on `device` or on the host.
+    ///
+    /// # Safety
+    ///
+    /// The bytes are cells of the window's type, and nothing else uses the boxes meanwhile.
+    pub(crate) unsafe fn unpack(&mut self, packing: &Packing<'_>, device: Option<&'static dyn Device>) -> Result<()> {
+        if packing.bytes() == 0 {
+            return Ok(());
+        }
+        self.check(packing);
+        let (window, (cells, is_exact), visit) = (packing.window, packing.located(), Visit::to(device, true));
+        let first = window.bring(visit, |wanted| wanted.extend(cells.iter().copied().filter(|_| !is_exact)))?;
+        if let Some(device) = device {
+            let (view, parcel) = (DevicePtr(first.expose_provenance()), self.on_device(device)?);
+            self.transfer(true, packing)?;
+            // SAFETY: the boxes lie in the window, their bytes lie in the parcel, and the caller vouches for the rest.
+            packing
+                .blocks()
+                .try_for_each(|(packed, cells)| unsafe { device.copy((parcel, &packed), (view, &cells)) })?;
+        } else {
+            let parcel = self.bytes().as_ptr();
+            // SAFETY: as above, on the host.
+            packing.blocks().for_each(|(packed, cells)| unsafe { Block::copy((parcel, &packed), (first, &cells)) });
+        }
+        window.record_write(visit, &cells, false);
+        Ok(())
+    }
+}
