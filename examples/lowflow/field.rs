@@ -13,6 +13,10 @@ pub fn zeros(label: &str, shape: [usize; 3]) -> Result<Field> {
     DualView::zeros(label, (shape, Layout::ColumnMajor))
 }
 
+pub fn from_fn(label: &str, shape: [usize; 3], value: impl FnMut([usize; 3]) -> f64) -> Result<Field> {
+    DualView::from_fn(label, (shape, Layout::ColumnMajor), value)
+}
+
 /// The number of cells in a grid, unless that is over [`MAX_CELLS`].
 pub fn count_cells(shape: [usize; 3]) -> Option<usize> {
     shape.into_iter().try_fold(1, usize::checked_mul).filter(|&cells| cells <= MAX_CELLS)

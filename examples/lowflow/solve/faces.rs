@@ -59,12 +59,11 @@ impl Faces {
     /// The volume of water that enters through both ends of the axis, in unit time.
     pub fn inflow(&self, exec: &Exec) -> Result<f64> {
         let q = &self.q;
-        let [ox, oy, oz] = self.offset(q.shape()[self.axis] - 1);
-        let low_end = q.range().with_axis(self.axis, 0..1)?;
-        let net: f64 = parallel_reduce!(exec, low_end, Sum, name("inflow"), read(q), |[x, y, z]| {
-            q[[x, y, z]] - q[[x + ox, y + oy, z + oz]]
-        })?;
-        Ok(self.area * net)
+        let through = |face| -> Result<f64> {
+            parallel_reduce!(exec, q.range().with_axis(self.axis, face..face + 1)?, Sum, name("inflow"), read(q), |c| q
+                [c])
+        };
+        Ok(self.area * (through(0)? - through(q.shape()[self.axis] - 1)?))
     }
 
     pub fn transfers(&self) -> Transfers {

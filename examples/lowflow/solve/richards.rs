@@ -4,8 +4,7 @@ use super::case::{Case, Initial, Values};
 use super::faces::{Cells, Faces};
 use super::matrix::Matrix;
 use super::soil::Soil;
-use crate::field::{Field, fill, sum, zeros};
-use crate::pfb::cells_in_order;
+use crate::field::{Field, fill, from_fn, sum, zeros};
 use dualview::Result;
 use dualview::prelude::*;
 
@@ -186,15 +185,12 @@ impl Richards {
 }
 
 fn load(exec: &Exec, label: &str, shape: [usize; 3], values: &Values) -> Result<Field> {
-    let mut field = zeros(label, shape)?;
     match values {
-        Values::Uniform(value) => fill(exec, &mut field, *value)?,
-        Values::PerCell(values) => {
-            let mut host = field.host_mut()?;
-            cells_in_order(shape).zip(values).for_each(|(cell, &value)| host[cell] = value);
+        Values::Uniform(value) => {
+            zeros(label, shape).and_then(|mut field| fill(exec, &mut field, *value).map(|()| field))
         }
+        Values::PerCell(values) => from_fn(label, shape, |[x, y, z]| values[x + shape[0] * (y + shape[1] * z)]),
     }
-    Ok(field)
 }
 
 fn hydrostatic(exec: &Exec, shape: [usize; 3], dz: f64, water_table: f64) -> Result<Field> {
