@@ -31,6 +31,8 @@ pub enum ErrorKind {
     Io,
     /// Another rank has left, or is out of step with this one.
     Communication,
+    /// A matrix is not positive definite, or is singular. Nothing changed.
+    BadPivot,
 }
 
 impl Error {

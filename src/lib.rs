@@ -20,6 +20,8 @@ mod error;
 mod exec;
 mod lang;
 mod launch;
+#[cfg(feature = "linalg")]
+pub mod linalg;
 mod macros;
 mod range;
 mod spin;

@@ -1,6 +1,8 @@
 //! NVIDIA's driver API behind [`Driver`], and where NVRTC is.
 
 use super::DevicePtr;
+#[cfg(feature = "linalg")]
+use super::cublas::Blas;
 use super::gpu::compiler::{Compiler, Toolchain};
 use super::gpu::driver::{Driver, Event, Mapped, Properties};
 use super::gpu::{Gpu, Kernel};
@@ -126,6 +128,8 @@ struct Cuda {
     context: sys::CUcontext,
     stream: sys::CUstream,
     pool: sys::CUmemoryPool,
+    #[cfg(feature = "linalg")]
+    blas: std::sync::OnceLock<Option<Blas>>,
 }
 
 // SAFETY: the driver is thread-safe, and each method makes the context current on its thread.
@@ -135,7 +139,13 @@ unsafe impl Sync for Cuda {}
 
 impl Cuda {
     fn new(ordinal: usize, device: sys::CUdevice, mut reserve: u64) -> Result<Self> {
-        let mut cuda = Self { context: ptr::null_mut(), stream: ptr::null_mut(), pool: ptr::null_mut() };
+        let mut cuda = Self {
+            context: ptr::null_mut(),
+            stream: ptr::null_mut(),
+            pool: ptr::null_mut(),
+            #[cfg(feature = "linalg")]
+            blas: Default::default(),
+        };
         let threshold = sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
         // The struct's fields vary with cudarc's version feature, which another crate may raise. Its layout does
         // not: pinned memory, no sharing, on a device, this one, and the rest zero.
@@ -173,7 +183,23 @@ impl Driver for Cuda {
     }
 
     fn with_new_stream(&self) -> Result<Box<dyn Driver>> {
-        Ok(Box::new(Self { stream: self.create_stream()?, ..*self }))
+        Ok(Box::new(Self {
+            stream: self.create_stream()?,
+            #[cfg(feature = "linalg")]
+            blas: Default::default(),
+            ..*self
+        }))
+    }
+
+    #[cfg(feature = "linalg")]
+    fn blas(&self) -> Option<&Blas> {
+        let load = || {
+            // The libraries reach the driver through this table, which a stand-in for the driver lacks.
+            // SAFETY: the driver is loaded, and the symbol is not used.
+            unsafe { sys::culib().get::<*const c_void>(b"cuGetExportTable") }.ok()?;
+            Blas::find(start().ok()?.0)
+        };
+        self.blas.get_or_init(load).as_ref()
     }
 
     fn wait(&self) -> Result<()> {

@@ -1,6 +1,8 @@
 //! Device memory and kernels, behind one trait. Nothing above this module knows a vendor.
 
 mod block;
+#[cfg(feature = "linalg")]
+pub(crate) mod cublas;
 mod cuda;
 mod emulated;
 mod faults;

@@ -9,8 +9,8 @@ use std::marker::PhantomData;
 use std::rc::Rc;
 use std::sync::{Arc, LazyLock};
 
-/// Whatever says where to run: an [`Exec`], [`Serial`], [`Threads`], a `rayon::ThreadPool`, or a pointer to one of
-/// these. Host only.
+/// Whatever says where to run: an [`Exec`], [`Serial`], [`Threads`], a `rayon::ThreadPool`, a `linalg::Offload`, or a
+/// pointer to one of these. Host only.
 ///
 /// A function that takes `&impl Executor` serves them all. The trait is sealed.
 ///
@@ -122,7 +122,7 @@ impl<'a, R> On<'a, R> {
     }
 
     /// The same place, for code that is compiled once for every executor.
-    #[cfg(feature = "blueprint")]
+    #[cfg(any(feature = "blueprint", feature = "linalg"))]
     pub(crate) fn anywhere(self) -> On<'a, Anywhere> {
         On(self.0, PhantomData)
     }
@@ -163,7 +163,7 @@ executor! {
             Sharing::Split => Sharing::Split,
             Sharing::Auto(costs) => Sharing::Auto(&**costs),
         };
-        Place { host: self.host.borrow(), device: self.device, sharing, is_chosen: false, handle: self.handle }
+        Place { device: self.device, sharing, handle: self.handle, ..Place::on_host(self.host.borrow()) }
     };
     [R: Reach] On<'_, R>, R, |self| self.0;
     [E: Executor + ?Sized] &E, E::Reach, |self| (**self).place();

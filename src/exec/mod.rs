@@ -12,11 +12,15 @@ pub(crate) mod unwind;
 mod waiter;
 
 pub(crate) use costs::{Costs, Work};
-#[cfg(feature = "blueprint")]
+#[cfg(any(feature = "blueprint", feature = "linalg"))]
 pub(crate) use executor::Anywhere;
+#[cfg(feature = "linalg")]
+pub(crate) use executor::Sealed;
 pub use executor::{Executor, On, Reach, Serial, Threads, on};
 pub(crate) use host::Host;
 pub(crate) use inputs::Inputs;
+#[cfg(feature = "linalg")]
+pub(crate) use place::Offloading;
 pub use place::Place;
 pub(crate) use place::{Sharing, Visit};
 pub(crate) use team::Team;
@@ -192,6 +196,15 @@ impl Exec {
     /// The device alone, if this splits or chooses between it and a host. Otherwise it is the same.
     pub fn unshared(&self) -> Self {
         Self { sharing: Sharing::None, ..self.clone() }
+    }
+
+    /// Its host threads alone, or all cores if it is only a device.
+    #[cfg(feature = "linalg")]
+    pub(crate) fn host_side(&self) -> Self {
+        match (self.device, &self.sharing) {
+            (Some(_), Sharing::None) => Self::threads(),
+            _ => Self::on_host(self.host.clone()),
+        }
     }
 
     /// The same, with the device's work on its stream of this number, from 0 to 7. Every handle starts on stream 0.

@@ -14,6 +14,18 @@ pub struct Place<'a> {
     /// Whether `auto` chose it.
     pub(super) is_chosen: bool,
     pub(super) handle: u64,
+    #[cfg(feature = "linalg")]
+    pub(crate) offloading: Offloading,
+}
+
+/// How linear algebra uses the device. Loops take no notice of it.
+#[cfg(feature = "linalg")]
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Offloading {
+    /// Whether each call uploads its operands and downloads its result.
+    pub(crate) always_transfers: bool,
+    /// Whether the vendor's libraries are passed over.
+    pub(crate) is_portable: bool,
 }
 
 /// How a host and a device share the work.
@@ -49,7 +61,15 @@ impl Visit {
 impl<'a> Place<'a> {
     #[inline]
     pub(super) fn on_host(host: Host<'a>) -> Self {
-        Self { host, device: None, sharing: Sharing::None, is_chosen: false, handle: u64::MAX }
+        Self {
+            host,
+            device: None,
+            sharing: Sharing::None,
+            is_chosen: false,
+            handle: u64::MAX,
+            #[cfg(feature = "linalg")]
+            offloading: Offloading::default(),
+        }
     }
 
     /// One side of a place that has both.

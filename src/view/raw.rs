@@ -87,3 +87,35 @@ impl<T: Element> DualSlice<T, 1> {
         self.window().place.strides[0]
     }
 }
+
+#[cfg(feature = "linalg")]
+impl<T: Element, const N: usize> DualSlice<T, N> {
+    /// Marks the cells as newest where `exec` runs, without moving them, for a caller that is about to set them all.
+    pub(crate) fn discard(&mut self, exec: &impl Executor) -> Result<()> {
+        self.window().lend_to_overwrite(exec.place().visit(true)).map(drop)
+    }
+
+    /// Sends all cells from the host to the device in one transfer, even those that are current there.
+    pub(crate) fn upload_again(&self, device: &'static dyn crate::device::Device) -> Result<()> {
+        use crate::coherence::Side;
+        self.sync_host()?;
+        let (window, own) = (self.window(), self.window().own());
+        let mut mirrors = window.storage.lock();
+        mirrors.on_device(device, false).map_err(|error| window.blame(error))?;
+        // Other threads may be reading an emulated mirror, so its current cells are counted but not written.
+        if device.gpu().is_some() {
+            mirrors.write(Side::Host, &own);
+        }
+        let before = mirrors.state.transfers;
+        mirrors.sync(Side::Device, &own, &own).map_err(|error| window.blame(error))?;
+        if device.gpu().is_none() && !self.is_empty() {
+            let bytes_uploaded = (own.iter().map(Region::len).sum::<usize>() * size_of::<T>()) as u64;
+            mirrors.state.transfers = before + super::Transfers { uploads: 1, bytes_uploaded, ..Default::default() };
+        }
+        Ok(())
+    }
+
+    pub(crate) fn strides(&self) -> [usize; N] {
+        trim(&self.window().place.strides)
+    }
+}

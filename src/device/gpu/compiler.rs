@@ -36,14 +36,18 @@ pub(crate) struct Toolchain {
 type ListArchitectures = fn(&Path, c_int) -> Option<Vec<String>>;
 
 impl Toolchain {
-    /// The paths to try, in order, and the generation in each name. A bare name is looked up on the loader's path.
-    fn candidates(&self) -> Vec<(PathBuf, c_int)> {
+    /// Where the vendor's libraries may be, in order. The first is empty, which stands for the loader's path.
+    pub(crate) fn folders(&self) -> impl Iterator<Item = PathBuf> {
         let roots = self.root_variables.iter().filter_map(std::env::var_os).filter(|root| !root.is_empty());
         let folders = roots.chain([self.default_root.into()]).map(|root| Path::new(&root).join(self.library_folder));
+        std::iter::once(PathBuf::new()).chain(folders)
+    }
+
+    /// The paths to try, in order, and the generation in each name.
+    fn candidates(&self) -> Vec<(PathBuf, c_int)> {
         let versioned = self.generations.iter().map(|&major| (format!("lib{}.so.{major}", self.prefix), major));
         let names = Vec::from_iter(versioned.chain([(format!("lib{}.so", self.prefix), 0)]));
-        let folders = std::iter::once(PathBuf::new()).chain(folders);
-        folders.flat_map(|folder| names.iter().map(move |(name, major)| (folder.join(name), *major))).collect()
+        self.folders().flat_map(|folder| names.iter().map(move |(name, major)| (folder.join(name), *major))).collect()
     }
 }
 

@@ -78,6 +78,12 @@ pub(crate) trait Driver: Send + Sync {
     /// Another stream on the same card, with the same memory pool.
     fn with_new_stream(&self) -> Result<Box<dyn Driver>>;
 
+    /// The vendor's linear algebra on this stream, if it is installed.
+    #[cfg(feature = "linalg")]
+    fn blas(&self) -> Option<&crate::device::cublas::Blas> {
+        None
+    }
+
     /// Waits for everything queued so far.
     fn wait(&self) -> Result<()>;
 

@@ -46,7 +46,7 @@ impl Gpu {
     }
 
     /// Tries `work` again if the card was full, since freed memory that is still held may be all that is in the way.
-    pub(super) fn with_room<T>(&self, work: impl Fn() -> Result<T>) -> Result<T> {
+    pub(crate) fn with_room<T>(&self, work: impl Fn() -> Result<T>) -> Result<T> {
         match work() {
             // A failed attempt can leave the pool holding what it had gathered, which other processes could use.
             Err(error) if error.is_full() => self.trim().and_then(|()| work()).inspect_err(|_| _ = self.driver.trim()),

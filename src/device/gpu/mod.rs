@@ -117,6 +117,12 @@ impl Gpu {
         self.card.properties.wave_threads
     }
 
+    /// The vendor's linear algebra on this stream, if it is installed.
+    #[cfg(feature = "linalg")]
+    pub(crate) fn blas(&self) -> Option<&super::cublas::Blas> {
+        self.driver.blas()
+    }
+
     /// The most blocks in one launch.
     pub(crate) fn max_blocks(&self) -> usize {
         self.card.properties.max_blocks

@@ -1,0 +1,159 @@
+//! cuBLAS and cuSOLVER, loaded at run time, and each stream's handles to them.
+//!
+//! A new handle takes scalars from the host and computes in the full precision of its type, so never in TF32.
+
+use super::Device;
+use super::cuda::NVRTC;
+use super::gpu::Gpu;
+use crate::error::{Error, ErrorKind, Result};
+use libloading::Library;
+use parking_lot::Mutex;
+use std::ffi::{c_int, c_void};
+use std::sync::OnceLock;
+
+/// The generations of CUDA, best first, which are also cuBLAS's, and the cuSOLVER that comes with each.
+const GENERATIONS: [(c_int, c_int); 2] = [(13, 12), (12, 11)];
+
+type Handle = *mut c_void;
+type Status = c_int;
+/// A number, or one of the libraries' enums.
+type Int = c_int;
+type In = *const c_void;
+type Out = *mut c_void;
+
+/// The functions of one library for one precision. Each name follows a prefix, such as `cublasD`.
+pub(crate) trait Functions: Sized {
+    /// # Safety
+    ///
+    /// `library` is the vendor's, and stays loaded.
+    unsafe fn load(library: &Library, prefix: &str) -> Option<Self>;
+}
+
+macro_rules! functions {
+    ($($table:ident { $($field:ident = $name:literal ($($parameter:ty),*);)* })*) => {$(
+        pub(crate) struct $table {
+            $(pub(crate) $field: unsafe extern "C" fn($($parameter),*) -> Status,)*
+        }
+
+        impl Functions for $table {
+            unsafe fn load(library: &Library, prefix: &str) -> Option<Self> {
+                // SAFETY: the caller's promise, and these are the types in the vendor's headers.
+                Some(unsafe { Self { $($field: *library.get(format!("{prefix}{}", $name).as_bytes()).ok()?,)* } })
+            }
+        }
+    )*};
+}
+
+functions! {
+    Level3 {
+        gemm = "gemm_v2"(Handle, Int, Int, Int, Int, Int, In, In, Int, In, Int, In, Out, Int);
+        syrk = "syrk_v2"(Handle, Int, Int, Int, Int, In, In, Int, In, Out, Int);
+        trmm = "trmm_v2"(Handle, Int, Int, Int, Int, Int, Int, In, In, Int, In, Int, Out, Int);
+        trsm = "trsm_v2"(Handle, Int, Int, Int, Int, Int, Int, In, In, Int, Out, Int);
+    }
+    Cholesky {
+        workspace = "potrf_bufferSize"(Handle, Int, Int, Out, Int, *mut Int);
+        potrf = "potrf"(Handle, Int, Int, Out, Int, Out, Int, *mut Int);
+    }
+}
+
+/// How a library is named and spoken to.
+struct Dialect {
+    name: &'static str,
+    file: &'static str,
+    prefix: &'static str,
+    /// Ends the names of the calls that manage a handle.
+    suffix: &'static str,
+    /// The statuses that mean a lack of memory. A handle that cannot be made for that reason is "not initialised".
+    full: [Status; 2],
+}
+
+static CUBLAS: Dialect = Dialect { name: "cuBLAS", file: "cublas", prefix: "cublas", suffix: "_v2", full: [1, 3] };
+static CUSOLVER: Dialect =
+    Dialect { name: "cuSOLVER", file: "cusolver", prefix: "cusolverDn", suffix: "", full: [1, 2] };
+
+/// One library on one stream. Neither it nor its handle is ever released.
+pub(crate) struct Session<F> {
+    dialect: &'static Dialect,
+    create: unsafe extern "C" fn(*mut Handle) -> Status,
+    set_stream: unsafe extern "C" fn(Handle, *mut c_void) -> Status,
+    single: F,
+    double: F,
+    /// Made at the first call. A handle is not for two threads at once.
+    handle: Mutex<Option<SendHandle>>,
+}
+
+struct SendHandle(Handle);
+
+// SAFETY: any thread may use a handle while its context is current, which `Session::call` sees to.
+unsafe impl Send for SendHandle {}
+
+impl<F: Functions> Session<F> {
+    fn find(dialect: &'static Dialect, generation: c_int) -> Option<Self> {
+        let Dialect { file, prefix, suffix, .. } = dialect;
+        // SAFETY: a library of this name is the vendor's, whose initialisers are sound and whose header declares each
+        // function with the type that it is given here. It is never unloaded.
+        NVRTC.folders().find_map(|folder| unsafe {
+            let library = Library::new(folder.join(format!("lib{file}.so.{generation}"))).ok()?;
+            let library: &Library = Box::leak(Box::new(library));
+            Some(Self {
+                dialect,
+                create: *library.get(format!("{prefix}Create{suffix}").as_bytes()).ok()?,
+                set_stream: *library.get(format!("{prefix}SetStream{suffix}").as_bytes()).ok()?,
+                single: F::load(library, &format!("{prefix}S"))?,
+                double: F::load(library, &format!("{prefix}D"))?,
+                handle: Mutex::new(None),
+            })
+        })
+    }
+
+    /// Makes a call for `T`, which is `f32` or `f64`, on `gpu`, which is the stream that this came from.
+    pub(crate) fn call<T>(&self, gpu: &Gpu, name: &str, call: impl FnOnce(&F, Handle) -> Status) -> Result<()> {
+        let (stream, mut kept) = (gpu.stream()?, self.handle.lock());
+        let handle = match &*kept {
+            Some(handle) => handle.0,
+            None => kept.insert(gpu.with_room(|| self.open(stream))?).0,
+        };
+        self.check(name, call(if size_of::<T>() == size_of::<f32>() { &self.single } else { &self.double }, handle))
+    }
+
+    fn open(&self, stream: *mut c_void) -> Result<SendHandle> {
+        let mut handle = std::ptr::null_mut();
+        // SAFETY: the output is a local. The stream's context is current, and the stream is never destroyed.
+        unsafe {
+            self.check("start", (self.create)(&mut handle))?;
+            self.check("choice of a stream", (self.set_stream)(handle, stream))?;
+        }
+        Ok(SendHandle(handle))
+    }
+
+    fn check(&self, call: &str, status: Status) -> Result<()> {
+        if status == 0 {
+            return Ok(());
+        }
+        let kind = if self.dialect.full.contains(&status) { ErrorKind::OutOfMemory } else { ErrorKind::Device };
+        Err(Error::new(kind, format!("{}'s {call} failed with status {status}", self.dialect.name)))
+    }
+}
+
+/// The libraries on one stream.
+pub(crate) struct Blas {
+    pub(crate) level_3: Session<Level3>,
+    solver_generation: c_int,
+    solver: OnceLock<Option<Session<Cholesky>>>,
+}
+
+impl Blas {
+    /// Loads the best cuBLAS that a driver of this generation can run.
+    pub(super) fn find(newest: c_int) -> Option<Self> {
+        GENERATIONS.into_iter().filter(|&(generation, _)| generation <= newest).find_map(|(generation, solver)| {
+            let level_3 = Session::find(&CUBLAS, generation)?;
+            Some(Self { level_3, solver_generation: solver, solver: OnceLock::new() })
+        })
+    }
+
+    /// cuSOLVER is large, so it is loaded only for a program that factors.
+    pub(crate) fn solver(&self) -> Option<&Session<Cholesky>> {
+        self.solver.get_or_init(|| Session::find(&CUSOLVER, self.solver_generation)).as_ref()
+    }
+}

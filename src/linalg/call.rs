@@ -1,0 +1,70 @@
+//! What every call does around its arithmetic: it settles on a side, and moves what the policy asks for.
+
+use crate::error::Result;
+use crate::exec::{Anywhere, Executor, On, on};
+use crate::launch::auto::{Use, settle};
+use crate::{DualSlice, Element};
+use smallvec::SmallVec;
+
+/// Every executor as one type, and only one side of it.
+pub(super) type Here<'a> = On<'a, Anywhere>;
+
+/// About this many multiplications and additions for each cell take as long as a light loop.
+const TERMS_IN_A_PASS: usize = 32;
+
+/// What a call does with the old values of its result.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Old {
+    Read,
+    /// It reads none, and leaves some in place.
+    PartlyKept,
+    Replaced,
+}
+
+/// Runs `steps`, which compute `result` from `operands` with about `depth` terms for each cell.
+pub(super) fn writing<T: Element, const N: usize, const M: usize>(
+    exec: &impl Executor,
+    operands: &[&DualSlice<T, N>],
+    (result, old): (&mut DualSlice<T, M>, Old),
+    depth: usize,
+    steps: impl Fn(&Here<'_>, &mut DualSlice<T, M>) -> Result<()>,
+) -> Result<()> {
+    if result.is_empty() {
+        return Ok(());
+    }
+    let mut uses = SmallVec::<[_; 3]>::from_iter(operands.iter().map(|operand| Use::reading(operand)));
+    uses.push(if old == Old::Replaced { Use::overwriting(result) } else { Use::updating(result) });
+    let anywhere = on(exec).anywhere();
+    settle(&anywhere, result.len(), 1 + depth / TERMS_IN_A_PASS, uses).run(|here| {
+        operands.iter().try_for_each(|operand| bring(here, operand))?;
+        match old {
+            Old::Read => bring(here, result)?,
+            Old::PartlyKept => result.sync_device(here)?,
+            Old::Replaced => result.discard(here)?,
+        }
+        steps(here, result)?;
+        if here.0.offloading.always_transfers { result.sync_host() } else { Ok(()) }
+    })
+}
+
+/// Runs `steps`, which make one pass over `operands`.
+pub(super) fn reading<T: Element, R>(
+    exec: &impl Executor,
+    operands: &[&DualSlice<T, 2>],
+    steps: impl Fn(&Here<'_>) -> Result<R>,
+) -> Result<R> {
+    let uses = SmallVec::<[_; 2]>::from_iter(operands.iter().map(|operand| Use::reading(operand)));
+    settle(&on(exec).anywhere(), operands[0].len(), 1, uses).run(|here| {
+        operands.iter().try_for_each(|operand| bring(here, operand))?;
+        steps(here)
+    })
+}
+
+/// Moves an operand in one transfer, however many loops then share it out.
+fn bring<T: Element, const N: usize>(here: &Here<'_>, operand: &DualSlice<T, N>) -> Result<()> {
+    match here.0.device() {
+        _ if operand.is_empty() => Ok(()),
+        Some(device) if here.0.offloading.always_transfers => operand.upload_again(device),
+        _ => operand.sync_device(here),
+    }
+}

@@ -1,0 +1,96 @@
+//! The routines on the host, through faer.
+
+use super::call::Here;
+use super::float::Native;
+use super::operands::{Matrix, Product, Triangular};
+use super::parts::{Part, copy_of, scale};
+use super::{Diagonal, Side, Transpose, Triangle};
+use crate::error::Result;
+use crate::exec::Host;
+use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::linalg::cholesky::llt::factor::{LltError, cholesky_in_place, cholesky_in_place_scratch};
+use faer::linalg::matmul::triangular::BlockStructure;
+use faer::linalg::{matmul, triangular_solve};
+use faer::{Accum, MatMut, MatRef, Par};
+
+pub(super) fn multiply<T: Native>(here: &Here<'_>, product: Product<'_, T>, c: &mut Matrix<T>) -> Result<()> {
+    let Product { alpha, a, b, beta, part } = product;
+    let accumulate = if beta == T::from_f64(0.0) { Accum::Replace } else { Accum::Add };
+    if accumulate == Accum::Add {
+        scale(here, part, beta, c)?;
+    }
+    let (a, b, c, full) = (shared(here, a)?, shared(here, b)?, exclusive(here, c)?, BlockStructure::Rectangular);
+    on_threads(here, move |par| match part {
+        Part::All => matmul::matmul(c, accumulate, a, b, alpha, par),
+        _ => matmul::triangular::matmul(c, structure(part), accumulate, a, full, b, full, alpha, par),
+    });
+    Ok(())
+}
+
+pub(super) fn trmm<T: Native>(here: &Here<'_>, alpha: T, factor: Triangular<'_, T>, b: &mut Matrix<T>) -> Result<()> {
+    let ((transpose, triangle), flips) = (factor.on_the_left(), factor.side == Side::Right);
+    let old = copy_of(here, T::from_f64(1.0), (b, Transpose::No))?;
+    let (a, old) = (shared(here, (factor.a, transpose))?, shared(here, (&old, Transpose::No.flipped_if(flips)))?);
+    let b = if flips { exclusive(here, b)?.transpose_mut() } else { exclusive(here, b)? };
+    let (shape, full) = (structure(Part::stored(triangle, factor.diagonal)), BlockStructure::Rectangular);
+    on_threads(here, move |par| matmul::triangular::matmul(b, full, Accum::Replace, a, shape, old, full, alpha, par));
+    Ok(())
+}
+
+pub(super) fn trsm<T: Native>(here: &Here<'_>, alpha: T, factor: Triangular<'_, T>, b: &mut Matrix<T>) -> Result<()> {
+    let (transpose, triangle) = factor.on_the_left();
+    scale(here, Part::All, alpha, b)?;
+    let (a, b, diagonal) = (shared(here, (factor.a, transpose))?, exclusive(here, b)?, factor.diagonal);
+    let b = if factor.side == Side::Right { b.transpose_mut() } else { b };
+    on_threads(here, move |par| match (triangle, diagonal) {
+        (Triangle::Lower, Diagonal::NonUnit) => triangular_solve::solve_lower_triangular_in_place(a, b, par),
+        (Triangle::Upper, Diagonal::NonUnit) => triangular_solve::solve_upper_triangular_in_place(a, b, par),
+        (Triangle::Lower, Diagonal::Unit) => triangular_solve::solve_unit_lower_triangular_in_place(a, b, par),
+        (Triangle::Upper, Diagonal::Unit) => triangular_solve::solve_unit_upper_triangular_in_place(a, b, par),
+    });
+    Ok(())
+}
+
+pub(super) fn potrf<T: Native>(here: &Here<'_>, u: &mut Matrix<T>) -> Result<Option<usize>> {
+    let lower = exclusive(here, u)?.transpose_mut();
+    let outcome = on_threads(here, move |par| {
+        let mut scratch = MemBuffer::new(cholesky_in_place_scratch::<T>(lower.nrows(), par, Default::default()));
+        cholesky_in_place(lower, Default::default(), par, MemStack::new(&mut scratch), Default::default())
+    });
+    Ok(outcome.err().map(|LltError::NonPositivePivot { index }| index))
+}
+
+/// How faer names a matrix of which only `part` is stored.
+fn structure(part: Part) -> BlockStructure {
+    match part {
+        Part::All => BlockStructure::Rectangular,
+        Part::Lower => BlockStructure::TriangularLower,
+        Part::Upper => BlockStructure::TriangularUpper,
+        Part::StrictlyLower => BlockStructure::UnitTriangularLower,
+        Part::StrictlyUpper => BlockStructure::UnitTriangularUpper,
+    }
+}
+
+/// faer runs in the executor's pool if it is one, and otherwise on as many threads of the current pool.
+fn on_threads<R: Send>(here: &Here<'_>, work: impl FnOnce(Par) -> R + Send) -> R {
+    match here.0.threads() {
+        host if host.size() == 1 => work(Par::Seq),
+        Host::Pool(pool) => pool.install(|| work(Par::rayon(pool.current_num_threads()))),
+        host => work(Par::rayon(host.size())),
+    }
+}
+
+fn shared<'a, T: Native>(here: &Here<'_>, (view, transpose): (&'a Matrix<T>, Transpose)) -> Result<MatRef<'a, T>> {
+    let raw = view.with_raw(here, |raw| raw)?;
+    let ([rows, columns], [down, across]) = (raw.shape, raw.strides.map(usize::cast_signed));
+    // SAFETY: `here` is the host, where these cells are now current. The borrow keeps them there, and writers away.
+    let matrix = unsafe { MatRef::from_raw_parts(raw.pointer, rows, columns, down, across) };
+    Ok(if transpose.is_yes() { matrix.transpose() } else { matrix })
+}
+
+fn exclusive<'a, T: Native>(here: &Here<'_>, view: &'a mut Matrix<T>) -> Result<MatMut<'a, T>> {
+    let raw = view.with_raw_mut(here, |raw| raw)?;
+    let ([rows, columns], [down, across]) = (raw.shape, raw.strides.map(usize::cast_signed));
+    // SAFETY: as in `shared`. The borrow is exclusive, and no two indices of a view share a cell.
+    Ok(unsafe { MatMut::from_raw_parts_mut(raw.pointer, rows, columns, down, across) })
+}

@@ -1,0 +1,93 @@
+//! The caller's choice of whether a device does the work, and of where data lives between calls.
+
+use crate::error::{Error, Result};
+use crate::exec::{Anywhere, Exec, Executor, Offloading, Place, Sealed};
+use std::fmt;
+use std::str::FromStr;
+
+/// Whether linear algebra uses the device, and how. Host only.
+///
+/// It prints and parses as `none`, `resident` or `transfer`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Policy {
+    /// The host does it all.
+    #[default]
+    NoOffload,
+    /// The device does it all, and data stays there until the host asks for it.
+    OffloadKeepDataResident,
+    /// The device does it all, but each call uploads every operand that it reads, even if the device's copy is current,
+    /// and downloads its result before it returns. It is a check on the other two, and is slow.
+    OffloadTransferData,
+}
+
+impl Policy {
+    /// Every policy.
+    pub const ALL: [Self; 3] = [Self::NoOffload, Self::OffloadKeepDataResident, Self::OffloadTransferData];
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::NoOffload => "none",
+            Self::OffloadKeepDataResident => "resident",
+            Self::OffloadTransferData => "transfer",
+        }
+    }
+}
+
+impl fmt::Display for Policy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl FromStr for Policy {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let unknown = || Error::invalid(format!("{name:?} is not an offload policy: use none, resident or transfer"));
+        Self::ALL.into_iter().find(|policy| policy.name().eq_ignore_ascii_case(name)).ok_or_else(unknown)
+    }
+}
+
+/// An [`Exec`] under a [`Policy`]: a cheap, clonable [`Executor`]. Host only.
+///
+/// Loops and algorithms take it too. They run on the side that the policy names, and move only stale cells.
+#[derive(Clone, Debug)]
+pub struct Offload {
+    exec: Exec,
+    policy: Policy,
+    is_portable: bool,
+}
+
+impl Offload {
+    /// Under [`Policy::NoOffload`] this is the host threads of `exec`, or all the cores that the process may use if
+    /// `exec` is only a device. Under the others it is the device of `exec`, or its host threads if it has none.
+    pub fn new(exec: &Exec, policy: Policy) -> Self {
+        let exec = if policy == Policy::NoOffload { exec.host_side() } else { exec.unshared() };
+        Self { exec, policy, is_portable: false }
+    }
+
+    /// The policy that it was made with.
+    pub fn policy(&self) -> Policy {
+        self.policy
+    }
+
+    /// The same, but a GPU runs the portable loops even if its vendor's libraries are installed. Those are slower, and
+    /// their products and factors have the same bits on every device.
+    pub fn portable(&self) -> Self {
+        Self { is_portable: true, ..self.clone() }
+    }
+}
+
+impl Sealed for Offload {}
+
+impl Executor for Offload {
+    type Reach = Anywhere;
+
+    #[inline]
+    fn place(&self) -> Place<'_> {
+        let (mut place, always_transfers) = (self.exec.place(), self.policy == Policy::OffloadTransferData);
+        place.offloading = Offloading { always_transfers, is_portable: self.is_portable };
+        place
+    }
+}

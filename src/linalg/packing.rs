@@ -1,0 +1,118 @@
+//! Matrices and their triangles to and from rank 1, as for a message. The order is row by row, whatever the layout.
+
+use super::call::{Here, Old, writing};
+use super::operands::{Matrix, check_shape, order_of};
+use super::parts::Part;
+use super::{Diagonal, Float, Triangle};
+use crate::error::Result;
+use crate::prelude::*;
+
+/// Copies a matrix, such as a slice that is a sub-block of another, to `packed`, row by row. Host only.
+///
+/// # Errors
+///
+/// Unless both have equally many cells.
+pub fn pack<T: Float>(exec: &impl Executor, a: &DualSlice<T, 2>, packed: &mut DualSlice<T, 1>) -> Result<()> {
+    check_shape("pack", packed, [a.len()])?;
+    writing(exec, &[a], (packed, Old::Replaced), 0, |here, packed| (T::routines().pack)(here, Part::All, a, packed))
+}
+
+/// The inverse of [`pack`]. Host only.
+///
+/// # Errors
+///
+/// Unless both have equally many cells.
+pub fn unpack<T: Float>(exec: &impl Executor, packed: &DualSlice<T, 1>, a: &mut DualSlice<T, 2>) -> Result<()> {
+    check_shape("unpack", packed, [a.len()])?;
+    writing(exec, &[packed], (a, Old::Replaced), 0, |here, a| (T::routines().unpack)(here, Part::All, packed, a))
+}
+
+/// Copies one triangle of A and its diagonal to `packed`, row by row. Host only.
+///
+/// # Errors
+///
+/// Unless A is n × n and `packed` has n (n + 1) / 2 cells.
+pub fn pack_triangle<T: Float>(
+    exec: &impl Executor,
+    triangle: Triangle,
+    a: &DualSlice<T, 2>,
+    packed: &mut DualSlice<T, 1>,
+) -> Result<()> {
+    check_shape("pack_triangle", packed, [triangular_number(order_of("pack_triangle", a)?)])?;
+    let part = Part::of(triangle);
+    writing(exec, &[a], (packed, Old::Replaced), 0, |here, packed| (T::routines().pack)(here, part, a, packed))
+}
+
+/// The inverse of [`pack_triangle`]. The other triangle is not changed. Host only.
+///
+/// # Errors
+///
+/// Unless A is n × n and `packed` has n (n + 1) / 2 cells.
+pub fn unpack_triangle<T: Float>(
+    exec: &impl Executor,
+    triangle: Triangle,
+    packed: &DualSlice<T, 1>,
+    a: &mut DualSlice<T, 2>,
+) -> Result<()> {
+    check_shape("unpack_triangle", packed, [triangular_number(order_of("unpack_triangle", a)?)])?;
+    let part = Part::of(triangle);
+    writing(exec, &[packed], (a, Old::PartlyKept), 0, |here, a| (T::routines().unpack)(here, part, packed, a))
+}
+
+/// Sets the cells below or above the diagonal to zero, and keeps the diagonal. A may have any shape. Host only.
+pub fn zero_triangle<T: Float>(exec: &impl Executor, triangle: Triangle, a: &mut DualSlice<T, 2>) -> Result<()> {
+    let (part, zero) = (Part::stored(triangle, Diagonal::Unit), T::zero());
+    writing::<T, 2, 2>(exec, &[], (a, Old::Read), 0, |here, a| (T::routines().scale)(here, part, zero, a))
+}
+
+#[kernel]
+fn triangular_number(n: usize) -> usize {
+    n * (n + 1) / 2
+}
+
+/// The cell at a position of a packed lower triangle.
+#[kernel]
+fn lower_cell(position: usize) -> [usize; 2] {
+    let row = ((8 * position + 1).isqrt() - 1) / 2;
+    [row, position - triangular_number(row)]
+}
+
+// Read backwards, a packed upper triangle is the packed lower triangle of the matrix turned by half a circle.
+pub(super) fn pack_part<T: Real>(
+    here: &Here<'_>,
+    part: Part,
+    a: &Matrix<T>,
+    packed: &mut DualSlice<T, 1>,
+) -> Result<()> {
+    let (len, columns) = (packed.len(), a.shape()[1]);
+    parallel_for!(here, 0..len, name("pack"), read(a), write(packed), |position| {
+        let cell = match part {
+            Part::Lower => lower_cell(position),
+            Part::Upper => {
+                let [i, j] = lower_cell(len - 1 - position);
+                [columns - 1 - i, columns - 1 - j]
+            }
+            _ => [position / columns, position % columns],
+        };
+        packed[position] = a[cell];
+    })
+}
+
+pub(super) fn unpack_part<T: Real>(
+    here: &Here<'_>,
+    part: Part,
+    packed: &DualSlice<T, 1>,
+    a: &mut Matrix<T>,
+) -> Result<()> {
+    let columns = a.shape()[1];
+    parallel_for!(here, a.range(), name("unpack"), read(packed), write(a), |[i, j]| {
+        if part.holds(i, j) {
+            let row_start = match part {
+                Part::Lower => triangular_number(i),
+                Part::Upper => i * columns - triangular_number(i),
+                _ => i * columns,
+            };
+            a[[i, j]] = packed[row_start + j];
+        }
+    })
+}

@@ -1,0 +1,195 @@
+//! The routines through cuBLAS and cuSOLVER.
+//!
+//! Those know only column-major matrices, and see a row-major one as its transpose. A row-major operand therefore flips
+//! its own options, and a row-major result transposes the whole equation. Nothing is copied.
+
+use super::call::Here;
+use super::operands::{Matrix, Product, Triangular};
+use super::parts::Part;
+use super::{Diagonal, Side, Transpose, Triangle};
+use crate::device::cublas::{Blas, Cholesky, Session};
+use crate::device::gpu::{Gpu, Temporary};
+use crate::error::Result;
+use crate::exec::Place;
+use crate::{DualView, Real};
+use std::ffi::{c_int, c_void};
+
+/// A matrix as the libraries see it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Stored {
+    is_transposed: bool,
+    rows: c_int,
+    columns: c_int,
+    leading: c_int,
+}
+
+impl Stored {
+    /// `None` if neither axis has unit stride, or a size does not fit.
+    fn new(shape: [usize; 2], strides: [usize; 2]) -> Option<Self> {
+        [(0, 1), (1, 0)].into_iter().find_map(|(fast, slow)| {
+            let (rows, columns) = (shape[fast], shape[slow]);
+            // The stride of an axis with one cell means nothing, but the libraries check it.
+            let leading = if columns == 1 { rows } else { strides[slow] };
+            let [rows, columns, leading] = [rows, columns, leading].map(|size| c_int::try_from(size).ok());
+            let stored = Self { is_transposed: fast == 1, rows: rows?, columns: columns?, leading: leading? };
+            ((strides[fast] == 1 || stored.rows == 1) && stored.leading >= stored.rows).then_some(stored)
+        })
+    }
+
+    fn of<T: Real>(view: &Matrix<T>) -> Self {
+        Self::new(view.shape(), view.strides()).expect("`Vendor::taking` has seen the view")
+    }
+
+    /// The `cublasOperation_t` that gives op of the view.
+    fn operation(self, transpose: Transpose) -> c_int {
+        transpose.flipped_if(self.is_transposed).is_yes().into()
+    }
+
+    /// The `cublasFillMode_t` of a triangle of the view.
+    fn fill(self, triangle: Triangle) -> c_int {
+        (triangle.flipped_if(self.is_transposed) == Triangle::Upper).into()
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Operation {
+    Multiply,
+    Solve,
+}
+
+/// cuBLAS on one stream. Its methods take `f32` or `f64` views that [`Self::taking`] has seen, whose shapes agree.
+#[derive(Clone, Copy)]
+pub(super) struct Vendor(&'static Gpu, &'static Blas);
+
+impl Vendor {
+    pub(super) fn at(place: Place<'_>) -> Option<Self> {
+        let gpu = place.device().filter(|_| !place.offloading.is_portable)?.gpu()?;
+        Some(Self(gpu, gpu.blas()?))
+    }
+
+    /// The vendor, if there is one and it can take all these views.
+    pub(super) fn taking<T: Real>(here: &Here<'_>, views: &[&Matrix<T>]) -> Option<Self> {
+        Self::at(here.0).filter(|_| views.iter().all(|view| Stored::new(view.shape(), view.strides()).is_some()))
+    }
+
+    pub(super) fn solver(self) -> Option<Solver> {
+        Some(Solver(self.0, self.1.solver()?))
+    }
+
+    pub(super) fn multiply<T: Real>(self, here: &Here<'_>, product: Product<'_, T>, c: &mut Matrix<T>) -> Result<()> {
+        let (to, depth) = (Stored::of(c), product.depth() as c_int);
+        let (alpha, beta) = ((&raw const product.alpha).cast(), (&raw const product.beta).cast());
+        // Cᵀ = op(B)ᵀ op(A)ᵀ.
+        let factors = if to.is_transposed { [product.b, product.a] } else { [product.a, product.b] };
+        let [(first, op_a, lda), (second, op_b, ldb)] = factors.map(|(view, transpose)| {
+            let stored = Stored::of(view);
+            (view, stored.operation(transpose.flipped_if(to.is_transposed)), stored.leading)
+        });
+        let Stored { rows, columns, leading: ldc, .. } = to;
+        let fill = to.fill(if product.part == Part::Lower { Triangle::Lower } else { Triangle::Upper });
+        let name = if product.part == Part::All { "gemm" } else { "syrk" };
+        lend(here, first, second, c, |a, b, c| {
+            // SAFETY: the views are lent on this stream, and the sizes are theirs. The scalars are read at once.
+            self.1.level_3.call::<T>(self.0, name, |blas, handle| unsafe {
+                match product.part {
+                    Part::All => {
+                        (blas.gemm)(handle, op_a, op_b, rows, columns, depth, alpha, a, lda, b, ldb, beta, c, ldc)
+                    }
+                    _ => (blas.syrk)(handle, fill, op_a, rows, depth, alpha, a, lda, beta, c, ldc),
+                }
+            })
+        })
+    }
+
+    pub(super) fn in_place<T: Real>(
+        self,
+        here: &Here<'_>,
+        operation: Operation,
+        alpha: T,
+        factor: Triangular<'_, T>,
+        b: &mut Matrix<T>,
+    ) -> Result<()> {
+        let (from, Stored { is_transposed, rows: m, columns: n, leading: ldb }) = (Stored::of(factor.a), Stored::of(b));
+        // (op(A) B)ᵀ = Bᵀ op(A)ᵀ.
+        let side = c_int::from((factor.side == Side::Right) != is_transposed);
+        let (fill, op) = (from.fill(factor.triangle), from.operation(factor.transpose.flipped_if(is_transposed)));
+        let (unit, alpha, lda) =
+            (c_int::from(factor.diagonal == Diagonal::Unit), (&raw const alpha).cast(), from.leading);
+        let name = if matches!(operation, Operation::Multiply) { "trmm" } else { "trsm" };
+        lend(here, factor.a, factor.a, b, |a, _, b| {
+            // SAFETY: as in `multiply`. cuBLAS's trmm works in place when its result is B itself.
+            self.1.level_3.call::<T>(self.0, name, |blas, handle| unsafe {
+                match operation {
+                    Operation::Multiply => {
+                        (blas.trmm)(handle, side, fill, op, unit, m, n, alpha, a, lda, b, ldb, b, ldb)
+                    }
+                    Operation::Solve => (blas.trsm)(handle, side, fill, op, unit, m, n, alpha, a, lda, b, ldb),
+                }
+            })
+        })
+    }
+}
+
+fn lend<T: Real>(
+    here: &Here<'_>,
+    a: &Matrix<T>,
+    b: &Matrix<T>,
+    c: &mut Matrix<T>,
+    call: impl FnOnce(*const c_void, *const c_void, *mut c_void) -> Result<()>,
+) -> Result<()> {
+    a.with_raw(here, |a| {
+        b.with_raw(here, |b| c.with_raw_mut(here, |c| call(a.pointer.cast(), b.pointer.cast(), c.pointer.cast()))?)?
+    })?
+}
+
+/// cuSOLVER on one stream.
+pub(super) struct Solver(&'static Gpu, &'static Session<Cholesky>);
+
+impl Solver {
+    /// Factors the upper triangle, and gives the pivot at which that failed.
+    pub(super) fn potrf<T: Real>(self, here: &Here<'_>, u: &mut Matrix<T>) -> Result<Option<usize>> {
+        let (Self(gpu, session), stored) = (self, Stored::of(u));
+        let (fill, order, lda) = (stored.fill(Triangle::Upper), stored.rows, stored.leading);
+        let mut verdict = DualView::<c_int, 1>::zeros("potrf's verdict", [1])?;
+        u.with_raw_mut(here, |u| {
+            let (a, mut cells) = (u.pointer.cast(), 0);
+            // SAFETY: the view is lent on this stream, the sizes are its own, and the output is a local.
+            session.call::<T>(gpu, "potrf", |solver, handle| unsafe {
+                (solver.workspace)(handle, fill, order, a, lda, &mut cells)
+            })?;
+            let workspace = Temporary::uninitialised(gpu, cells.max(1) as usize * size_of::<T>())?;
+            verdict.with_raw_mut(here, |info| {
+                // SAFETY: so is the verdict. The workspace has the size that was asked for, and is freed in stream order.
+                session.call::<T>(gpu, "potrf", |solver, handle| unsafe {
+                    (solver.potrf)(handle, fill, order, a, lda, workspace.address.0 as *mut c_void, cells, info.pointer)
+                })
+            })?
+        })??;
+        // It is the order of the first leading minor that is not positive definite, or 0.
+        Ok(usize::try_from(verdict.host()?[0] - 1).ok())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn seen(shape: [usize; 2], strides: [usize; 2]) -> Option<(bool, [c_int; 3])> {
+        Stored::new(shape, strides).map(|stored| (stored.is_transposed, [stored.rows, stored.columns, stored.leading]))
+    }
+
+    #[test]
+    fn a_matrix_is_seen_along_its_unit_stride() {
+        assert_eq!(seen([3, 5], [1, 4]), Some((false, [3, 5, 4])));
+        assert_eq!(seen([3, 5], [7, 1]), Some((true, [5, 3, 7])));
+        assert_eq!(seen([3, 1], [1, 1]), Some((false, [3, 1, 3])));
+        assert_eq!(seen([3, 1], [14, 2]), Some((true, [1, 3, 14])));
+    }
+
+    #[test]
+    fn no_unit_stride_and_sizes_past_int_are_refused() {
+        assert_eq!(seen([3, 5], [10, 2]), None);
+        assert_eq!(seen([2, 2], [1 << 31, 1]), None);
+        assert_eq!(seen([1 << 31, 1], [1, 1]), None);
+    }
+}
