@@ -1,5 +1,6 @@
-// The GPU's baselines: hand-written kernels, CUB, and bare driver calls. All work goes on the library's own stream.
+// The GPU's baselines: hand-written kernels, CUB, cuBLAS and bare driver calls, all on the library's own stream.
 // A function that takes a `variant` has several tunings, and the benchmark keeps the fastest.
+#include <cublas_v2.h>
 #include <cuda.h>
 #include <thrust/iterator/counting_iterator.h>
 
@@ -209,6 +210,17 @@ void sort(bool with_values, int len, void* const* keys, void* const* values) {
 void add(int count, double** arrays) {
     void* parameters[] = {arrays};
     CHECK(cuLaunchKernel(count == 3 ? add_3 : add_16, 4, 1, 1, 256, 1, 1, 0, stream, parameters, nullptr));
+}
+
+// C = AB, for column-major matrices of this order.
+void gemm(int n, const double* a, const double* b, double* c) {
+    static cublasHandle_t handle;
+    if (!handle) {
+        CHECK(cublasCreate(&handle));
+        CHECK(cublasSetStream(handle, stream));
+    }
+    const double one = 1, zero = 0;
+    CHECK(cublasDgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, n, n, n, &one, a, n, b, n, &zero, c, n));
 }
 
 }  // extern "C"

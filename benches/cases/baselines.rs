@@ -71,6 +71,7 @@ functions!(Cuda {
     compact(usize, c_int, *const c_void, *const bool, *mut c_void) -> usize;
     sort(bool, c_int, &[*mut c_void; 2], &[*mut u32; 2]);
     add(c_int, *const *mut f64);
+    gemm(c_int, *const f64, *const f64, *mut f64);
 });
 
 impl Cuda {
@@ -82,8 +83,9 @@ impl Cuda {
         ensure!(!stream.is_null(), "there are no baselines for {exec}");
         let root = std::env::var_os("CUDA_HOME").map_or("/usr/local/cuda".into(), PathBuf::from);
         let source = ("cuda.cu", include_str!("../baselines/cuda.cu"));
-        let cuda =
-            Self::load(compile(root.join("bin/nvcc"), source, &["-arch=native", "-Xcompiler=-fPIC", "-lcuda"])?)?;
+        let libraries = format!("-Xlinker=-rpath={}", root.join("lib64").display());
+        let flags = ["-arch=native", "-Xcompiler=-fPIC", "-lcuda", "-lcublas", &libraries];
+        let cuda = Self::load(compile(root.join("bin/nvcc"), source, &flags)?)?;
         // SAFETY: the stream lives as long as the process, and lending it made its context current.
         unsafe { (cuda.start)(stream) };
         Ok(cuda)

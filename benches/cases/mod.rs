@@ -11,6 +11,8 @@ mod gpu_overheads;
 mod gpu_transfers;
 mod host_loops;
 mod host_sharing;
+#[cfg(feature = "linalg")]
+mod linalg;
 mod loops;
 mod lowflow;
 #[expect(dead_code, reason = "only a test counts the bytes")]
@@ -71,6 +73,8 @@ pub fn run(judge: &mut dyn Judge, back_ends: &[Exec]) -> Result<()> {
             gpu_overheads::run(judge, exec, &cuda)?;
             gpu_transfers::run(judge, exec, &cuda)?;
             gpu_algorithms::run(judge, exec, &cuda)?;
+            #[cfg(feature = "linalg")]
+            linalg::against_cublas(judge, exec, &cuda)?;
         } else if let Some(threads) = name.strip_prefix("threads:") {
             let builds = openmp.take().map_or_else(OpenMp::builds, Ok)?;
             judge.begin(&name);
@@ -83,6 +87,10 @@ pub fn run(judge: &mut dyn Judge, back_ends: &[Exec]) -> Result<()> {
             host_loops::against_slices(judge, exec)?;
         }
         algorithms::reproducible_sums(judge, exec)?;
+        #[cfg(feature = "linalg")]
+        if !exec.is_device() {
+            linalg::against_faer(judge, exec)?;
+        }
     }
     Ok(())
 }
