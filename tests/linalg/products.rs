@@ -6,6 +6,13 @@ use crate::{DIAGONALS, SIDES, TRANSPOSES, TRIANGLES, pairs, policies};
 use dualview::linalg::{self, Diagonal, Float, Offload, Side, Transpose, Triangle};
 
 const ROWS: Form = LAYOUTS[0];
+const STRIDED: Form = Form::NoUnitStride;
+const UNIT_STRIDES: [Form; 4] = [FORMS[0], FORMS[1], FORMS[2], FORMS[3]];
+
+/// Each mix of strides is a kernel of its own, so a view with no unit stride meets only one other form.
+fn two_forms() -> Vec<(Form, Form)> {
+    [pairs(UNIT_STRIDES, UNIT_STRIDES), vec![(STRIDED, ROWS), (ROWS, STRIDED)]].concat()
+}
 
 /// With a factor of 0, what it multiplies is NaN.
 fn operand(matrix: &Dense, factor: f64) -> Dense {
@@ -77,22 +84,25 @@ pub fn trmm_and_trsm<T: Float>(
 #[test]
 fn gemm_takes_every_form_and_transposition() {
     for (exec, ops) in pairs(policies(), pairs(TRANSPOSES, TRANSPOSES)) {
-        for ((a, b), c) in pairs(pairs(FORMS, FORMS), FORMS) {
+        for ((a, b), c) in pairs(pairs(UNIT_STRIDES, UNIT_STRIDES), UNIT_STRIDES) {
             gemm::<f64>(&exec, [5, 7, 3], ops, [a, b, c], [1.5, -0.5]);
+        }
+        for forms in [[STRIDED, ROWS, ROWS], [ROWS, STRIDED, ROWS], [ROWS, ROWS, STRIDED]] {
+            gemm::<f64>(&exec, [5, 7, 3], ops, forms, [1.5, -0.5]);
         }
     }
 }
 
 #[test]
 fn syrk_takes_every_form_triangle_and_transposition() {
-    for ((exec, options), forms) in pairs(pairs(policies(), pairs(TRIANGLES, TRANSPOSES)), pairs(FORMS, FORMS)) {
+    for ((exec, options), forms) in pairs(pairs(policies(), pairs(TRIANGLES, TRANSPOSES)), two_forms()) {
         syrk::<f64>(&exec, [6, 4], options, forms, [1.5, -0.5]);
     }
 }
 
 #[test]
 fn trmm_and_trsm_take_every_form_and_option() {
-    for ((exec, options), forms) in pairs(pairs(policies(), triangular_options()), pairs(FORMS, FORMS)) {
+    for ((exec, options), forms) in pairs(pairs(policies(), triangular_options()), two_forms()) {
         trmm_and_trsm::<f64>(&exec, [5, 3], options, forms, -2.0);
     }
 }
