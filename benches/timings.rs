@@ -5,7 +5,7 @@
 mod cases;
 
 use anyhow::Result;
-use cases::{Case, Contender, Judge, field};
+use cases::{Case, Contender, Judge, field, field as whole};
 use criterion::{Criterion, SamplingMode};
 use std::time::Duration;
 

@@ -1,7 +1,7 @@
 //! The mini-app's own loops, on inputs that the host can recompute.
 
 #[allow(unused)]
-#[path = "../../examples/lowflow/field.rs"]
+#[path = "../../examples/lowflow/whole.rs"]
 pub mod field;
 
 #[allow(unused)]

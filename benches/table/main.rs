@@ -5,7 +5,7 @@ mod cases;
 mod row;
 
 use anyhow::{Context, Result, ensure};
-use cases::{Case, Contender, Judge, field};
+use cases::{Case, Contender, Judge, field, field as whole};
 use clap::Parser;
 use dualview::Exec;
 use row::Row;

@@ -1,12 +1,17 @@
 //! LowFlow, a mini-app after the groundwater code ParFlow: a benchmark of its residual loops, and a solver for
 //! Richards' equation. `docs/lowflow.md` is the manual.
 
+// The tests look at whole fields.
+#[cfg_attr(all(feature = "mpi", not(test)), path = "blocks.rs")]
+#[cfg_attr(any(not(feature = "mpi"), test), path = "alone.rs")]
 mod field;
 mod files;
 mod kernel;
 mod pfb;
 mod picture;
 mod solve;
+#[cfg_attr(feature = "mpi", allow(dead_code))]
+mod whole;
 
 use clap::{Parser, Subcommand};
 use dualview::prelude::*;
@@ -53,7 +58,7 @@ fn run() -> anyhow::Result<ExitCode> {
                 return Ok(ExitCode::from(FAILED_VERIFICATION));
             }
         }
-        Command::Solve(args) => solve::run(&Exec::from_env()?, &args)?,
+        Command::Solve(args) => solve::run(&args)?,
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -1,9 +1,10 @@
 //! ParFlow binary files: a big-endian header, then one block of values for each subgrid.
 
+use crate::field::Ranks;
 use crate::files;
 use anyhow::{Context, Result, ensure};
 use std::fs::File;
-use std::io::{BufReader, Read, Write};
+use std::io::{BufReader, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
 const HEADER_BYTES: u128 = 64;
@@ -30,12 +31,28 @@ pub fn read(path: &Path) -> Result<(Grid, Vec<f64>)> {
     open().with_context(|| format!("cannot read {}", path.display()))
 }
 
-/// Writes a file of one subgrid.
-pub fn write(path: &Path, grid: &Grid, value: impl Fn([usize; 3]) -> f64) -> Result<()> {
-    files::replace(path, |file| {
-        put_header(file, grid, 1)?;
-        put_subgrid(file, [0; 3], grid.cells, value)
+/// Writes one file with the other ranks, each of which gives a subgrid's start and size. An empty one is left out.
+pub fn write_subgrid(
+    ranks: &Ranks,
+    path: &Path,
+    grid: &Grid,
+    [start, size]: [[usize; 3]; 2],
+    value: impl Fn([usize; 3]) -> f64,
+) -> Result<()> {
+    let cells = size.iter().product::<usize>() as u64;
+    let lengths = ranks.collect(if cells == 0 { 0 } else { SUBGRID_HEADER_BYTES as u64 + 8 * cells })?;
+    files::replace_together(ranks, path, |file| {
+        if ranks.rank() == 0 {
+            put_header(file, grid, lengths.iter().filter(|&&length| length > 0).count())?;
+        }
+        file.seek(SeekFrom::Start(HEADER_BYTES as u64 + lengths[..ranks.rank()].iter().sum::<u64>()))?;
+        if cells == 0 { Ok(()) } else { put_subgrid(file, start, size, value) }
     })
+}
+
+#[cfg(test)]
+pub fn write(path: &Path, grid: &Grid, value: impl Fn([usize; 3]) -> f64) -> Result<()> {
+    write_subgrid(&Ranks, path, grid, [[0; 3], grid.cells], value)
 }
 
 fn decode(length: u128, file: &mut impl Read) -> Result<(Grid, Vec<f64>)> {

@@ -27,10 +27,10 @@ impl Station {
         let (outgoing, incoming) = self.parcel.bytes().split_at_mut(border);
         let sends = Vec::from_iter(sends.iter().map(|(peer, bytes)| (*peer, &outgoing[bytes.clone()])));
         self.transport.while_sending(kind, &sends, |transport| {
-            let mut receive = |(peer, bytes): &Piece| {
+            let receive = |(peer, bytes): &Piece| {
                 transport.receive_into(kind, *peer, &mut incoming[bytes.start - border..bytes.end - border])
             };
-            receives.iter().fold(Ok(()), |outcome, piece| outcome.and(receive(piece)))
+            receives.iter().map(receive).reduce(Result::and).unwrap_or(Ok(()))
         })
     }
 }

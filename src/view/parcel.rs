@@ -170,10 +170,10 @@ impl Parcel {
         if let Some(device) = device {
             let (view, parcel) = (DevicePtr(first.expose_provenance()), self.on_device(device)?);
             self.transfer(true, packing)?;
-            // SAFETY: the boxes lie in the window, their bytes lie in the parcel, and the caller vouches for the rest.
-            packing
-                .blocks()
-                .try_for_each(|(packed, cells)| unsafe { device.copy((parcel, &packed), (view, &cells)) })?;
+            for (packed, cells) in packing.blocks() {
+                // SAFETY: the boxes lie in the window, their bytes lie in the parcel, and the caller vouches for the rest.
+                unsafe { device.copy((parcel, &packed), (view, &cells))? };
+            }
         } else {
             let parcel = self.bytes().as_ptr();
             // SAFETY: as above, on the host.

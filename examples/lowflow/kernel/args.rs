@@ -1,6 +1,6 @@
 //! The original's command line.
 
-use crate::field::{MAX_CELLS, count_cells};
+use crate::whole::{MAX_CELLS, count_cells};
 use clap::builder::RangedU64ValueParser;
 use clap::error::ErrorKind;
 use clap::{Parser, ValueEnum};

@@ -1,7 +1,7 @@
 //! The benchmark's arrays, under ParFlow's names.
 
 use super::rand::Rand;
-use crate::field::{Field, sum, zeros};
+use crate::whole::{Field, sum, zeros};
 use dualview::Result;
 use dualview::prelude::*;
 

@@ -10,7 +10,7 @@ mod tests;
 
 pub use args::Args;
 
-use crate::field::{describe, fill, sum};
+use crate::whole::{describe, fill, sum};
 use args::{Form, Settings};
 use arrays::{Inputs, Outputs};
 use dualview::Result;

@@ -2,8 +2,8 @@
 
 use super::case::{Barrier, Boundary, Case, Initial, Limits, Quantity, Time, Values};
 use super::soil::{Model, Soil};
-use crate::field::{MAX_CELLS, count_cells};
 use crate::pfb::{self, Grid};
+use crate::whole::{MAX_CELLS, count_cells};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::Deserialize;
 use std::path::{Path, PathBuf};

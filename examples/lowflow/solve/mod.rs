@@ -12,10 +12,10 @@ mod soil;
 #[cfg(test)]
 mod tests;
 
-use crate::field::describe;
+use crate::field::Ranks;
+use crate::whole::describe;
 use anyhow::{Context, Result, anyhow};
 use case::{Case, Time};
-use dualview::prelude::*;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use newton::{Solver, Totals};
 use std::path::{Path, PathBuf};
@@ -36,40 +36,48 @@ pub struct Args {
     blueprint: bool,
 }
 
-pub fn run(exec: &Exec, args: &Args) -> Result<()> {
-    let start = Instant::now();
+pub fn run(args: &Args) -> Result<()> {
+    let ranks = &Ranks::start()?;
+    let (exec, start) = (&ranks.exec()?, Instant::now());
     let path = args.case.as_deref().unwrap_or(Path::new("infiltration.toml"));
     let case = if args.case.is_some() { case_file::read(path)? } else { case_file::parse(BUILT_IN, path)? };
     let folder = args.out.clone().unwrap_or_else(|| format!("{}_output", case.name).into());
     let ([nx, ny, nz], Time { step, steps, .. }) = (case.grid.cells, case.time);
-    println!("{}: {nx} x {ny} x {nz} cells, {steps} steps of {step}, on {exec}", case.name);
+    let (place, whose) = match ranks.cut(case.grid.cells)? {
+        [1, 1, 1] => (exec.to_string(), ""),
+        [x, y, z] => (format!("{x} x {y} x {z} ranks of {exec}"), ", on rank 0"),
+    };
+    if ranks.rank() == 0 {
+        println!("{}: {nx} x {ny} x {nz} cells, {steps} steps of {step}, on {place}", case.name);
+    }
 
     let mut solver = Solver::new(exec, &case)
         .with_context(|| format!("{}: cannot set up grid.cells = {:?}", path.display(), case.grid.cells))?;
     std::fs::create_dir_all(&folder).with_context(|| format!("cannot create the folder {}", folder.display()))?;
-    march(&mut solver, &case, &folder, args.blueprint).with_context(|| path.display().to_string())?;
-    let caption = output::draw_pressure(&folder, &case, &solver.model)?;
+    march(ranks, &mut solver, &case, &folder, args.blueprint).with_context(|| path.display().to_string())?;
+    let gain = solver.gain()?;
+    let Some(caption) = output::draw_pressure(&folder, &case, &solver.model)? else { return Ok(()) };
 
     let Totals { newton_iterations, linear_iterations, linear_time, inflow } = solver.totals;
     let each = 1e3 * linear_time.as_secs_f64() / linear_iterations.max(1) as f64;
-    let gain = solver.gain()?;
     println!("results       {}", folder.display());
     println!("picture       {caption}");
     println!("time          {:.2} s, and {each:.3} ms per BiCGStab iteration", start.elapsed().as_secs_f64());
     println!("iterations    {newton_iterations} Newton, {linear_iterations} BiCGStab");
     println!("mass balance  stored {gain:+.9e}, net inflow {inflow:+.9e}, difference {:.1e}", gain - inflow);
-    println!("transfers     {}", describe(solver.transfers()));
+    println!("transfers     {}{whose}", describe(solver.transfers()));
     Ok(())
 }
 
 /// Takes every step. Writes the initial state, the last, and those that the case asks for between.
-fn march(solver: &mut Solver, case: &Case, folder: &Path, with_root_sets: bool) -> Result<()> {
+fn march(ranks: &Ranks, solver: &mut Solver, case: &Case, folder: &Path, with_root_sets: bool) -> Result<()> {
     let Time { steps, output_every, .. } = case.time;
     let style = ProgressStyle::with_template("step {pos}/{len} {wide_bar} {msg}, {eta} left")?;
-    let bar = ProgressBar::new(steps as u64).with_style(style).with_finish(ProgressFinish::AndClear);
+    let bar = if ranks.rank() == 0 { ProgressBar::new(steps as u64) } else { ProgressBar::hidden() };
+    let bar = bar.with_style(style).with_finish(ProgressFinish::AndClear);
     let write = |solver: &Solver, step| {
-        output::write_fields(folder, case, &solver.model, step)?;
-        if with_root_sets { output::write_root_set(folder, case, &solver.model, step) } else { Ok(()) }
+        output::write_fields(ranks, folder, case, &solver.model, step)?;
+        if with_root_sets { output::write_root_set(ranks, folder, case, &solver.model, step) } else { Ok(()) }
     };
     bar.set_message("starting");
     write(solver, 0)?;

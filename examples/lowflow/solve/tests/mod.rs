@@ -6,6 +6,7 @@ mod runs;
 
 use super::*;
 use crate::pfb::{self, Grid};
+use dualview::prelude::*;
 
 const GRID: Grid = Grid { origin: [0.0; 3], cells: [5, 4, 6], spacing: [0.5, 0.4, 0.25] };
 

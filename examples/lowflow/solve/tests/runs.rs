@@ -12,7 +12,7 @@ fn files_in(folder: &Path) -> Result<Vec<String>> {
 fn run_in(folder: &Path, text: &str) -> Result<()> {
     let case = folder.join("case.toml");
     std::fs::write(&case, text)?;
-    run(&Exec::from_env()?, &Args { case: Some(case), out: Some(folder.join("out")), blueprint: false })
+    run(&Args { case: Some(case), out: Some(folder.join("out")), blueprint: false })
 }
 
 #[test]
@@ -73,7 +73,7 @@ fn root_sets_hold_the_fields_of_the_pfb_files_on_grids_centred_on_them() -> Resu
     let folder = tempfile::tempdir()?;
     let (case, out) = (folder.path().join("case.toml"), folder.path().join("out"));
     std::fs::write(&case, CASE)?;
-    run(&Exec::from_env()?, &Args { case: Some(case), out: Some(out.clone()), blueprint: true })?;
+    run(&Args { case: Some(case), out: Some(out.clone()), blueprint: true })?;
     for step in [0, 2, 4, 5] {
         let mesh = dualview::blueprint::load(out.join(format!("test.cycle_{step:06}.root")))?;
         let numbers = |path: &str| -> Result<Vec<f64>> {

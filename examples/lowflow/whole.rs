@@ -1,4 +1,4 @@
-//! The array type of both commands.
+//! Fields that one process holds whole: those of `kernel`, and those of `solve` without MPI.
 
 use dualview::Result;
 use dualview::prelude::*;
