@@ -22,6 +22,9 @@ complex_tests=(--features num-complex --test complex)
 # shellcheck disable=SC2034
 differential_tests=(--workspace --test 'differential_*')
 
+# shellcheck disable=SC2034
+mpi_programs=(--features mpi --example lowflow --example summa --test distributed)
+
 # Runs `cargo test` on the acceptance contract, as the test of a crate that uses dualview as anyone else would.
 contract() {
     local crate=$CARGO_TARGET_DIR/acceptance

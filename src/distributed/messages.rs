@@ -35,8 +35,13 @@ impl Station {
     }
 }
 
-/// Where cells that arrive are put: where `exec` runs, or if that may be either side, where the view is newest.
+/// Where cells that arrive are put: where `exec` runs, or if that may be either side, where the view is newest. Under the
+/// policy that uploads at every call, they wait on the host.
 pub(super) fn destination(exec: Place<'_>, window: &Window) -> Option<&'static dyn Device> {
+    #[cfg(feature = "linalg")]
+    if exec.offloading.always_transfers {
+        return None;
+    }
     if matches!(exec.sharing, Sharing::None) { exec.device() } else { window.newest_device() }
 }
 

@@ -198,11 +198,11 @@ impl Exec {
         Self { sharing: Sharing::None, ..self.clone() }
     }
 
-    /// Its host threads alone, or all cores if it is only a device.
+    /// Its host threads alone, or all cores if it is a device that was given none.
     #[cfg(feature = "linalg")]
     pub(crate) fn host_side(&self) -> Self {
-        match (self.device, &self.sharing) {
-            (Some(_), Sharing::None) => Self::threads(),
+        match (self.device, &self.sharing, &self.host) {
+            (Some(_), Sharing::None, OwnedHost::Serial) => Self::threads(),
             _ => Self::on_host(self.host.clone()),
         }
     }

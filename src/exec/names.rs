@@ -22,10 +22,13 @@ impl Exec {
 
     pub(crate) fn from_env_as(seat: Seat) -> Result<Self> {
         let value = std::env::var_os(VARIABLE).unwrap_or_default();
-        match value.to_string_lossy().trim() {
+        let exec = match value.to_string_lossy().trim() {
             "" => seat.device().or_else(|_| seat.host()),
             name => seat.parse(name).map_err(|error| error.about(VARIABLE)),
-        }
+        }?;
+        // A device alone has no use for its host threads, but an offload policy may turn to them.
+        let is_device_alone = exec.device.is_some() && matches!(exec.sharing, Sharing::None);
+        Ok(if is_device_alone && seat.threads.is_some() { Self { host: seat.host()?.host, ..exec } } else { exec })
     }
 }
 

@@ -5,6 +5,7 @@ mod failures;
 mod ghosts;
 mod loops;
 mod messages;
+mod policies;
 
 use dualview::distributed::{Blocks, Communicator, Decomposition, DistributedView};
 use dualview::prelude::*;
@@ -26,7 +27,7 @@ fn main() -> Result<()> {
     let (exec, filter) =
         (world.exec()?, std::env::args().skip(1).find(|word| !word.starts_with('-')).unwrap_or_default());
     let mut passed = 0;
-    for (name, test) in [messages::TESTS, loops::TESTS, ghosts::TESTS, failures::TESTS].concat() {
+    for (name, test) in [messages::TESTS, loops::TESTS, ghosts::TESTS, policies::TESTS, failures::TESTS].concat() {
         if name.contains(&filter) {
             test(&world, &exec).and_then(|()| world.fence(&exec)).inspect_err(|_| eprintln!("{name} failed"))?;
             passed += 1;

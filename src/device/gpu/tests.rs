@@ -1,7 +1,7 @@
 //! The layer's own claims, below views and loops. The simulator is enough of a GPU for all of them.
 
 use super::*;
-use crate::device::{CUDA, Emulated, HIP, Launcher, ViewId, first_gpu};
+use crate::device::{CUDA, Emulated, HIP, Launcher, ViewId, usable_gpu};
 use crate::error::ErrorKind;
 use smallvec::smallvec;
 
@@ -15,7 +15,7 @@ fn card() -> Option<&'static Gpu> {
 }
 
 fn gpu() -> &'static Gpu {
-    card().unwrap_or_else(|| first_gpu().unwrap())
+    card().unwrap_or_else(|| usable_gpu(0).unwrap())
 }
 
 /// One test body checks both implementations of [`Device`].
