@@ -18,7 +18,7 @@ done
 
 # These are apart, since the first needs the library built again, and the second matters only on a device.
 # shellcheck disable=SC2034
-complex_tests=(--features num-complex --test complex)
+complex_tests=(--no-default-features --features num-complex --test complex)
 # shellcheck disable=SC2034
 differential_tests=(--workspace --test 'differential_*')
 

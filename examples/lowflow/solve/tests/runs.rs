@@ -58,7 +58,7 @@ fn no_field_moves_between_outputs() -> Result<()> {
         solver.gain()?;
         assert_eq!(solver.transfers(), before);
 
-        output::write_fields(folder.path(), &case, &solver.model, output)?;
+        output::write_fields(&Ranks, folder.path(), &case, &solver.model, output)?;
         output::draw_pressure(folder.path(), &case, &solver.model)?;
         let moved = solver.transfers() - before;
         assert_eq!((moved.uploads, moved.downloads), (0, on_a_device(5)));
@@ -97,9 +97,9 @@ fn root_sets_hold_the_fields_of_the_pfb_files_on_grids_centred_on_them() -> Resu
 fn a_root_set_moves_nothing_that_the_pfb_files_have_not() -> Result<()> {
     let (folder, case) = (tempfile::tempdir()?, parse(&edit(CASE, "steps = 5", "steps = 1"))?);
     let solver = solved(&case)?;
-    output::write_fields(folder.path(), &case, &solver.model, 1)?;
+    output::write_fields(&Ranks, folder.path(), &case, &solver.model, 1)?;
     let before = solver.transfers();
-    output::write_root_set(folder.path(), &case, &solver.model, 1)?;
+    output::write_root_set(&Ranks, folder.path(), &case, &solver.model, 1)?;
     assert_eq!(solver.transfers(), before);
     Ok(())
 }
