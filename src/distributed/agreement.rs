@@ -103,22 +103,22 @@ impl Communicator {
         outcome: Result<Vec<u64>>,
         merge: Merge<'_>,
     ) -> Result<Vec<u64>> {
-        let outcome = station.fault.take().map_or(outcome, Err).map_err(|error| self.own(error));
+        let outcome = station.faults.tell(self).and(outcome).map_err(|error| self.own(error));
         let mut ballot = Ballot { subject, outcome };
         for Round { peer, sends, takes } in self.rounds() {
             let (bytes, transport) = (ballot.encode(), &mut station.transport);
             let receive = |transport: &mut Transport| {
-                (takes != Takes::Nothing).then(|| transport.receive_vec(Kind::Ballot, peer))
+                (takes != Takes::Nothing).then(|| transport.receive_vec(Kind::Ballot, peer)).transpose()
             };
             ballot = match transport.while_sending(Kind::Ballot, &[(peer, &bytes[..])][..usize::from(sends)], receive) {
-                None => ballot,
-                Some(Err(error)) => Ballot { outcome: ballot.outcome.and(Err(error)), ..ballot },
-                Some(Ok(bytes)) if takes == Takes::Earlier => Ballot::decode(&bytes).join(ballot, merge),
-                Some(Ok(bytes)) if takes == Takes::Later => ballot.join(Ballot::decode(&bytes), merge),
-                Some(Ok(bytes)) => Ballot::decode(&bytes),
+                Ok(None) => ballot,
+                Err(error) => Ballot { outcome: ballot.outcome.and(Err(error)), ..ballot },
+                Ok(Some(bytes)) if takes == Takes::Earlier => Ballot::decode(&bytes).join(ballot, merge),
+                Ok(Some(bytes)) if takes == Takes::Later => ballot.join(Ballot::decode(&bytes), merge),
+                Ok(Some(bytes)) => Ballot::decode(&bytes),
             };
         }
-        station.transport.forget_questions();
+        station.transport.tidy();
         ballot.outcome
     }
 

@@ -1,8 +1,9 @@
 //! A group of ranks.
 
+use super::faults::{Faults, Members};
 use super::transport::{Machine, Transport};
 use crate::device::host_cores;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::exec::{Exec, Executor, Seat, bound_cores};
 use crate::view::Parcel;
 use parking_lot::{Mutex, MutexGuard};
@@ -17,22 +18,23 @@ use std::sync::{Arc, Weak};
 #[derive(Clone)]
 pub struct Communicator {
     session: Arc<Session>,
-    /// The rank in the session of each member, unless the group is the whole session.
-    members: Option<Arc<[usize]>>,
+    pub(super) members: Members,
     rank: usize,
     size: usize,
 }
 
 struct Session {
     station: Mutex<Station>,
+    rank_and_size: (usize, usize),
     machine: Machine,
 }
 
 /// What all groups of one session share.
 pub(super) struct Station {
     pub(super) parcel: Parcel,
-    /// What went wrong in a loop here, until the next collective tells every rank.
-    pub(super) fault: Option<Error>,
+    pub(super) faults: Faults,
+    /// Above the serial number of every distributed view that this rank has made.
+    pub(super) views_made: u64,
     pub(super) traffic: Traffic,
     pub(super) transport: Transport,
 }
@@ -49,11 +51,14 @@ pub struct Traffic {
     pub buffer_bytes: u64,
 }
 
-impl Drop for Station {
-    fn drop(&mut self) {
-        if let Some(fault) = &self.fault {
-            eprintln!("dualview: no call reported this before MPI ended: {fault}");
-        }
+/// The process's one session, and whether it is that of all ranks. With two, a rank that leaves one could keep the others
+/// waiting in the other.
+static SESSION: Mutex<(Weak<Session>, bool)> = Mutex::new((Weak::new(), false));
+
+impl Station {
+    /// Runs steps that other ranks count on. If one fails, they cannot tell how far it got, so all messaging ends.
+    pub(super) fn committed<T>(&mut self, steps: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        steps(self).inspect_err(|error| _ = self.transport.break_off(error))
     }
 }
 
@@ -62,29 +67,42 @@ impl Communicator {
     ///
     /// # Errors
     ///
-    /// If MPI has ended.
+    /// If MPI has ended, or a communicator that [`from_mpi`](Self::from_mpi) made is in use.
     pub fn world() -> Result<Self> {
-        static WORLD: Mutex<(Weak<Session>, usize, usize)> = Mutex::new((Weak::new(), 0, 0));
-        let mut known = WORLD.lock();
-        if let Some(session) = known.0.upgrade() {
-            return Ok(Self { session, members: None, rank: known.1, size: known.2 });
-        }
-        let world = Self::over(Transport::of_world()?);
-        *known = (Arc::downgrade(&world.session), world.rank, world.size);
-        Ok(world)
+        Self::open(true, Transport::of_world)
     }
 
     /// The ranks of one of the `mpi` crate's communicators, for a program that starts and ends MPI itself. Its messages and
     /// these never meet. It is collective, and so is dropping the last handle, which must come before MPI ends.
-    pub fn from_mpi(ranks: &impl mpi::traits::Communicator) -> Self {
-        Self::over(Transport::new(ranks, None))
+    ///
+    /// # Errors
+    ///
+    /// If another communicator is in use. [`split`](Self::split) makes groups within one.
+    pub fn from_mpi(ranks: &impl mpi::traits::Communicator) -> Result<Self> {
+        Self::open(false, || Ok(Transport::new(ranks, None)))
     }
 
-    fn over(transport: Transport) -> Self {
-        let ((rank, size), machine) = (transport.rank_and_size(), transport.machine(bound_cores()));
-        let station =
-            Mutex::new(Station { parcel: Parcel::default(), fault: None, traffic: Traffic::default(), transport });
-        Self { session: Arc::new(Session { station, machine }), members: None, rank, size }
+    fn open(is_world: bool, connect: impl FnOnce() -> Result<Transport>) -> Result<Self> {
+        let mut known = SESSION.lock();
+        let session = match known.0.upgrade() {
+            Some(session) if is_world && known.1 => session,
+            Some(_) => {
+                return Err(Error::new(
+                    ErrorKind::Conflict,
+                    "another communicator is in use: split that one, or drop it",
+                ));
+            }
+            None => {
+                let transport = connect()?;
+                let (rank_and_size, machine) = (transport.rank_and_size(), transport.machine(bound_cores()));
+                let (parcel, faults, traffic) = Default::default();
+                let station = Mutex::new(Station { parcel, faults, views_made: 0, traffic, transport });
+                Arc::new(Session { station, rank_and_size, machine })
+            }
+        };
+        *known = (Arc::downgrade(&session), is_world);
+        let (rank, size) = session.rank_and_size;
+        Ok(Self { session, members: None, rank, size })
     }
 
     /// This process's number in the group, from 0.
@@ -128,6 +146,7 @@ impl Communicator {
     ///
     /// The first fault of any rank that has not been reported.
     pub fn fence(&self, exec: &impl Executor) -> Result<()> {
+        drop(self.quiet_station());
         self.meet("a fence".into(), exec.fence())
     }
 
@@ -148,6 +167,13 @@ impl Communicator {
 
     pub(super) fn station(&self) -> MutexGuard<'_, Station> {
         self.session.station.lock()
+    }
+
+    /// The station, with any fault of the queued loops. A step that met it first would keep it from the other ranks.
+    pub(super) fn quiet_station(&self) -> MutexGuard<'_, Station> {
+        let mut station = self.station();
+        _ = station.faults.first();
+        station
     }
 
     pub(super) fn world_rank(&self, rank: usize) -> usize {

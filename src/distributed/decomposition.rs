@@ -2,10 +2,10 @@
 
 use super::{Blocks, Communicator};
 use crate::error::{Error, Result};
-use crate::range::{MAX_RANK, PerAxis, Region, trim};
+use crate::range::{Bounds, MAX_RANK, PerAxis, Region, trim};
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// Indices on each axis. On a periodic one they may lie outside the view.
 pub(super) type Cells = PerAxis<Range<i128>>;
@@ -24,7 +24,8 @@ pub(super) struct Cuts {
     pub(super) place: Place,
     /// In the order of the peers, and then of the shifts.
     pub(super) links: Vec<Link>,
-    pub(super) views_made: AtomicUsize,
+    /// A hash of the ranges of all loops so far, which every rank must have alike.
+    history: AtomicU64,
 }
 
 /// A rank's number along each axis.
@@ -118,7 +119,7 @@ impl<const N: usize> Decomposition<N> {
             ghosts,
             place: [0; MAX_RANK],
             links: Vec::new(),
-            views_made: AtomicUsize::new(0),
+            history: AtomicU64::new(0),
         };
         cuts.place = cuts.place_of(group.rank());
         cuts.links = cuts.find_links();
@@ -137,6 +138,17 @@ impl<const N: usize> Decomposition<N> {
 }
 
 impl Cuts {
+    pub(super) fn note_loop(&self, bounds: &Bounds) {
+        let words = (0..bounds.rank).flat_map(|axis| [bounds.start[axis] as u64, bounds.shape[axis] as u64]);
+        let hash = |seed, word: u64| xxhash_rust::xxh3::xxh3_64_with_seed(&word.to_le_bytes(), seed);
+        self.history.store(words.fold(self.history.load(Relaxed), hash), Relaxed);
+    }
+
+    /// What the ranks must agree on at a collective call, which includes the loops that led to it.
+    pub(super) fn subject(&self, call: std::fmt::Arguments<'_>) -> String {
+        format!("{call} after loops whose ranges hash to {:x}", self.history.load(Relaxed))
+    }
+
     pub(super) fn place_of(&self, mut rank: usize) -> Place {
         let mut place = [0; MAX_RANK];
         for (along, axis) in place.iter_mut().zip(&self.axes).rev() {

@@ -3,8 +3,9 @@
 //! Both ends of a link keep the same record of it, in the owner's indices, and change it alike at every loop. So each knows
 //! what the other needs, and no request is ever sent.
 
-use super::communicator::Station;
+use super::communicator::{Communicator, Station};
 use super::decomposition::{Cells, Cuts, Link, overlap};
+use super::faults::Faults;
 use super::messages::{Piece, destination};
 use super::share::{Rulers, touched};
 use super::transport::Kind;
@@ -17,7 +18,6 @@ use crate::view::{Packing, Window};
 use parking_lot::Mutex;
 use std::any::Any;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
 /// A record with more boxes than this is forgotten, which only costs an exchange.
 const MOST_BOXES: usize = 64;
@@ -26,7 +26,7 @@ pub(super) struct Ghosts {
     pub(super) cuts: Arc<Cuts>,
     pub(super) frame: Frame,
     /// The same on every rank, since they make views together.
-    pub(super) serial: usize,
+    serial: u64,
     /// For each link, this rank's cells that the peer has fresh, and the peer's that this rank has.
     fresh: Mutex<Vec<[CellSet; 2]>>,
 }
@@ -46,30 +46,60 @@ impl Spread for Ghosts {
         nothing.shape[0] = 0;
         let rulers = (shared.bounds.len()? > 0).then(|| Rulers::of(&self.cuts, shared)).transpose()?;
         let station = &mut *group.station();
-        if let Some(rulers) = &rulers {
-            views.iter().try_for_each(|(view, ghosts)| ghosts.refresh(station, shared.exec, view, rulers))?;
-        }
+        self.cuts.note_loop(shared.bounds);
+        let each_view = |step: &mut dyn FnMut(&SharedView<'_>, &Self, &Rulers<'_>) -> Result<()>| {
+            rulers.iter().try_for_each(|rulers| views.iter().try_for_each(|(view, ghosts)| step(view, ghosts, rulers)))
+        };
+        station.committed(|station| {
+            each_view(&mut |view, ghosts, rulers| ghosts.refresh(station, shared.exec, view, rulers))
+        })?;
         let outcome =
             (shared.run_part)(&rulers.as_ref().and_then(|rulers| rulers.part(&self.cuts.place)).unwrap_or(nothing));
-        if let Some(rulers) = &rulers {
-            views.iter().try_for_each(|(view, ghosts)| ghosts.publish(station, shared, view, rulers))?;
+        station.committed(|station| {
+            each_view(&mut |view, ghosts, rulers| ghosts.publish(station, shared, view, rulers))
+        })?;
+        if let Some((result, merge)) = shared.merge {
+            return group.agree(
+                station,
+                self.cuts.subject(format_args!("loop {:?} for {result}", shared.name)),
+                outcome,
+                merge,
+            );
         }
-        match shared.merge {
-            Some(merge) => group.agree(station, format!("loop {:?}", shared.name), outcome, merge),
-            // The others go on, so this rank must too, until the next collective tells them all.
-            None => Ok(outcome.map_err(|error| _ = station.fault.get_or_insert(error)).unwrap_or_default()),
-        }
+        // The others go on, so this rank must too, until the next collective tells them all.
+        shared.exec.device().into_iter().for_each(|device| station.faults.watch(device, group));
+        Ok(outcome.map_err(|error| station.faults.keep(error, group)).unwrap_or_default())
     }
 }
 
 impl Ghosts {
-    pub(super) fn new(cuts: Arc<Cuts>, frame: Frame) -> Self {
-        let serial = cuts.views_made.fetch_add(1, Ordering::Relaxed);
-        Self { fresh: Mutex::new(vec![Default::default(); cuts.links.len()]), cuts, frame, serial }
+    /// Agrees with the other ranks that the view can be made, and on its serial number.
+    pub(super) fn new(
+        cuts: &Arc<Cuts>,
+        station: &mut Station,
+        frame: Frame,
+        subject: String,
+        outcome: Result<()>,
+    ) -> Result<Self> {
+        let own = outcome.map(|()| vec![station.views_made]);
+        let serial = cuts.group.agree(station, subject, own, &|a, b| Ok(vec![a[0].max(b[0])]))?[0];
+        station.views_made = serial + 1;
+        Ok(Self {
+            fresh: Mutex::new(vec![Default::default(); cuts.links.len()]),
+            cuts: Arc::clone(cuts),
+            frame,
+            serial,
+        })
     }
 
-    pub(super) fn duplicate(&self) -> Self {
-        Self { fresh: Mutex::new(self.fresh.lock().clone()), ..Self::new(Arc::clone(&self.cuts), self.frame) }
+    /// The same for a copy of this view.
+    pub(super) fn duplicate(&self, station: &mut Station, outcome: Result<()>) -> Result<Self> {
+        let new = Self::new(&self.cuts, station, self.frame, self.subject("cloning"), outcome)?;
+        Ok(Self { fresh: Mutex::new(self.fresh.lock().clone()), ..new })
+    }
+
+    pub(super) fn subject(&self, doing: &str) -> String {
+        self.cuts.subject(format_args!("{doing} distributed view number {}", self.serial))
     }
 
     pub(super) fn forget(&mut self) {
@@ -137,7 +167,7 @@ impl Ghosts {
             wanted.boxes().iter().for_each(|cells| fresh.insert(cells));
             stale.extend(wanted.boxes());
         });
-        self.exchange(station, exec, view.window, &crossings, 0).inspect_err(|_| fresh.fill(Default::default()))
+        self.exchange(station, exec, view.window, &crossings, 0)
     }
 
     /// After a loop: sends the ghosts that it wrote to their owners, and marks what it wrote as stale for all others.
@@ -203,7 +233,7 @@ impl Ghosts {
             at: *at,
         });
         station.parcel.reserve(at)?;
-        past_faults(&mut station.fault, || station.parcel.pack(&packed))?;
+        past_faults(&mut station.faults, group, || station.parcel.pack(&packed))?;
 
         let is_own = |piece: &&Piece| piece.0 == group.world_rank(group.rank());
         let [(own_sends, sends), (own_receives, receives)]: [(Vec<_>, Vec<_>); 2] =
@@ -215,7 +245,9 @@ impl Ghosts {
         station.exchange(Kind::Ghosts(self.serial), &sends, &receives)?;
         // SAFETY: the peers' cells are of this view. The station's lock keeps every other loop away, a view that is being
         // written is borrowed exclusively, and outside loops only cells that this rank owns are lent.
-        past_faults(&mut station.fault, || unsafe { station.parcel.unpack(&unpacked, destination(exec, window)) })
+        past_faults(&mut station.faults, group, || unsafe {
+            station.parcel.unpack(&unpacked, destination(exec, window))
+        })
     }
 
     pub(super) fn in_window(&self, cells: &Region, shift: &PerAxis<i128>) -> Region {
@@ -229,10 +261,10 @@ impl Ghosts {
 }
 
 /// A step that a device's earlier fault must not stop, since the peers wait for it. The fault is kept for later.
-fn past_faults(kept: &mut Option<Error>, mut step: impl FnMut() -> Result<()>) -> Result<()> {
+fn past_faults(kept: &mut Faults, group: &Communicator, mut step: impl FnMut() -> Result<()>) -> Result<()> {
     loop {
         match step() {
-            Err(fault) if fault.kind() == ErrorKind::Fault => _ = kept.get_or_insert(fault),
+            Err(fault) if fault.kind() == ErrorKind::Fault => kept.keep(fault, group),
             outcome => return outcome,
         }
     }

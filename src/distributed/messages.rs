@@ -82,7 +82,7 @@ impl Communicator {
     ///
     /// If there is no such other rank. A fault of a loop that wrote the view, or a lack of memory, is an error on both.
     pub fn send<T: Element, const N: usize>(&self, view: &DualSlice<T, N>, to: usize) -> Result<()> {
-        let (peer, whole, station) = (self.other(to)?, Whole::of(view), &mut *self.station());
+        let (peer, whole, station) = (self.other(to)?, Whole::of(view), &mut *self.quiet_station());
         let packed = whole.window.check_faults().and_then(|()| station.parcel.reserve(whole.bytes));
         let packed =
             packed.and_then(|()| station.parcel.pack(&whole.packing(whole.order()))).map_err(|error| self.own(error));
@@ -90,7 +90,7 @@ impl Communicator {
             subject: signature(view),
             outcome: packed.clone().map(|()| vec![whole.order(), whole.bytes as u64]),
         };
-        station.transport.while_sending(Kind::Header, &[(peer, &header.encode())], |_| ());
+        station.transport.while_sending(Kind::Header, &[(peer, &header.encode())], |_| Ok(()))?;
         packed.and_then(|()| station.exchange(Kind::Sent, &[(peer, 0..whole.bytes)], &[]))
     }
 
@@ -106,8 +106,12 @@ impl Communicator {
         view: &mut DualSlice<T, N>,
         from: usize,
     ) -> Result<()> {
-        let (peer, whole, station) = (self.other(from)?, Whole::of(view), &mut *self.station());
-        let Ballot { subject, outcome } = Ballot::decode(&station.transport.receive_vec(Kind::Header, peer)?);
+        let (peer, whole, station) = (self.other(from)?, Whole::of(view), &mut *self.quiet_station());
+        let Ballot { subject, outcome } = Ballot::decode(&station.transport.while_sending(
+            Kind::Header,
+            &[],
+            |transport| transport.receive_vec(Kind::Header, peer),
+        )?);
         let [order, bytes] = outcome?[..] else { unreachable!("`send` gives two words") };
         let misfit = || {
             Error::invalid(format!("rank {from} sent {subject}, but view {:?} is {}", view.label(), signature(view)))
@@ -132,7 +136,7 @@ impl Communicator {
         view: &mut DualSlice<T, N>,
         root: usize,
     ) -> Result<()> {
-        let (whole, station, is_root) = (Whole::of(view), &mut *self.station(), self.rank() == root);
+        let (whole, station, is_root) = (Whole::of(view), &mut *self.quiet_station(), self.rank() == root);
         let ready = self.check_rank(root).and_then(|()| if is_root { whole.window.check_faults() } else { Ok(()) });
         let subject = format!("a broadcast of {} from rank {root}", signature(view));
         let Some(order) = self.prepare(station, subject, &whole, whole.bytes, ready)? else { return Ok(()) };
@@ -140,7 +144,7 @@ impl Communicator {
         let (size, place) = (self.size(), (self.rank() + self.size() - root) % self.size());
         let piece = |place: usize| (self.world_rank((place + root) % size), 0..whole.bytes);
         let arrived = match is_root {
-            true => station.parcel.pack(&whole.packing(order)),
+            true => station.committed(|station| station.parcel.pack(&whole.packing(order))),
             false => station.exchange(Kind::Cells, &[], &[piece(place & (place - 1))]),
         };
         let children = (0..place.trailing_zeros().min(size.ilog2() + 1)).rev().map(|bit| place + (1 << bit));
@@ -166,13 +170,14 @@ impl Communicator {
         view: &mut DualSlice<T, N>,
         reducer: R,
     ) -> Result<()> {
-        let (whole, station) = (Whole::of(view), &mut *self.station());
+        let (whole, station) = (Whole::of(view), &mut *self.quiet_station());
         let subject = format!("a reduction of {} by {}", signature(view), std::any::type_name::<R>());
         let (bytes, second) = (whole.bytes, whole.bytes.next_multiple_of(ALIGNMENT));
         let Some(order) = self.prepare(station, subject, &whole, second + bytes, whole.window.check_faults())? else {
             return Ok(());
         };
-        station.parcel.pack(&whole.packing(order))?;
+        station.committed(|station| station.parcel.pack(&whole.packing(order)))?;
+        let mut fault = None;
         for Round { peer, sends, takes } in self.rounds() {
             let [ours, theirs] = [[(peer, 0..bytes)], [(peer, second..second + bytes)]];
             station.exchange(
@@ -193,9 +198,12 @@ impl Communicator {
                 Takes::Later => pairs.for_each(|(ours, theirs)| *ours = reducer.merge(*ours, *theirs)),
                 _ => pairs.for_each(|(ours, theirs)| *ours = *theirs),
             });
-            if let Err(cause) = merged {
-                station.fault.get_or_insert(Error::fault("all_reduce", &cause));
-            }
+            fault = fault.or(merged.err());
+        }
+        if let Some(cause) = fault {
+            let fault = Error::fault("all_reduce", &cause);
+            station.faults.keep(fault.clone(), self);
+            return Err(fault);
         }
         // SAFETY: these are `T`s, and the view is borrowed exclusively.
         unsafe { station.parcel.unpack(&whole.packing(order), destination(exec.place(), whole.window)) }
@@ -219,16 +227,17 @@ impl Communicator {
 
     /// One step of a collective whose ranks have agreed on the views.
     pub(super) fn give<T: Element, const N: usize>(&self, view: &DualSlice<T, N>, to: usize) -> Result<()> {
-        let (whole, station) = (Whole::of(view), &mut *self.station());
-        station.parcel.reserve(whole.bytes)?;
-        station.parcel.pack(&whole.packing(whole.order()))?;
+        let (whole, station) = (Whole::of(view), &mut *self.quiet_station());
+        station.committed(|station| {
+            station.parcel.reserve(whole.bytes).and_then(|()| station.parcel.pack(&whole.packing(whole.order())))
+        })?;
         station.exchange(Kind::Cells, &[(self.world_rank(to), 0..whole.bytes)], &[])
     }
 
     /// The other end of [`give`](Self::give), on the host.
     pub(super) fn take<T: Element, const N: usize>(&self, view: &mut DualSlice<T, N>, from: usize) -> Result<()> {
-        let (whole, station) = (Whole::of(view), &mut *self.station());
-        station.parcel.reserve(whole.bytes)?;
+        let (whole, station) = (Whole::of(view), &mut *self.quiet_station());
+        station.committed(|station| station.parcel.reserve(whole.bytes))?;
         station.exchange(Kind::Cells, &[], &[(self.world_rank(from), 0..whole.bytes)])?;
         // SAFETY: the ranks have agreed on the type, and the view is borrowed exclusively.
         unsafe { station.parcel.unpack(&whole.packing(whole.order()), None) }

@@ -26,12 +26,14 @@ mod agreement;
 mod blocks;
 mod communicator;
 mod decomposition;
+mod faults;
 mod ghosts;
 mod local;
 mod messages;
 mod share;
 mod transport;
 mod view;
+mod watch;
 
 pub use blocks::Blocks;
 pub use communicator::{Communicator, Traffic};

@@ -3,7 +3,7 @@
 //! All of it follows from the range and the indices alone. So every rank comes to the same verdict without a message, and
 //! one rank alone comes to it too.
 
-use super::decomposition::{Cells, Cuts, Place};
+use super::decomposition::{Axis, Cells, Cuts, Place};
 use crate::error::{Error, Result};
 use crate::launch::span::{Line, Span};
 use crate::launch::spread::{SharedLoop, SharedView, Touch};
@@ -40,8 +40,8 @@ fn reach(span: &Span, ruler: Line, bounds: &Bounds) -> i128 {
 impl<'a> Rulers<'a> {
     /// The range is not empty.
     pub(super) fn of(cuts: &'a Cuts, shared: &'a SharedLoop<'_>) -> Result<Self> {
-        let line = |(number, axis): (usize, &super::decomposition::Axis)| {
-            (!axis.is_whole).then(|| ruler_of(shared, number, cuts.ghosts as i128)).transpose()
+        let line = |(number, axis): (usize, &Axis)| {
+            (!axis.is_whole).then(|| ruler_of(shared, number, axis, cuts.ghosts as i128)).transpose()
         };
         Ok(Self { cuts, bounds: shared.bounds, lines: cuts.axes.iter().enumerate().map(line).collect::<Result<_>>()? })
     }
@@ -68,7 +68,7 @@ impl<'a> Rulers<'a> {
 
     /// Whether an access can leave the cells that its rank owns.
     pub(super) fn strays(&self, touch: &Touch) -> bool {
-        let leaves = |((line, span), axis): ((&Option<Line>, &Option<Span>), &super::decomposition::Axis)| {
+        let leaves = |((line, span), axis): ((&Option<Line>, &Option<Span>), &Axis)| {
             let Some((line, span)) = line.zip(*span) else { return false };
             let wraps =
                 axis.is_periodic && (span.first(self.bounds) < 0 || span.last(self.bounds) >= axis.cells as i128);
@@ -87,7 +87,7 @@ pub(super) fn touched(touch: &Touch, iterations: &Bounds, shape: &PerAxis<usize>
     })
 }
 
-fn ruler_of(shared: &SharedLoop<'_>, axis: usize, ghosts: i128) -> Result<Line> {
+fn ruler_of(shared: &SharedLoop<'_>, axis: usize, cut: &Axis, ghosts: i128) -> Result<Line> {
     let refuse = |view: &SharedView<'_>, problem: String| {
         Error::invalid(format!("loop {:?}: on axis {axis} of view {:?}, {problem}", shared.name, view.window.id()))
     };
@@ -122,7 +122,13 @@ fn ruler_of(shared: &SharedLoop<'_>, axis: usize, ghosts: i128) -> Result<Line> 
         let is_that_cell =
             |span: &Span| span.low == written.low && span.high == span.low && moves_with(span.low, ruler);
         if !spans.iter().filter(|(other, ..)| std::ptr::eq(*other, view)).all(|(_, _, span)| is_that_cell(span)) {
-            return Err(refuse(view, "iterations on two ranks could touch a cell that is written".into()));
+            return Err(refuse(
+                view,
+                "a view that is written may be touched at only one offset, and not in tiles".into(),
+            ));
+        }
+        if cut.is_periodic && written.last(shared.bounds) - written.first(shared.bounds) >= cut.cells as i128 {
+            return Err(refuse(view, "the writes go more than once round the period".into()));
         }
     }
     Ok(ruler)

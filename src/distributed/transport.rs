@@ -1,8 +1,9 @@
-//! Bytes between ranks. This is the only file that calls MPI.
+//! Bytes between ranks, over MPI.
 //!
 //! No wait here outlasts the rank that it waits for. A rank that is done, for whatever reason, stays until all are. It
-//! swallows what it is sent, and tells any rank that asks after it that it has left.
+//! swallows what it is sent, and tells any rank that asks after it that it has left. `watch.rs` has those questions.
 
+use super::watch::{Question, Watch};
 use crate::error::{Error, ErrorKind, Result};
 use mpi::environment::Universe;
 use mpi::point_to_point::{Message, Status};
@@ -10,13 +11,14 @@ use mpi::topology::SimpleCommunicator;
 use mpi::traits::{Communicator, CommunicatorCollectives, Destination, Source};
 use mpi::{Tag, Threading};
 use std::collections::BTreeSet;
+use std::thread::ThreadId;
 use std::time::{Duration, Instant};
 
 /// MPI counts in `int`s.
 const MOST_BYTES: usize = 1 << 30;
 /// How long a wait spins before it gives way to other processes.
 const SPIN: Duration = Duration::from_micros(50);
-/// How often a wait asks whether the other rank is still there.
+/// How often a wait asks after the other rank.
 const PATIENCE: Duration = Duration::from_millis(200);
 const NAP: Duration = Duration::from_micros(200);
 const LEFT: Tag = 0;
@@ -27,7 +29,7 @@ pub(super) enum Kind {
     Ballot,
     Cells,
     /// Those of the view with this serial number.
-    Ghosts(usize),
+    Ghosts(u64),
     /// These two are the user's sends, which may be received after a later collective.
     Header,
     Sent,
@@ -61,20 +63,17 @@ pub(super) struct Machine {
 
 pub(super) struct Transport {
     channels: [SimpleCommunicator; 2],
-    /// Carries empty questions, whose tag is the channel on which an answer is wanted.
-    questions: SimpleCommunicator,
+    watch: Watch,
     /// The ranks that have said that they left, with the channel.
     gone: BTreeSet<(usize, usize)>,
+    /// The one thread that may call MPI, if the program started it that way.
+    only_thread: Option<ThreadId>,
     /// Last, so that MPI ends after the communicators.
     _universe: Option<Universe>,
 }
 
-// SAFETY: MPI's handles are plain values, and `&mut self` makes the calls one at a time, as `Threading::Serialized` asks.
+// SAFETY: MPI's handles are plain values. A process has one transport, so `&mut self` makes the calls one at a time.
 unsafe impl Send for Transport {}
-
-fn out_of_step(peer: usize) -> Error {
-    Error::new(ErrorKind::Communication, format!("rank {peer} is out of step: every rank must make the same calls"))
-}
 
 /// Polls until there is a result.
 fn wait<T>(mut poll: impl FnMut(Duration) -> Option<T>) -> T {
@@ -90,7 +89,7 @@ fn wait<T>(mut poll: impl FnMut(Duration) -> Option<T>) -> T {
     }
 }
 
-fn receive_whole((message, status): (Message, Status)) -> Vec<u8> {
+pub(super) fn receive_whole((message, status): (Message, Status)) -> Vec<u8> {
     let mut bytes = vec![0; length(&status)];
     message.matched_receive_into(&mut bytes[..]);
     bytes
@@ -104,8 +103,7 @@ impl Transport {
     /// Starts MPI, unless the program has.
     pub(super) fn of_world() -> Result<Self> {
         if mpi::environment::is_finalized() {
-            let message =
-                "MPI has ended, as it does with the last communicator or view: keep one for as long as it is needed";
+            let message = "MPI has ended, as it does with the last communicator or view: keep one while it is needed";
             return Err(Error::new(ErrorKind::Unavailable, message));
         }
         let universe = mpi::initialize_with_threading(Threading::Serialized).map(|(universe, _)| universe);
@@ -113,20 +111,27 @@ impl Transport {
     }
 
     pub(super) fn new(ranks: &impl Communicator, universe: Option<Universe>) -> Self {
-        let channels = [ranks.duplicate(), ranks.duplicate()];
-        Self { channels, questions: ranks.duplicate(), gone: BTreeSet::new(), _universe: universe }
+        let (channels, watch) = ([ranks.duplicate(), ranks.duplicate()], Watch::new(ranks.duplicate()));
+        let only_thread =
+            (mpi::environment::threading_support() < Threading::Serialized).then(|| std::thread::current().id());
+        Self { channels, watch, gone: BTreeSet::new(), only_thread, _universe: universe }
     }
 
     pub(super) fn rank_and_size(&self) -> (usize, usize) {
-        (self.questions.rank() as usize, self.questions.size() as usize)
+        (self.channels[0].rank() as usize, self.channels[0].size() as usize)
     }
 
     /// `cores` is the same for ranks that are bound to the same cores.
     pub(super) fn machine(&self, cores: u64) -> Machine {
-        let machine = self.questions.split_shared(self.questions.rank());
+        let machine = self.channels[0].split_shared(self.channels[0].rank());
         let mut all = vec![0; machine.size() as usize];
         machine.all_gather_into(&cores, &mut all[..]);
         Machine { position: machine.rank() as usize, rivals: all.iter().filter(|&&other| other == cores).count() }
+    }
+
+    /// Ends all messaging, on every rank, since the others can no longer tell what this one has sent and received.
+    pub(super) fn break_off(&mut self, cause: &Error) -> Error {
+        self.watch.raise_alarm(cause)
     }
 
     /// Starts the sends, calls `receive`, and waits for the sends. Each is for a rank.
@@ -134,61 +139,75 @@ impl Transport {
         &mut self,
         kind: Kind,
         sends: &[(usize, &[u8])],
-        receive: impl FnOnce(&mut Self) -> T,
-    ) -> T {
+        receive: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        if self.only_thread.is_some_and(|only| only != std::thread::current().id()) {
+            return Err(Error::invalid(
+                "MPI was started for one thread: ask for `Threading::Serialized` to use another",
+            ));
+        }
+        self.watch.alarm()?;
         mpi::request::scope(|scope| {
             let mut requests = Vec::new();
-            for &(peer, bytes) in sends {
+            for (peer, piece) in
+                sends.iter().flat_map(|&(peer, bytes)| bytes.chunks(MOST_BYTES).map(move |piece| (peer, piece)))
+            {
+                self.watch.counts(peer, kind.channel()).sent += 1;
                 let peer = self.channels[kind.channel()].process_at_rank(peer as i32);
-                requests.extend(
-                    bytes.chunks(MOST_BYTES).map(|piece| peer.immediate_send_with_tag(scope, piece, kind.tag())),
-                );
+                requests.push(peer.immediate_send_with_tag(scope, piece, kind.tag()));
             }
             let received = receive(self);
             for request in requests {
                 let mut pending = Some(request);
-                wait(|_| pending.take()?.test().map_err(|request| pending = Some(request)).ok());
+                wait(|waited| {
+                    // After an alarm nothing more is received, and a peer's send may be waiting as this one is.
+                    if waited > PATIENCE && self.watch.listen(None).is_err() {
+                        self.swallow();
+                    }
+                    pending.take()?.test().map_err(|request| pending = Some(request)).ok()
+                });
             }
             received
         })
     }
 
-    /// The next message from a rank, which must be of this kind.
-    fn next(&mut self, kind: Kind, peer: usize) -> Result<(Message, Status)> {
+    /// The next message from a rank, which must be of this kind, and of this length if one is given.
+    fn next(&mut self, kind: Kind, peer: usize, bytes: Option<usize>) -> Result<(Message, Status)> {
         let (channel, mut asked) = (kind.channel(), Duration::ZERO);
+        self.watch.alarm()?;
         if !self.gone.contains(&(peer, channel)) {
             let (message, status) = wait(|waited| {
-                if waited > asked + PATIENCE {
-                    asked = waited;
-                    self.questions.process_at_rank(peer as i32).send_with_tag(&[0_u8; 0][..], channel as Tag);
+                let arrived = self.channels[channel].process_at_rank(peer as i32).immediate_matched_probe();
+                if arrived.is_none() && waited > PATIENCE {
+                    if waited > asked + PATIENCE {
+                        asked = waited;
+                        self.watch.ask(peer, channel);
+                    }
+                    return self.watch.listen(Some((peer, channel))).err().map(Err);
                 }
-                self.channels[channel].process_at_rank(peer as i32).immediate_matched_probe()
-            });
-            if status.tag() == kind.tag() {
+                arrived.map(Ok)
+            })?;
+            self.watch.note_arrival(peer, channel);
+            if status.tag() == kind.tag() && bytes.is_none_or(|bytes| bytes == length(&status)) {
                 return Ok((message, status));
             }
             receive_whole((message, status));
             if status.tag() != LEFT {
-                return Err(out_of_step(peer));
+                return Err(self.break_off(&Error::invalid(format!("rank {peer} has sent what was not due"))));
             }
             self.gone.insert((peer, channel));
         }
         Err(Error::new(ErrorKind::Communication, format!("rank {peer} has left, perhaps after an error of its own")))
     }
 
-    /// A short message of any length.
+    /// A short message of any length. Like the next two, it is for [`while_sending`](Self::while_sending) to call.
     pub(super) fn receive_vec(&mut self, kind: Kind, peer: usize) -> Result<Vec<u8>> {
-        self.next(kind, peer).map(receive_whole)
+        self.next(kind, peer, None).map(receive_whole)
     }
 
     pub(super) fn receive_into(&mut self, kind: Kind, peer: usize, bytes: &mut [u8]) -> Result<()> {
         for piece in bytes.chunks_mut(MOST_BYTES) {
-            let (message, status) = self.next(kind, peer)?;
-            if length(&status) != piece.len() {
-                receive_whole((message, status));
-                return Err(out_of_step(peer));
-            }
-            message.matched_receive_into(piece);
+            self.next(kind, peer, Some(piece.len()))?.0.matched_receive_into(piece);
         }
         Ok(())
     }
@@ -198,26 +217,26 @@ impl Transport {
         (0..bytes.div_ceil(MOST_BYTES)).try_for_each(|_| self.receive_vec(kind, peer).map(drop))
     }
 
-    /// Takes the questions that slow steps have left. Any rank that still waits will ask again.
-    pub(super) fn forget_questions(&mut self) {
-        while let Some(question) = self.questions.any_process().immediate_matched_probe() {
-            receive_whole(question);
+    /// Takes the questions that slow steps have left, and any alarm. A rank that still waits will ask again.
+    pub(super) fn tidy(&mut self) {
+        _ = self.watch.listen(None);
+    }
+
+    fn swallow(&self) {
+        for channel in &self.channels {
+            channel.any_process().immediate_matched_probe().map(receive_whole);
         }
     }
 }
 
 impl Drop for Transport {
     fn drop(&mut self) {
-        let mut all_done = Some(self.questions.immediate_barrier());
+        let mut all_done = Some(self.watch.line.immediate_barrier());
         wait(|_| {
-            while let Some((message, status)) = self.questions.any_process().immediate_matched_probe() {
-                receive_whole((message, status));
-                let asker = self.channels[status.tag() as usize].process_at_rank(status.source_rank());
-                asker.send_with_tag(&[0_u8; 0][..], LEFT);
+            while let Some((asker, Question { channel, .. })) = self.watch.next_question() {
+                self.channels[channel].process_at_rank(asker as i32).send_with_tag(&[0_u8; 0][..], LEFT);
             }
-            for channel in &self.channels {
-                channel.any_process().immediate_matched_probe().map(receive_whole);
-            }
+            self.swallow();
             all_done.take()?.test().map_err(|request| all_done = Some(request)).ok()
         });
     }

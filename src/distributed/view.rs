@@ -12,7 +12,6 @@ use crate::range::{IntoShape, MAX_RANK, Region, pad, trim};
 use crate::view::{Slice, SliceMut};
 use std::fmt;
 use std::ops::Range;
-use std::sync::Arc;
 
 /// An array of which each rank holds a block and its ghosts, in a [`DualView`]. Host only.
 ///
@@ -38,31 +37,28 @@ impl<T: Element, const N: usize> DistributedView<T, N> {
     ) -> Result<Self> {
         const { assert!(D <= N, "a view has at least the axes of its grid") };
         let (label, cuts, (extents, layout)) = (label.as_ref(), &grid.0, shape.into_shape());
+        let (shape, stored) = (pad(extents, 1), cuts.stored(&cuts.place, &pad(extents, 1)));
         let make = || {
             // It allocates nothing, and checks that the cells can be counted.
             DualView::<T, N>::zeros(label, extents)?;
             if let Some(axis) =
                 (0..D).find(|&axis| cuts.axes[axis].is_periodic && cuts.axes[axis].cells != extents[axis])
             {
-                let period = cuts.axes[axis].cells;
+                let (period, found) = (cuts.axes[axis].cells, extents[axis]);
                 return Err(Error::invalid(format!(
-                    "view {label:?}: periodic axis {axis} has {period} cells, not {}",
-                    extents[axis]
+                    "view {label:?}: periodic axis {axis} has {period} cells, not {found}"
                 )));
             }
-            let (shape, stored) = (pad(extents, 1), cuts.stored(&cuts.place, &pad(extents, 1)));
-            let window = DualView::zeros(
+            DualView::zeros(
                 label,
                 (std::array::from_fn(|axis| (stored[axis].end - stored[axis].start) as usize), layout),
-            )?;
-            Ok(Self(Local {
-                window,
-                ghosts: Ghosts::new(Arc::clone(cuts), Frame { origin: stored.map(|along| along.start as i64), shape }),
-            }))
+            )
         };
-        let (view, subject) =
+        let (window, subject) =
             (make(), format!("making a {layout:?} view of {}{extents:?}", std::any::type_name::<T>()));
-        cuts.group.meet(subject, view.as_ref().map(drop).map_err(Clone::clone)).and(view)
+        let frame = Frame { origin: stored.map(|along| along.start as i64), shape };
+        let ghosts = Ghosts::new(cuts, &mut cuts.group.station(), frame, subject, verdict(&window))?;
+        Ok(Self(Local { window: window?, ghosts }))
     }
 
     /// A view filled on the host. Each rank calls `cell` with the global indices of its own cells. It is collective.
@@ -93,9 +89,11 @@ impl<T: Element, const N: usize> DistributedView<T, N> {
     ///
     /// As `DualView::try_clone`, on any rank.
     pub fn try_clone(&self) -> Result<Self> {
-        let window = self.window.try_clone();
-        self.meet("cloning", window.as_ref().map(drop).map_err(Clone::clone))?;
-        Ok(Self(Local { window: window?, ghosts: self.ghosts.duplicate() }))
+        // No loop of another thread can then change the ghosts between the two copies.
+        let station = &mut *self.ghosts.cuts.group.station();
+        let window = station.faults.first().and_then(|()| self.window.try_clone());
+        let ghosts = self.ghosts.duplicate(station, verdict(&window))?;
+        Ok(Self(Local { window: window?, ghosts }))
     }
 
     /// The name that errors use.
@@ -150,7 +148,7 @@ impl<T: Element, const N: usize> DistributedView<T, N> {
     /// If a loop has faulted on this rank. The others still hear of that at the next collective call.
     pub fn owned(&self) -> Result<Slice<'_, T, N>> {
         let group = &self.ghosts.cuts.group;
-        group.station().fault.clone().map_or(Ok(()), |fault| Err(group.own(fault)))?;
+        group.station().faults.first().map_err(|fault| group.own(fault))?;
         self.window.slice(self.own_ranges())
     }
 
@@ -174,6 +172,7 @@ impl<T: Element, const N: usize> DistributedView<T, N> {
     /// [`Communicator::fence`](super::Communicator::fence).
     pub fn gather(&self, cells: [Range<usize>; N], root: usize) -> Result<Option<DualView<T, N>>> {
         let (cuts, group) = (&self.ghosts.cuts, &self.ghosts.cuts.group);
+        drop(group.quiet_station());
         let prepare = || {
             group.check_rank(root).and_then(|()| self.window.window().check_faults())?;
             let shape = DualView::<T, N>::zeros(self.label(), self.shape())?.slice(cells.clone())?.shape();
@@ -182,10 +181,7 @@ impl<T: Element, const N: usize> DistributedView<T, N> {
             all.iter_mut().try_for_each(|all| all.host_mut().map(drop)).map(|()| all)
         };
         let all = prepare();
-        self.meet(
-            &format!("gathering on rank {root} the cells {cells:?} of"),
-            all.as_ref().map(drop).map_err(Clone::clone),
-        )?;
+        self.meet(&format!("gathering on rank {root} the cells {cells:?} of"), verdict(&all))?;
         let wanted = Region {
             start: pad(cells.each_ref().map(|along| along.start), 0),
             end: pad(cells.each_ref().map(|along| along.end), 1),
@@ -213,7 +209,7 @@ impl<T: Element, const N: usize> DistributedView<T, N> {
     }
 
     fn meet(&self, doing: &str, outcome: Result<()>) -> Result<()> {
-        self.ghosts.cuts.group.meet(format!("{doing} distributed view number {}", self.ghosts.serial), outcome)
+        self.ghosts.cuts.group.meet(self.ghosts.subject(doing), outcome)
     }
 
     fn block_of(&self, place: &Place) -> Region {
@@ -227,6 +223,10 @@ impl<T: Element, const N: usize> DistributedView<T, N> {
         let (window, inside) = (self.window.shape(), self.ghosts.in_window(&block, &[0; MAX_RANK]));
         std::array::from_fn(|axis| inside.start[axis].min(window[axis])..inside.end[axis].min(window[axis]))
     }
+}
+
+fn verdict<T>(outcome: &Result<T>) -> Result<()> {
+    outcome.as_ref().map(drop).map_err(Clone::clone)
 }
 
 /// Shows the label, the shape and this rank's block, and moves no data.

@@ -46,8 +46,8 @@ pub(crate) struct SharedLoop<'a> {
     pub(crate) views: Vec<SharedView<'a>>,
     /// Runs some of the iterations here.
     pub(crate) run_part: &'a dyn Fn(&Bounds) -> Result<Vec<u64>>,
-    /// Combines the results of two parts, if the loop reduces.
-    pub(crate) merge: Option<Merge<'a>>,
+    /// The type of the result and how to combine those of two parts, if the loop reduces.
+    pub(crate) merge: Option<(&'static str, Merge<'a>)>,
 }
 
 pub(crate) struct SharedView<'a> {
@@ -87,7 +87,7 @@ impl<Output: Element> Loop<'_, Output> {
             bounds: self.bounds,
             views: shared_views(launch, self.bounds, views),
             run_part: &|bounds| Loop { bounds, views, target: None, ..*self }.execute_here(launch).map(encode),
-            merge: self.on_device.reduces.then_some(&merge),
+            merge: self.on_device.reduces.then_some((std::any::type_name::<Output>(), &merge)),
         })?;
         self.on_device
             .reduces

@@ -1,7 +1,6 @@
 //! What goes wrong on one rank is an error on all, and none hangs.
 
 use crate::*;
-use mpi::topology::SimpleCommunicator;
 
 tests![
     a_loop_that_the_ghosts_cannot_serve_is_an_error_on_every_rank,
@@ -9,10 +8,11 @@ tests![
     a_bad_index_is_reported_in_global_terms,
     ranks_that_disagree_are_told_so_and_can_go_on,
     a_message_of_another_shape_is_dropped,
-    a_rank_that_leaves_is_an_error_for_those_that_wait,
+    a_fault_reaches_every_rank_whatever_comes_first,
+    ranks_that_differ_in_a_range_or_a_view_are_told_so,
 ];
 
-fn line(world: &Communicator) -> Result<[DistributedView<i32, 1>; 2]> {
+pub fn line(world: &Communicator) -> Result<[DistributedView<i32, 1>; 2]> {
     let u = DistributedView::from_fn("u", &Decomposition::new(world, Blocks::of([8]))?, [8], |[i]| i as i32)?;
     Ok([u.try_clone()?, u])
 }
@@ -20,7 +20,13 @@ fn line(world: &Communicator) -> Result<[DistributedView<i32, 1>; 2]> {
 fn a_loop_that_the_ghosts_cannot_serve_is_an_error_on_every_rank(world: &Communicator, exec: &Exec) -> Result<()> {
     let ([u, mut v], [stranger, _]) = (line(world)?, line(world)?);
     let mut totals = DualView::<i32, 1>::zeros("totals", [8])?;
+    let mut ring = DistributedView::<i32, 1>::zeros(
+        "ring",
+        &Decomposition::new(world, Blocks::of([8]).with_periodic([true]))?,
+        [8],
+    )?;
     for (outcome, cause) in [
+        (parallel_for!(exec, 0..9, atomic(ring), |i| ring[i] += 1), "more than once round the period"),
         (
             parallel_for!(exec, 0..6, read(u), write(v), |i| v[i] = u[i + 2]),
             "axis 0 of view \"u\", the stencil reaches 2 cells, but there are 1",
@@ -33,7 +39,7 @@ fn a_loop_that_the_ghosts_cannot_serve_is_an_error_on_every_rank(world: &Communi
                 v[i] += 1;
                 v[i + 1] += 1;
             }),
-            "iterations on two ranks could touch a cell that is written",
+            "may be touched at only one offset",
         ),
         (parallel_scan!(exec, 0..8, Sum, read(u), inclusive(totals), |i| u[i]).map(drop), "a scan cannot take"),
     ] {
@@ -108,21 +114,42 @@ fn a_message_of_another_shape_is_dropped(world: &Communicator, exec: &Exec) -> R
     Ok(())
 }
 
-/// Each case has a session of its own, which the last rank leaves while the others are at that call.
-fn a_rank_that_leaves_is_an_error_for_those_that_wait(world: &Communicator, exec: &Exec) -> Result<()> {
-    let leaver = world.size() - 1;
+fn a_fault_reaches_every_rank_whatever_comes_first(world: &Communicator, exec: &Exec) -> Result<()> {
+    let alone = world.split(world.rank())?;
     for case in 0..3 {
-        let group = Communicator::from_mpi(&SimpleCommunicator::world());
-        let [u, mut v] = line(&group)?;
-        let mut large = DualView::<f64, 1>::zeros("large", [100_000])?;
-        if group.rank() != leaver {
-            let outcome = match case {
-                0 => parallel_for!(exec, 0..7, read(u), write(v), |i| v[i] = u[i + 1]).and_then(|()| group.fence(exec)),
-                1 => group.broadcast(exec, &mut large, 0),
-                _ => group.send(&large, leaver).and_then(|()| group.receive(exec, &mut large, leaver)),
-            };
-            assert_refused(outcome, ErrorKind::Communication, "has left");
+        let [u, mut v] = line(world)?;
+        parallel_for!(exec, 0..8, read(u), write(v), |i| {
+            assert!(i > 0, "the first cell");
+            v[i] = u[i];
+        })?;
+        match case {
+            0 => assert_eq!(alone.fence(exec).is_err(), world.rank() == 0),
+            1 => assert_eq!(v.owned().and_then(|owned| owned.to_vec()).is_err(), world.rank() == 0),
+            _ => {}
         }
+        assert_refused(world.all_reduce_value(1, Sum), ErrorKind::Fault, "the first cell");
     }
+    Ok(())
+}
+
+fn ranks_that_differ_in_a_range_or_a_view_are_told_so(world: &Communicator, exec: &Exec) -> Result<()> {
+    if world.size() > 1 {
+        let ([u, v], grid) = (line(world)?, Decomposition::new(world, Blocks::of([8]).with_periodic([true]))?);
+        let odd = usize::from(world.rank() == 1);
+        assert_refused(
+            DistributedView::<u8, 1>::zeros("bad", &grid, [8 + odd]),
+            ErrorKind::InvalidArgument,
+            "has 8 cells, not 9",
+        );
+        let w = DistributedView::<i32, 1>::zeros("w", &grid, [8])?;
+        assert_eq!(everywhere(world, &w)?, [0; 8]);
+        assert_refused([&v, &w][odd].gather([0..8], 0), ErrorKind::InvalidArgument, "the ranks disagree");
+        assert_refused(
+            parallel_reduce!(exec, 0..8 - odd, Sum, read(u), |i| u[i]),
+            ErrorKind::InvalidArgument,
+            "ranges",
+        );
+    }
+    assert_refused(Communicator::world(), ErrorKind::Conflict, "another communicator is in use");
     Ok(())
 }

@@ -9,6 +9,7 @@ tests![
     reductions_give_global_results_and_indices,
     faces_and_components_share_the_cells_decomposition,
     a_boundary_loop_runs_where_its_layer_is,
+    teams_and_atomics_work_and_an_ordinary_view_gets_each_ranks_share,
 ];
 
 /// The same source for both kinds of view.
@@ -163,5 +164,20 @@ fn a_boundary_loop_runs_where_its_layer_is(world: &Communicator, exec: &Exec) ->
     assert_eq!(everywhere(world, &u)?[7..], [13, 110, 111, 112, 113]);
     let plane = u.gather([1..3, 2..3], 0)?.map(|plane| plane.to_vec()).transpose()?;
     assert_eq!(plane, (world.rank() == 0).then(|| vec![12, 112]));
+    Ok(())
+}
+
+fn teams_and_atomics_work_and_an_ordinary_view_gets_each_ranks_share(world: &Communicator, exec: &Exec) -> Result<()> {
+    let grid = Decomposition::new(world, Blocks::of([5]))?;
+    let u = DistributedView::from_fn("u", &grid, [5, 4], |[i, j]| 10 * i + j)?;
+    let (mut sums, mut odd) =
+        (DistributedView::<usize, 1>::zeros("sums", &grid, [5])?, DualView::<u32, 1>::zeros("odd", [2])?);
+    parallel_for!(exec, 1..5, read(u), write(sums), |i| sums[i] = team_reduce!(0..4, Sum, |j| u[[i - 1, j]]))?;
+    parallel_for!(exec, [0..5, 0..3], read(u), atomic(sums, odd), |[i, j]| {
+        sums[i] += 100;
+        odd[u[[i, j]] % 2] += 1;
+    })?;
+    world.all_reduce(exec, &mut odd, Sum)?;
+    assert_eq!((everywhere(world, &sums)?, odd.to_vec()?), (vec![300, 306, 346, 386, 426], vec![10, 5]));
     Ok(())
 }

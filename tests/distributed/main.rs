@@ -6,10 +6,12 @@ mod ghosts;
 mod loops;
 mod messages;
 mod policies;
+mod waits;
 
 use dualview::distributed::{Blocks, Communicator, Decomposition, DistributedView};
 use dualview::prelude::*;
 use dualview::{ErrorKind, Result};
+use std::panic::AssertUnwindSafe;
 
 type Test = (&'static str, fn(&Communicator, &Exec) -> Result<()>);
 
@@ -22,20 +24,29 @@ macro_rules! tests {
 
 pub(crate) use tests;
 
+/// Each test has a session of its own, since some ruin theirs.
 fn main() -> Result<()> {
-    let world = Communicator::world()?;
-    let (exec, filter) =
-        (world.exec()?, std::env::args().skip(1).find(|word| !word.starts_with('-')).unwrap_or_default());
+    let (universe, _) = mpi::initialize_with_threading(mpi::Threading::Serialized).expect("MPI starts once");
+    let filter = std::env::args().skip(1).find(|word| !word.starts_with('-')).unwrap_or_default();
     let mut passed = 0;
-    for (name, test) in [messages::TESTS, loops::TESTS, ghosts::TESTS, policies::TESTS, failures::TESTS].concat() {
+    for (name, test) in
+        [messages::TESTS, loops::TESTS, ghosts::TESTS, policies::TESTS, failures::TESTS, waits::TESTS].concat()
+    {
         if name.contains(&filter) {
-            test(&world, &exec).and_then(|()| world.fence(&exec)).inspect_err(|_| eprintln!("{name} failed"))?;
+            let world = Communicator::from_mpi(&universe.world())?;
+            let outcome = std::panic::catch_unwind(AssertUnwindSafe(|| test(&world, &world.exec()?)));
+            if !matches!(outcome, Ok(Ok(()))) {
+                eprintln!("{name} failed on rank {}: {outcome:?}", world.rank());
+                std::process::exit(1);
+            }
             passed += 1;
         }
     }
     assert!(passed > 0, "no test's name holds {filter:?}");
+    let world = Communicator::world()?;
+    world.fence(&Serial)?;
     if world.rank() == 0 {
-        println!("{passed} passed; 0 failed, on {} ranks of {exec}", world.size());
+        println!("{passed} passed; 0 failed, on {} ranks of {}", world.size(), world.exec()?);
     }
     Ok(())
 }

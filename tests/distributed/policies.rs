@@ -43,7 +43,8 @@ fn summa_moves_only_its_panels_when_resident_and_every_operand_when_not(
             _ => [0, 0],
         };
         assert_eq!([up, down], wanted.map(|count| on_device(device, count)), "{policy}");
-        assert!(product.residual(exec)? < 1e-15 && world.traffic().buffer_bytes == buffer);
+        assert!(product.residual(exec)? < 1e-15);
+        assert!(buffer <= 8 * m as u64 && world.traffic().buffer_bytes == buffer);
     }
     Ok(())
 }
