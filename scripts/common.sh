@@ -4,26 +4,26 @@
 export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$PWD/target}
 shared=$(dirname "$PWD")/shared
 
-# The cargo flags that select every test whose result depends on the back end. The stencil is there for its machine code.
-test_targets=(--lib)
+# The cargo flags that select every test whose result depends on the back end: those of the loops, and those of meshes.
+# The stencil is there for its machine code.
+loop_tests=(--lib) mesh_tests=()
 shopt -s nullglob
 for source in tests/*.rs tests/*/main.rs examples/*/main.rs; do
-    name=$(basename "${source%/main.rs}" .rs)
-    case $source in
-        tests/compile_fail* | tests/complex/* | tests/distributed/* | examples/summa/* | tests/hip.rs | tests/stencil.rs) ;;
-        tests/*) test_targets+=(--test "$name") ;;
-        examples/*) test_targets+=(--example "$name") ;;
+    name=$(basename "${source%/main.rs}" .rs) kind=${source%%s/*}
+    case $name in
+        compile_fail | complex | distributed | hip | stencil | summa) ;;
+        blueprint*) mesh_tests+=("--$kind" "$name") ;;
+        *) loop_tests+=("--$kind" "$name") ;;
     esac
 done
+# shellcheck disable=SC2034
+test_targets=("${loop_tests[@]}" "${mesh_tests[@]}")
 
 # These are apart, since the first needs the library built again, and the second matters only on a device.
 # shellcheck disable=SC2034
 complex_tests=(--no-default-features --features num-complex --test complex)
 # shellcheck disable=SC2034
 differential_tests=(--workspace --test 'differential_*')
-
-# shellcheck disable=SC2034
-mpi_programs=(--features mpi --example lowflow --example summa --test distributed)
 
 # Runs `cargo test` on the acceptance contract, as the test of a crate that uses dualview as anyone else would.
 contract() {

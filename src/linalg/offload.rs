@@ -81,6 +81,7 @@ impl Offload {
 
 impl Sealed for Offload {}
 
+#[diagnostic::do_not_recommend]
 impl Executor for Offload {
     type Reach = Anywhere;
 
