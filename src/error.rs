@@ -47,7 +47,6 @@ impl Error {
     }
 
     #[cold]
-    #[cfg(feature = "blueprint")]
     pub(crate) fn bad_data(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::InvalidData, message)
     }

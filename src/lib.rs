@@ -13,6 +13,7 @@ pub mod blueprint;
 mod codegen;
 mod coherence;
 mod device;
+mod disk;
 #[cfg(feature = "mpi")]
 pub mod distributed;
 mod element;
@@ -23,8 +24,11 @@ mod launch;
 #[cfg(feature = "linalg")]
 pub mod linalg;
 mod macros;
+#[cfg(doctest)]
+mod manual;
 mod range;
 mod spin;
+mod trace;
 mod view;
 
 #[doc(hidden)]

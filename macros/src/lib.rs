@@ -62,6 +62,17 @@ pub fn std_twins(_arguments: TokenStream, item: TokenStream) -> TokenStream {
     syn::parse(item).and_then(items::std_twins).unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
+/// For the library's own use: profiles put what this function does down to its name and its caller's line.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn traced(name: TokenStream, item: TokenStream) -> TokenStream {
+    let mut function = syn::parse_macro_input!(item as syn::ItemFn);
+    let name = syn::parse_macro_input!(name as Option<syn::LitStr>);
+    let (call, name) = (hidden("call"), name.map_or_else(|| function.sig.ident.to_string(), |name| name.value()));
+    function.block.stmts.insert(0, syn::parse_quote!(let #call = crate::trace::Call::begin(#name);));
+    quote::quote!(#[track_caller] #function).into()
+}
+
 #[proc_macro_derive(Element)]
 pub fn element(item: TokenStream) -> TokenStream {
     syn::parse(item).and_then(derive::element).unwrap_or_else(syn::Error::into_compile_error).into()

@@ -13,6 +13,7 @@ use crate::launch::direct::{Direct, Program, program};
 use crate::launch::scan::board_bytes;
 use crate::prelude::*;
 use crate::range::part_of;
+use crate::trace::traced;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 static COMPACT: Program = program!("compact.cpp", after "board.h");
@@ -30,6 +31,7 @@ const MAX_ROWS: usize = 96;
 /// # Errors
 ///
 /// If they do not fit. A `to` that is shorter than `from` costs a pass over the mask to find that out.
+#[traced]
 pub fn compact<T: Element>(
     exec: &impl Executor,
     from: &DualSlice<T, 1>,
@@ -51,6 +53,7 @@ pub fn compact<T: Element>(
 /// # Errors
 ///
 /// As `compact`, and if `I` is too narrow for the mask's last index.
+#[traced]
 pub fn compact_positions<I: Integer>(
     exec: &impl Executor,
     mask: &DualSlice<bool, 1>,

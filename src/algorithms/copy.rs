@@ -6,9 +6,11 @@ use crate::element::Integer;
 use crate::error::Result;
 use crate::launch::auto::{Use, settle};
 use crate::prelude::*;
+use crate::trace::traced;
 use std::ops::Range;
 
 /// Copies each cell of `from` to the same index of `to`, whatever their layouts. The old values of `to` never move.
+#[traced]
 pub fn copy<T: Element, const N: usize>(
     exec: &impl Executor,
     from: &DualSlice<T, N>,
@@ -19,6 +21,7 @@ pub fn copy<T: Element, const N: usize>(
 }
 
 /// [`copy`], converting each cell as `as` does.
+#[traced]
 pub fn copy_as<S: Scalar, T: Scalar, const N: usize>(
     exec: &impl Executor,
     from: &DualSlice<S, N>,
@@ -42,6 +45,7 @@ fn range_for<S: Element, T: Element, const N: usize>(from: &DualSlice<S, N>, to:
 /// # Errors
 ///
 /// If either leaves the view.
+#[traced]
 pub fn copy_within<T: Element, const N: usize>(
     exec: &impl Executor,
     view: &mut DualSlice<T, N>,
@@ -60,6 +64,7 @@ pub fn copy_within<T: Element, const N: usize>(
 }
 
 /// Sets `to[i] = from[indices[i]]`. An index outside `from` is a fault.
+#[traced]
 pub fn gather<T: Element, I: Integer>(
     exec: &impl Executor,
     from: &DualSlice<T, 1>,
@@ -71,6 +76,7 @@ pub fn gather<T: Element, I: Integer>(
 }
 
 /// Sets `to[indices[i]] = from[i]`. Of equal indices the last wins, as in a serial loop. An index outside `to` is a fault.
+#[traced]
 pub fn scatter<T: Element, I: Integer + Scalar>(
     exec: &impl Executor,
     from: &DualSlice<T, 1>,

@@ -4,8 +4,10 @@ use super::shapes::position;
 use super::{Random, Scalar};
 use crate::error::Result;
 use crate::prelude::*;
+use crate::trace::traced;
 
 /// Sets every cell to `value`.
+#[traced]
 pub fn fill<T: Element, const N: usize>(exec: &impl Executor, view: &mut DualSlice<T, N>, value: T) -> Result<()> {
     parallel_for!(exec, view.range(), name("fill"), write(view), |cell| view[cell] = value)
 }
@@ -15,11 +17,13 @@ pub fn fill<T: Element, const N: usize>(exec: &impl Executor, view: &mut DualSli
 /// # Errors
 ///
 /// If there are fewer.
+#[traced]
 pub fn fill_n<T: Element>(exec: &impl Executor, view: &mut DualSlice<T, 1>, count: usize, value: T) -> Result<()> {
     fill(exec, &mut *view.slice_mut([0..count]).map_err(|error| error.about("fill_n"))?, value)
 }
 
 /// Sets the cells to `start`, `start + 1` and so on, in row-major order whatever the layout. Integers wrap.
+#[traced]
 pub fn iota<T: Scalar, const N: usize>(exec: &impl Executor, view: &mut DualSlice<T, N>, start: T) -> Result<()> {
     let shape = view.shape();
     parallel_for!(exec, view.range(), name("iota"), write(view), |cell| {
@@ -28,6 +32,7 @@ pub fn iota<T: Scalar, const N: usize>(exec: &impl Executor, view: &mut DualSlic
 }
 
 /// Sets the `n`th cell in row-major order to [`random.uniform(n)`](Random::uniform).
+#[traced]
 pub fn fill_uniform<T: Real, const N: usize>(
     exec: &impl Executor,
     view: &mut DualSlice<T, N>,
@@ -40,6 +45,7 @@ pub fn fill_uniform<T: Real, const N: usize>(
 }
 
 /// Sets the `n`th cell in row-major order to [`random.normal(n)`](Random::normal).
+#[traced]
 pub fn fill_normal<T: Real, const N: usize>(
     exec: &impl Executor,
     view: &mut DualSlice<T, N>,

@@ -6,6 +6,7 @@ use super::{Scalar, copy, fill};
 use crate::error::Result;
 use crate::launch::auto::{Use, settle};
 use crate::prelude::*;
+use crate::trace::traced;
 use std::ops::RangeInclusive;
 
 /// Up to this many bins, each team counts in its scratch first, which spares the atomics on a few busy cells.
@@ -58,6 +59,7 @@ impl<T: Scalar> Bins<T> {
 /// # Errors
 ///
 /// If there are no bins, or the range has no finite width above zero.
+#[traced]
 pub fn histogram<T: Scalar, const N: usize>(
     exec: &impl Executor,
     x: &DualSlice<T, N>,

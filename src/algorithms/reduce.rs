@@ -6,6 +6,7 @@ use super::{Comparable, Selection};
 use crate::error::Result;
 use crate::launch::reducers::Locatable;
 use crate::prelude::*;
+use crate::trace::traced;
 
 /// Defines a [`Fold`] over cells `T`. Its field is there to carry that type, if nothing else.
 macro_rules! fold {
@@ -48,6 +49,7 @@ fold!(Matches<T: Comparable>, usize, 0, |a, b| a + b, |self, x, _y| usize::from(
 
 /// The sum. A float one repeats bit for bit on one back end, and agrees to rounding between them: see
 /// [`reproducible_sum`](super::reproducible_sum).
+#[traced]
 pub fn sum<T: Number, const N: usize>(
     exec: &impl Executor,
     x: &DualSlice<T, N>,
@@ -57,6 +59,7 @@ pub fn sum<T: Number, const N: usize>(
 }
 
 /// The [`sum`] of the products of two views' cells.
+#[traced]
 pub fn dot<T: Number, const N: usize>(
     exec: &impl Executor,
     x: &DualSlice<T, N>,
@@ -68,6 +71,7 @@ pub fn dot<T: Number, const N: usize>(
 }
 
 /// The [`sum`] of the absolute values.
+#[traced]
 pub fn norm_1<T: Real, const N: usize>(
     exec: &impl Executor,
     x: &DualSlice<T, N>,
@@ -77,6 +81,7 @@ pub fn norm_1<T: Real, const N: usize>(
 }
 
 /// The Euclidean norm. If the squares overflow or underflow, two more passes scale them.
+#[traced]
 pub fn norm_2<T: Real, const N: usize>(
     exec: &impl Executor,
     x: &DualSlice<T, N>,
@@ -95,6 +100,7 @@ pub fn norm_2<T: Real, const N: usize>(
 }
 
 /// The largest absolute value, or 0 of no cells.
+#[traced]
 pub fn norm_max<T: Real, const N: usize>(
     exec: &impl Executor,
     x: &DualSlice<T, N>,
@@ -104,6 +110,7 @@ pub fn norm_max<T: Real, const N: usize>(
 }
 
 /// The least value, as [`Min`] finds it: of no cells, +∞ or the type's maximum.
+#[traced]
 pub fn min<T: Number, const N: usize>(
     exec: &impl Executor,
     x: &DualSlice<T, N>,
@@ -113,6 +120,7 @@ pub fn min<T: Number, const N: usize>(
 }
 
 /// The greatest value, as [`Max`] finds it: of no cells, −∞ or the type's minimum.
+#[traced]
 pub fn max<T: Number, const N: usize>(
     exec: &impl Executor,
     x: &DualSlice<T, N>,
@@ -122,6 +130,7 @@ pub fn max<T: Number, const N: usize>(
 }
 
 /// The number of cells that equal `value`.
+#[traced]
 pub fn count<T: Comparable, const N: usize>(
     exec: &impl Executor,
     x: &DualSlice<T, N>,
@@ -157,6 +166,7 @@ impl<T: Number, const N: usize, const GREATEST: bool> Fold<N> for Located<T, N, 
 }
 
 /// The least value and its index in `x`, the first in row-major order of equal ones.
+#[traced]
 pub fn min_loc<T: Number, const N: usize>(
     exec: &impl Executor,
     x: &DualSlice<T, N>,
@@ -166,6 +176,7 @@ pub fn min_loc<T: Number, const N: usize>(
 }
 
 /// As [`min_loc`], for the greatest.
+#[traced]
 pub fn max_loc<T: Number, const N: usize>(
     exec: &impl Executor,
     x: &DualSlice<T, N>,
@@ -204,6 +215,7 @@ impl<T: Comparable, const N: usize> Fold<N> for FirstMatch<T, N> {
 }
 
 /// The index in `x` of the first cell in row-major order that equals `value`. Every selected cell is read.
+#[traced]
 pub fn find<T: Comparable, const N: usize>(
     exec: &impl Executor,
     x: &DualSlice<T, N>,

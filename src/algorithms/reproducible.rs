@@ -8,6 +8,7 @@ use crate::error::Result;
 use crate::exec::Reach;
 use crate::launch::auto::{Use, settle};
 use crate::prelude::*;
+use crate::trace::traced;
 
 /// The terms that share one choice of bins: enough to vectorise on the host, and few enough for a GPU's registers.
 const HOST_GROUP: usize = 512;
@@ -21,6 +22,7 @@ const FEW_CELLS: usize = 1 << 21;
 ///
 /// Each term counts to within 2⁻⁷⁸ of the largest. The total is rounded once to `f64`, and from there to `T`, so it
 /// overflows only if the true sum does. There may be up to 2³⁸ terms.
+#[traced]
 pub fn reproducible_sum<T: Real + Scalar, const N: usize>(
     exec: &impl Executor,
     x: &DualSlice<T, N>,
@@ -30,6 +32,7 @@ pub fn reproducible_sum<T: Real + Scalar, const N: usize>(
 }
 
 /// The [`reproducible_sum`] of the products of two views' cells, each rounded to `f64`.
+#[traced]
 pub fn reproducible_dot<T: Real + Scalar, const N: usize>(
     exec: &impl Executor,
     x: &DualSlice<T, N>,

@@ -6,9 +6,11 @@ use crate::element::Integer;
 use crate::error::Result;
 use crate::launch::auto::{Use, settle};
 use crate::prelude::*;
+use crate::trace::traced;
 
 /// Sets `to[i]` to `start` plus the cells of `from` up to and including `i`, and returns `start` plus all of them.
 /// Integers wrap.
+#[traced]
 pub fn inclusive_scan<T: Number>(
     exec: &impl Executor,
     from: &DualSlice<T, 1>,
@@ -22,6 +24,7 @@ pub fn inclusive_scan<T: Number>(
 }
 
 /// As [`inclusive_scan`], with the cells before `i`.
+#[traced]
 pub fn exclusive_scan<T: Number>(
     exec: &impl Executor,
     from: &DualSlice<T, 1>,
@@ -40,6 +43,7 @@ pub fn exclusive_scan<T: Number>(
 /// # Errors
 ///
 /// If a count is negative, or their sum does not fit an offset. Nothing changes then.
+#[traced]
 pub fn counts_to_offsets<C: Integer + Scalar, O: Integer + Scalar>(
     exec: &impl Executor,
     counts: &DualSlice<C, 1>,

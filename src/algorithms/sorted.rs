@@ -6,8 +6,10 @@ use crate::element::Integer;
 use crate::error::Result;
 use crate::launch::auto::{Use, settle};
 use crate::prelude::*;
+use crate::trace::traced;
 
 /// Whether no cell should come before the one that precedes it.
+#[traced]
 pub fn is_sorted<T: Scalar>(exec: &impl Executor, x: &DualSlice<T, 1>, order: Order) -> Result<bool> {
     let flip = order.flip::<T>();
     parallel_reduce!(exec, 1..x.len(), All, name("is_sorted"), read(x), |i| {
@@ -17,6 +19,7 @@ pub fn is_sorted<T: Scalar>(exec: &impl Executor, x: &DualSlice<T, 1>, order: Or
 
 /// Moves the first cell of each run of equal ones to the front, in order, and returns their number. The cells after
 /// those stay as they are. Floats are equal if their bits are.
+#[traced]
 pub fn unique<T: Scalar>(exec: &impl Executor, x: &mut DualSlice<T, 1>) -> Result<usize> {
     settle(exec, x.len(), 4, [Use::updating(x)]).run(|exec| {
         let (mut is_first, mut kept) = (DualView::zeros("is first", x.shape())?, DualView::zeros("kept", x.shape())?);
@@ -33,6 +36,7 @@ pub fn unique<T: Scalar>(exec: &impl Executor, x: &mut DualSlice<T, 1>) -> Resul
 ///
 /// A value that is repeated matches as often as both have it, from its first positions on. If a view is not sorted, some
 /// matches are missed.
+#[traced]
 pub fn intersection<T: Scalar>(
     exec: &impl Executor,
     a: &DualSlice<T, 1>,
@@ -95,6 +99,7 @@ fn cells_before<T: Scalar>(sorted: View<T, 1>, value: T, with_equal: bool) -> us
 /// # Errors
 ///
 /// If `I` is too narrow for the length of `sorted`.
+#[traced]
 pub fn lower_bounds<T: Scalar, I: Integer + Scalar>(
     exec: &impl Executor,
     sorted: &DualSlice<T, 1>,
@@ -105,6 +110,7 @@ pub fn lower_bounds<T: Scalar, I: Integer + Scalar>(
 }
 
 /// As [`lower_bounds`], for [`upper_bound()`].
+#[traced]
 pub fn upper_bounds<T: Scalar, I: Integer + Scalar>(
     exec: &impl Executor,
     sorted: &DualSlice<T, 1>,

@@ -5,6 +5,7 @@ use super::transport::{Machine, Transport};
 use crate::device::host_cores;
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::{Exec, Executor, Seat, bound_cores};
+use crate::trace::traced;
 use crate::view::Parcel;
 use parking_lot::{Mutex, MutexGuard};
 use std::fmt;
@@ -145,6 +146,7 @@ impl Communicator {
     /// # Errors
     ///
     /// The first fault of any rank that has not been reported.
+    #[traced]
     pub fn fence(&self, exec: &impl Executor) -> Result<()> {
         drop(self.quiet_station());
         self.meet("a fence".into(), exec.fence())

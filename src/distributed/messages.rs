@@ -10,6 +10,7 @@ use crate::exec::{Place, Sharing, unwind};
 use crate::launch::reduction::Reduction;
 use crate::prelude::*;
 use crate::range::Region;
+use crate::trace::traced;
 use crate::view::{Packing, Window};
 use std::ops::Range;
 
@@ -81,6 +82,7 @@ impl Communicator {
     /// # Errors
     ///
     /// If there is no such other rank. A fault of a loop that wrote the view, or a lack of memory, is an error on both.
+    #[traced]
     pub fn send<T: Element, const N: usize>(&self, view: &DualSlice<T, N>, to: usize) -> Result<()> {
         let (peer, whole, station) = (self.other(to)?, Whole::of(view), &mut *self.quiet_station());
         let packed = whole.window.check_faults().and_then(|()| station.parcel.reserve(whole.bytes));
@@ -100,6 +102,7 @@ impl Communicator {
     ///
     /// If there is no such other rank, or it failed or has left. If its view has another type or shape, that message is
     /// dropped and this view stays as it was.
+    #[traced]
     pub fn receive<T: Element, const N: usize>(
         &self,
         exec: &impl Executor,
@@ -130,6 +133,7 @@ impl Communicator {
     /// # Errors
     ///
     /// If the ranks differ in the root, the type or the shape, and as [`fence`](Self::fence). No view changes then.
+    #[traced]
     pub fn broadcast<T: Element, const N: usize>(
         &self,
         exec: &impl Executor,
@@ -164,6 +168,7 @@ impl Communicator {
     /// # Errors
     ///
     /// As [`broadcast`](Self::broadcast).
+    #[traced]
     pub fn all_reduce<T: Element, const N: usize, R: Reduction<T, usize, State = T>>(
         &self,
         exec: &impl Executor,
@@ -210,6 +215,7 @@ impl Communicator {
     }
 
     /// [`all_reduce`](Self::all_reduce) for one value on the host.
+    #[traced]
     pub fn all_reduce_value<T: Element, R: Reduction<T, usize, State = T>>(&self, value: T, reducer: R) -> Result<T> {
         let encode = |value: T| {
             let mut words = Vec::new();

@@ -9,6 +9,7 @@ use crate::exec::Serial;
 use crate::launch::spread::Frame;
 use crate::prelude::*;
 use crate::range::{IntoShape, MAX_RANK, Region, pad, trim};
+use crate::trace::traced;
 use crate::view::{Slice, SliceMut};
 use std::fmt;
 use std::ops::Range;
@@ -88,6 +89,7 @@ impl<T: Element, const N: usize> DistributedView<T, N> {
     /// # Errors
     ///
     /// As `DualView::try_clone`, on any rank.
+    #[traced]
     pub fn try_clone(&self) -> Result<Self> {
         // No loop of another thread can then change the ghosts between the two copies.
         let station = &mut *self.ghosts.cuts.group.station();
@@ -146,6 +148,7 @@ impl<T: Element, const N: usize> DistributedView<T, N> {
     /// # Errors
     ///
     /// If a loop has faulted on this rank. The others still hear of that at the next collective call.
+    #[traced]
     pub fn owned(&self) -> Result<Slice<'_, T, N>> {
         let group = &self.ghosts.cuts.group;
         group.station().faults.first().map_err(|fault| group.own(fault))?;
@@ -157,6 +160,7 @@ impl<T: Element, const N: usize> DistributedView<T, N> {
     /// # Errors
     ///
     /// As [`Communicator::fence`](super::Communicator::fence).
+    #[traced]
     pub fn owned_mut(&mut self) -> Result<SliceMut<'_, T, N>> {
         self.meet("writing to", Ok(()))?;
         self.ghosts.forget();
@@ -170,6 +174,7 @@ impl<T: Element, const N: usize> DistributedView<T, N> {
     ///
     /// If the box leaves the view, there is no such rank or it has no room, and as
     /// [`Communicator::fence`](super::Communicator::fence).
+    #[traced]
     pub fn gather(&self, cells: [Range<usize>; N], root: usize) -> Result<Option<DualView<T, N>>> {
         let (cuts, group) = (&self.ghosts.cuts, &self.ghosts.cuts.group);
         drop(group.quiet_station());

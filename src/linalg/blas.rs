@@ -5,6 +5,7 @@ use super::operands::{Product, Triangular, check_shape};
 use super::parts::Part;
 use super::{Diagonal, Float, Side, Transpose, Triangle};
 use crate::error::Result;
+use crate::trace::traced;
 use crate::{DualSlice, Executor};
 
 /// C = α op(A) op(B) + β C. Host only.
@@ -15,6 +16,7 @@ use crate::{DualSlice, Executor};
 ///
 /// Unless op(A) is m × k, op(B) is k × n and C is m × n.
 #[expect(clippy::too_many_arguments, reason = "they are BLAS's")]
+#[traced]
 pub fn gemm<T: Float>(
     exec: &impl Executor,
     transpose_a: Transpose,
@@ -39,6 +41,7 @@ pub fn gemm<T: Float>(
 /// # Errors
 ///
 /// Unless op(A) is n × k and C is n × n.
+#[traced]
 pub fn syrk<T: Float>(
     exec: &impl Executor,
     triangle: Triangle,
@@ -76,6 +79,7 @@ fn multiply<T: Float>(
 ///
 /// Unless A is square, and fits that side of B.
 #[expect(clippy::too_many_arguments, reason = "they are BLAS's")]
+#[traced]
 pub fn trmm<T: Float>(
     exec: &impl Executor,
     side: Side,
@@ -98,6 +102,7 @@ pub fn trmm<T: Float>(
 ///
 /// Unless A is square, and fits that side of B.
 #[expect(clippy::too_many_arguments, reason = "they are BLAS's")]
+#[traced]
 pub fn trsm<T: Float>(
     exec: &impl Executor,
     side: Side,

@@ -5,6 +5,7 @@ use super::call::{Here, Old, writing};
 use super::operands::{Matrix, check_shape};
 use crate::error::{Error, Result};
 use crate::prelude::*;
+use crate::trace::traced;
 
 #[derive(Clone, Copy, Element)]
 pub(super) enum Order {
@@ -21,6 +22,7 @@ pub(super) enum Order {
 /// # Errors
 ///
 /// If the shapes differ, or the grid has no ranks.
+#[traced]
 pub fn block_to_cyclic<T: Float>(
     exec: &impl Executor,
     grid: [usize; 2],
@@ -35,6 +37,7 @@ pub fn block_to_cyclic<T: Float>(
 /// # Errors
 ///
 /// If the shapes differ, or the grid has no ranks.
+#[traced]
 pub fn cyclic_to_block<T: Float>(
     exec: &impl Executor,
     grid: [usize; 2],

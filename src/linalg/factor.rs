@@ -10,6 +10,7 @@ use super::parts::{Part, assign, identity, triangle_of};
 use super::{Diagonal, Float, Side, Transpose, Triangle, dispatch};
 use crate::error::{Error, ErrorKind, Result};
 use crate::prelude::*;
+use crate::trace::traced;
 
 /// A block of at most this order is inverted by solving for the identity.
 const SMALL_INVERSE: usize = 128;
@@ -23,6 +24,7 @@ const SMALL_INVERSE: usize = 128;
 ///
 /// If A is not square. If a pivot is not positive and finite, a [`BadPivot`](ErrorKind::BadPivot) names the first,
 /// counted from 0, and A is unchanged.
+#[traced]
 pub fn potrf<T: Float>(exec: &impl Executor, triangle: Triangle, a: &mut DualSlice<T, 2>) -> Result<()> {
     let depth = order_of("potrf", a)? / 6;
     writing::<T, 2, 2>(exec, &[], (a, Old::Read), depth, |here, a| (T::routines().potrf)(here, triangle, a))
@@ -37,6 +39,7 @@ pub fn potrf<T: Float>(exec: &impl Executor, triangle: Triangle, a: &mut DualSli
 ///
 /// If A is not square. If the diagonal holds a zero or NaN, a [`BadPivot`](ErrorKind::BadPivot) names the first,
 /// counted from 0, and A is unchanged.
+#[traced]
 pub fn trtri<T: Float>(
     exec: &impl Executor,
     triangle: Triangle,

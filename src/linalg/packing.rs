@@ -6,12 +6,14 @@ use super::parts::Part;
 use super::{Diagonal, Float, Triangle};
 use crate::error::Result;
 use crate::prelude::*;
+use crate::trace::traced;
 
 /// Copies a matrix, such as a slice that is a sub-block of another, to `packed`, row by row. Host only.
 ///
 /// # Errors
 ///
 /// Unless both have equally many cells.
+#[traced]
 pub fn pack<T: Float>(exec: &impl Executor, a: &DualSlice<T, 2>, packed: &mut DualSlice<T, 1>) -> Result<()> {
     check_shape("pack", packed, [a.len()])?;
     writing(exec, &[a], (packed, Old::Replaced), 0, |here, packed| (T::routines().pack)(here, Part::All, a, packed))
@@ -22,6 +24,7 @@ pub fn pack<T: Float>(exec: &impl Executor, a: &DualSlice<T, 2>, packed: &mut Du
 /// # Errors
 ///
 /// Unless both have equally many cells.
+#[traced]
 pub fn unpack<T: Float>(exec: &impl Executor, packed: &DualSlice<T, 1>, a: &mut DualSlice<T, 2>) -> Result<()> {
     check_shape("unpack", packed, [a.len()])?;
     writing(exec, &[packed], (a, Old::Replaced), 0, |here, a| (T::routines().unpack)(here, Part::All, packed, a))
@@ -32,6 +35,7 @@ pub fn unpack<T: Float>(exec: &impl Executor, packed: &DualSlice<T, 1>, a: &mut 
 /// # Errors
 ///
 /// Unless A is n × n and `packed` has n (n + 1) / 2 cells.
+#[traced]
 pub fn pack_triangle<T: Float>(
     exec: &impl Executor,
     triangle: Triangle,
@@ -48,6 +52,7 @@ pub fn pack_triangle<T: Float>(
 /// # Errors
 ///
 /// Unless A is n × n and `packed` has n (n + 1) / 2 cells.
+#[traced]
 pub fn unpack_triangle<T: Float>(
     exec: &impl Executor,
     triangle: Triangle,
@@ -60,6 +65,7 @@ pub fn unpack_triangle<T: Float>(
 }
 
 /// Sets the cells below or above the diagonal to zero, and keeps the diagonal. A may have any shape. Host only.
+#[traced]
 pub fn zero_triangle<T: Float>(exec: &impl Executor, triangle: Triangle, a: &mut DualSlice<T, 2>) -> Result<()> {
     let (part, zero) = (Part::stored(triangle, Diagonal::Unit), T::zero());
     writing::<T, 2, 2>(exec, &[], (a, Old::Read), 0, |here, a| (T::routines().scale)(here, part, zero, a))

@@ -5,18 +5,21 @@ use super::call::{Here, reading};
 use super::operands::{Matrix, check_shape};
 use crate::error::Result;
 use crate::prelude::*;
+use crate::trace::traced;
 
 /// ‖A − B‖, in the Frobenius norm. It is NaN if any difference is. Host only.
 ///
 /// # Errors
 ///
 /// If the shapes differ.
+#[traced]
 pub fn distance<T: Float>(exec: &impl Executor, a: &DualSlice<T, 2>, b: &DualSlice<T, 2>) -> Result<T> {
     check_shape("distance", b, a.shape())?;
     reading(exec, &[a, b], |here| (T::routines().distance)(here, a, Some(b)))
 }
 
 /// ‖A − I‖, in the Frobenius norm, where I has the shape of A and ones at `[i, i]`. Host only.
+#[traced]
 pub fn distance_from_identity<T: Float>(exec: &impl Executor, a: &DualSlice<T, 2>) -> Result<T> {
     reading(exec, &[a], |here| (T::routines().distance)(here, a, None))
 }

@@ -7,6 +7,7 @@ use crate::element::Element;
 use crate::error::Result;
 use crate::exec::{Executor, Visit};
 use crate::range::{IndexRange, Layout, trim};
+use crate::trace::traced;
 use std::fmt;
 use std::marker::PhantomData;
 
@@ -82,6 +83,7 @@ impl<T: Element, const N: usize> DualSlice<T, N> {
     /// # Errors
     ///
     /// If a loop that wrote the view faulted, or memory or the copy fails.
+    #[traced]
     pub fn host(&self) -> Result<View<'_, T, N>> {
         let first = self.window().bring_all(Visit::to(None, false))?;
         // SAFETY: the cells are current on the host, and stay so while `self` is borrowed.
@@ -94,6 +96,7 @@ impl<T: Element, const N: usize> DualSlice<T, N> {
     /// # Errors
     ///
     /// As [`host`](Self::host).
+    #[traced]
     pub fn host_mut(&mut self) -> Result<ViewMut<'_, T, N>> {
         let first = self.window().lend_all(Visit::to(None, true))?;
         // SAFETY: the cells are current on the host, and `self` is borrowed exclusively.
@@ -105,6 +108,7 @@ impl<T: Element, const N: usize> DualSlice<T, N> {
     /// # Errors
     ///
     /// As [`host`](Self::host).
+    #[traced]
     pub fn to_vec(&self) -> Result<Vec<T>> {
         let (host, mut cells) = (self.host()?, Vec::new());
         cells
@@ -129,6 +133,7 @@ impl<T: Element, const N: usize> DualSlice<T, N> {
     /// # Errors
     ///
     /// As [`host`](Self::host).
+    #[traced]
     pub fn sync_host(&self) -> Result<()> {
         self.window().bring_all(Visit::to(None, false)).map(drop)
     }
@@ -138,6 +143,7 @@ impl<T: Element, const N: usize> DualSlice<T, N> {
     /// # Errors
     ///
     /// If the view has a mirror on another device, or memory or the copy fails.
+    #[traced]
     pub fn sync_device(&self, exec: &impl Executor) -> Result<()> {
         self.window().bring_all(exec.place().visit(false)).map(drop)
     }
@@ -147,6 +153,7 @@ impl<T: Element, const N: usize> DualSlice<T, N> {
     /// # Errors
     ///
     /// If any cell is newer on the device. Nothing changes then.
+    #[traced]
     pub fn modify_host(&mut self) -> Result<()> {
         self.window().modify(Side::Host)
     }
@@ -157,6 +164,7 @@ impl<T: Element, const N: usize> DualSlice<T, N> {
     /// # Errors
     ///
     /// If there is a device mirror, and any cell is newer on the host. Nothing changes then.
+    #[traced]
     pub fn modify_device(&mut self) -> Result<()> {
         self.window().modify(Side::Device)
     }

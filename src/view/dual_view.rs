@@ -10,6 +10,7 @@ use crate::device::{ALIGNMENT, ViewId};
 use crate::element::{Bytes, Element};
 use crate::error::{Error, Result};
 use crate::range::{IntoShape, Layout, MAX_RANK};
+use crate::trace::traced;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
@@ -66,6 +67,7 @@ impl<T: Element, const N: usize> DualView<T, N> {
     /// # Errors
     ///
     /// If the shape has another number of cells.
+    #[traced]
     pub fn from_vec(label: impl AsRef<str>, shape: [usize; N], cells: Vec<T>) -> Result<Self> {
         let given = cells.len();
         let view = Self::new(label.as_ref().into(), shape.into_shape(), Some(HostBuffer::from_vec(cells)))?;
@@ -99,6 +101,7 @@ impl<T: Element, const N: usize> DualView<T, N> {
     /// # Errors
     ///
     /// If memory runs out, or a loop that wrote the view faulted.
+    #[traced]
     pub fn try_clone(&self) -> Result<Self> {
         // A fault stays with this view, and would not follow the copy.
         let may_be_spoiled = self.window.storage.lock().state.may_be_spoiled;
@@ -114,6 +117,7 @@ impl<T: Element, const N: usize> DualView<T, N> {
     /// # Errors
     ///
     /// If the shape is too large to address, or memory runs out. The view is then unchanged.
+    #[traced]
     pub fn resize(&mut self, shape: [usize; N]) -> Result<()> {
         if shape != self.shape() {
             let resized = self.copy_as(self.window.id().clone(), shape)?;
@@ -135,6 +139,7 @@ impl<T: Element, const N: usize> DualView<T, N> {
     /// # Errors
     ///
     /// As [`host`](DualSlice::host). The mirror is then kept.
+    #[traced]
     pub fn release_device(&mut self) -> Result<()> {
         let mut mirrors = self.window.storage.lock();
         mirrors.check_faults().and_then(|()| mirrors.release_device()).map_err(|error| self.window.blame(error))

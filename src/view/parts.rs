@@ -6,6 +6,7 @@ use super::{DualSlice, Window};
 use crate::element::Element;
 use crate::error::{Error, Result};
 use crate::range::{Layout, pad};
+use crate::trace::traced;
 use std::marker::PhantomData;
 use std::ops::Range;
 
@@ -43,6 +44,7 @@ impl<T: Element, const N: usize> DualSlice<T, N> {
     ///
     /// If a range is reversed or leaves the shape. Making any kind of part also syncs a view that tracks too many
     /// boxes, and fails if that does.
+    #[traced]
     pub fn slice(&self, ranges: [Range<usize>; N]) -> Result<Slice<'_, T, N>> {
         self.boxed(ranges).map(Slice::of)
     }
@@ -52,6 +54,7 @@ impl<T: Element, const N: usize> DualSlice<T, N> {
     /// # Errors
     ///
     /// As `slice`.
+    #[traced]
     pub fn slice_mut(&mut self, ranges: [Range<usize>; N]) -> Result<SliceMut<'_, T, N>> {
         self.boxed(ranges).map(SliceMut::of)
     }
@@ -61,6 +64,7 @@ impl<T: Element, const N: usize> DualSlice<T, N> {
     /// # Errors
     ///
     /// If there is no such axis, or the range is reversed or leaves it.
+    #[traced]
     pub fn slice_axis(&self, axis: usize, range: Range<usize>) -> Result<Slice<'_, T, N>> {
         self.window().part(|place| place.narrowed(axis, range)).map(Slice::of)
     }
@@ -70,6 +74,7 @@ impl<T: Element, const N: usize> DualSlice<T, N> {
     /// # Errors
     ///
     /// As `slice_axis`.
+    #[traced]
     pub fn slice_axis_mut(&mut self, axis: usize, range: Range<usize>) -> Result<SliceMut<'_, T, N>> {
         self.window().part(|place| place.narrowed(axis, range)).map(SliceMut::of)
     }
@@ -79,6 +84,7 @@ impl<T: Element, const N: usize> DualSlice<T, N> {
     /// # Errors
     ///
     /// If there is no such axis, or `index` is past its end.
+    #[traced]
     pub fn split_at(&self, axis: usize, index: usize) -> Result<(Slice<'_, T, N>, Slice<'_, T, N>)> {
         self.halves(axis, index).map(|(low, high)| (Slice::of(low), Slice::of(high)))
     }
@@ -89,6 +95,7 @@ impl<T: Element, const N: usize> DualSlice<T, N> {
     /// # Errors
     ///
     /// As `split_at`, and if this is a reshaped slice whose halves would not be contiguous.
+    #[traced]
     pub fn split_at_mut(&mut self, axis: usize, index: usize) -> Result<(SliceMut<'_, T, N>, SliceMut<'_, T, N>)> {
         let (low, high) = self.halves(axis, index)?;
         // Otherwise each half would be tracked as a run of memory that holds cells of the other.
@@ -104,6 +111,7 @@ impl<T: Element, const N: usize> DualSlice<T, N> {
     /// # Errors
     ///
     /// If there is no such axis or index.
+    #[traced]
     pub fn index_axis<const M: usize>(&self, axis: usize, index: usize) -> Result<Slice<'_, T, M>> {
         self.layer::<M>(axis, index).map(Slice::of)
     }
@@ -113,6 +121,7 @@ impl<T: Element, const N: usize> DualSlice<T, N> {
     /// # Errors
     ///
     /// As `index_axis`.
+    #[traced]
     pub fn index_axis_mut<const M: usize>(&mut self, axis: usize, index: usize) -> Result<SliceMut<'_, T, M>> {
         self.layer::<M>(axis, index).map(SliceMut::of)
     }
@@ -123,6 +132,7 @@ impl<T: Element, const N: usize> DualSlice<T, N> {
     /// # Errors
     ///
     /// If the numbers of cells differ, or these cells are not contiguous.
+    #[traced]
     pub fn reshape<const M: usize>(&self, shape: [usize; M]) -> Result<Slice<'_, T, M>> {
         self.reshaped(shape).map(Slice::of)
     }
@@ -132,6 +142,7 @@ impl<T: Element, const N: usize> DualSlice<T, N> {
     /// # Errors
     ///
     /// As `reshape`.
+    #[traced]
     pub fn reshape_mut<const M: usize>(&mut self, shape: [usize; M]) -> Result<SliceMut<'_, T, M>> {
         self.reshaped(shape).map(SliceMut::of)
     }

@@ -12,6 +12,7 @@ use crate::error::Result;
 use crate::exec::Reach;
 use crate::launch::auto::{Use, settle};
 use crate::prelude::*;
+use crate::trace::traced;
 
 /// The direction of a sort. Equal keys keep their order in both.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -41,12 +42,14 @@ struct Pairs<K, V> {
 }
 
 /// Sorts the cells. It takes scratch memory of their size.
+#[traced]
 pub fn sort<K: Scalar>(exec: &impl Executor, keys: &mut DualSlice<K, 1>, order: Order) -> Result<()> {
     settle(exec, keys.len(), PASSES, [Use::updating(keys)])
         .run(|exec| sort_beside(exec, keys, Column::<()> { first: std::ptr::dangling_mut(), stride: 1 }, order))
 }
 
 /// Sorts `keys`, and moves each cell of `values` with its key. It takes scratch memory of their size.
+#[traced]
 pub fn sort_by_key<K: Scalar, V: Element>(
     exec: &impl Executor,
     keys: &mut DualSlice<K, 1>,
@@ -64,6 +67,7 @@ pub fn sort_by_key<K: Scalar, V: Element>(
 /// # Errors
 ///
 /// If `I` is too narrow for the last index.
+#[traced]
 pub fn argsort<K: Scalar, I: Integer + Scalar>(
     exec: &impl Executor,
     keys: &DualSlice<K, 1>,

@@ -1,8 +1,8 @@
 //! Conduit's files: five protocols for one tree, and root sets for a mesh.
 
 mod binary;
-mod disk;
 mod document;
+mod input;
 mod json;
 mod numbers;
 mod protocol;
@@ -13,8 +13,9 @@ mod writable;
 mod yaml;
 
 use super::Node;
+use crate::disk::Staged;
 use crate::error::Result;
-use disk::Staged;
+use crate::trace::traced;
 pub use protocol::Protocol;
 pub use root::{RootLayout, RootOptions, load_root, save_root};
 use std::path::Path;
@@ -39,6 +40,7 @@ use std::path::Path;
 ///
 /// If the extension is unknown, or a file cannot be read, breaks the rules of its format or passes one of the limits in
 /// `docs/blueprint-files.md`.
+#[traced]
 pub fn load(path: impl AsRef<Path>) -> Result<Node<'static>> {
     let path = path.as_ref();
     if root::is_root(path) { root::read(path, None) } else { Protocol::of(path)?.read(path) }
@@ -52,6 +54,7 @@ pub fn load(path: impl AsRef<Path>) -> Result<Node<'static>> {
 /// # Errors
 ///
 /// If the extension is unknown, the protocol cannot hold the tree, or a file cannot be written.
+#[traced]
 pub fn save(node: &Node<'_>, path: impl AsRef<Path>) -> Result<()> {
     let path = path.as_ref();
     if root::is_root(path) {

@@ -1,12 +1,13 @@
 //! The five ways to keep one tree in a file.
 
 use super::binary::{self, Checked};
-use super::disk::{self, Output, Staged};
 use super::document::Document;
+use super::input;
 use super::json::{self, Bare};
 use super::schema::{self, Description, Schema};
 use super::{writable, yaml};
 use crate::blueprint::Node;
+use crate::disk::{self, Output, Staged};
 use crate::error::{Error, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use base64::write::EncoderWriter;
@@ -63,16 +64,16 @@ impl Protocol {
     pub(super) fn read(self, path: &Path) -> Result<Node<'static>> {
         let in_file = |error: Error| error.about(path.display());
         match self {
-            Self::Json => disk::parse(path, json::parse)?.into_tree().map_err(in_file),
-            Self::Yaml => disk::parse(path, yaml::parse)?.into_tree().map_err(in_file),
+            Self::Json => input::parse(path, json::parse)?.into_tree().map_err(in_file),
+            Self::Yaml => input::parse(path, yaml::parse)?.into_tree().map_err(in_file),
             Self::ConduitJson => {
-                schema::build(disk::parse(path, json::parse)?, &mut Description::inline_value).map_err(in_file)
+                schema::build(input::parse(path, json::parse)?, &mut Description::inline_value).map_err(in_file)
             }
-            Self::ConduitBase64Json => read_base64(disk::parse(path, json::parse)?).map_err(in_file),
+            Self::ConduitBase64Json => read_base64(input::parse(path, json::parse)?).map_err(in_file),
             Self::ConduitBin => {
                 let length = disk::length(path)?;
-                let schema = disk::parse(&schema_path(path), |text| Checked::new(json::parse(text)?, length))?;
-                let data = disk::read_front(path, schema.end)?;
+                let schema = input::parse(&schema_path(path), |text| Checked::new(json::parse(text)?, length))?;
+                let data = input::read_front(path, schema.end)?;
                 schema.read(&data).map_err(in_file)
             }
         }

@@ -5,6 +5,7 @@ use super::lattice::logical_dims;
 use crate::blueprint::axes::axes_of;
 use crate::blueprint::{DType, Leaf, Node, System};
 use crate::error::Result;
+use crate::trace::traced;
 
 /// How a [`Coordset`] gives its points. Host only.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -50,6 +51,7 @@ impl<'a> Coordset<'a> {
     /// # Errors
     ///
     /// The first problem that [`verify`](super::verify) would find in it.
+    #[traced("Coordset::new")]
     pub fn new(domain: &Node<'a>, name: &str) -> Result<Self> {
         reported(|| Self::check(&Cursor::root(domain).child("coordsets")?.child(name)?))
     }

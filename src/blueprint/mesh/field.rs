@@ -4,6 +4,7 @@ use super::cursor::{Checked, Cursor, reported};
 use super::{Form, Lattice, Topology};
 use crate::blueprint::{Leaf, Node};
 use crate::error::Result;
+use crate::trace::traced;
 
 /// What each value of a [`Field`] belongs to. Host only.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -41,6 +42,7 @@ impl<'a> Field<'a> {
     /// # Errors
     ///
     /// The first problem that [`verify`](super::verify) would find in it, or if it is on another topology.
+    #[traced("Field::new")]
     pub fn new(domain: &Node<'a>, name: &str, topology: &Topology<'_>) -> Result<Self> {
         reported(|| Self::check(&Cursor::root(domain).child("fields")?.child(name)?, topology))
     }
@@ -50,6 +52,7 @@ impl<'a> Field<'a> {
     /// # Errors
     ///
     /// As [`new`](Self::new).
+    #[traced("Field::all")]
     pub fn all(domain: &Node<'a>, topology: &Topology<'_>) -> Result<Vec<Self>> {
         let fields = domain.child("fields").into_iter().flat_map(Node::children);
         let is_wanted = |field: &Node<'_>| {

@@ -7,6 +7,7 @@ use super::{Coordset, CoordsetKind, Elements, Lattice, Shape};
 use crate::blueprint::{Node, Object};
 use crate::error::{Error, Result};
 use crate::exec::Executor;
+use crate::trace::traced;
 
 /// How a [`Topology`] gives its elements. It displays as Conduit's name, such as `uniform`. Host only.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -64,6 +65,7 @@ impl<'a> Topology<'a> {
     /// # Errors
     ///
     /// The first problem that [`verify`](super::verify) would find in them.
+    #[traced("Topology::new")]
     pub fn new(exec: &impl Executor, domain: &Node<'a>, name: &str) -> Result<Self> {
         reported(|| {
             let domain = Cursor::root(domain);

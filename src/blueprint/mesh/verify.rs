@@ -5,6 +5,7 @@ use super::{Coordset, Field, Report, Topology};
 use crate::blueprint::Node;
 use crate::error::Result;
 use crate::exec::Executor;
+use crate::trace::traced;
 use std::collections::HashMap;
 
 /// Checks a mesh of one domain or many. Arrays are checked where `exec` runs, and only verdicts reach the host. Host only.
@@ -27,6 +28,7 @@ use std::collections::HashMap;
 /// # Errors
 ///
 /// Only if a check could not be made, as when memory runs out. A bad mesh is an `Ok` report.
+#[traced]
 pub fn verify(exec: &impl Executor, mesh: &Node<'_>) -> Result<Report> {
     let mut report = Report::default();
     for domain in report.note(domains_of(mesh))?.unwrap_or_default() {

@@ -7,6 +7,7 @@ use crate::blueprint::rows::{Id, Ids, Partition, Rows, with_ids};
 use crate::blueprint::{Node, Shape, Topology};
 use crate::error::Result;
 use crate::prelude::*;
+use crate::trace::traced;
 
 /// A `point` element for each element, at the mean of its distinct points, on a new coordset. Each map is one leaf of
 /// pairs: `[1, 0, 1, 1, 1, 2, ..]`.
@@ -14,6 +15,7 @@ use crate::prelude::*;
 /// # Errors
 ///
 /// As [`generate_points`](super::generate_points).
+#[traced]
 pub fn generate_centroids<'a>(exec: &impl Executor, topology: &Topology<'a>) -> Result<Generated<'a>> {
     fn steps<'a>(job: Job<'_, 'a>) -> Result<Generated<'a>> {
         with_ids!(job.is_narrow(), |I| centroids::<I>(job))

@@ -7,6 +7,7 @@ use crate::blueprint::place::settled;
 use crate::blueprint::{self, Field, Node, Object, Topology, TopologyKind};
 use crate::error::{Error, Result};
 use crate::exec::Executor;
+use crate::trace::traced;
 use std::fmt;
 use std::str::FromStr;
 
@@ -106,6 +107,7 @@ pub struct Converted<'a> {
 ///
 /// If a part of the mesh that is used is not valid, if the target is less explicit than the source, and as that target's
 /// transform.
+#[traced]
 pub fn convert<'a>(exec: &impl Executor, mesh: &Node<'a>, options: impl Into<ConvertOptions>) -> Result<Converted<'a>> {
     let (options, mut all) = (options.into(), Vec::new());
     for domain in reported(|| domains_of(mesh))? {

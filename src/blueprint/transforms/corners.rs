@@ -7,6 +7,7 @@ use crate::blueprint::rows::{Id, Ids, Partition, Rows, with_ids};
 use crate::blueprint::{Shape, Topology};
 use crate::error::Result;
 use crate::prelude::*;
+use crate::trace::traced;
 
 /// A polygon or polyhedron for each point of each element, bounded by the midpoints of its edges and the centroids of its
 /// faces and of the element. The new coordset has the source's points, and then those three kinds in that order.
@@ -14,6 +15,7 @@ use crate::prelude::*;
 /// # Errors
 ///
 /// As [`generate_faces`](super::generate_faces), and if a solid has an edge that does not join exactly two of its faces.
+#[traced]
 pub fn generate_corners<'a>(exec: &impl Executor, topology: &Topology<'a>) -> Result<Generated<'a>> {
     fn steps<'a>(job: Job<'_, 'a>) -> Result<Generated<'a>> {
         with_ids!(job.is_narrow(), |I| corners::<I>(job))

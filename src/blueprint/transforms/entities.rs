@@ -6,6 +6,7 @@ use crate::blueprint::rows::{Id, Partition, Rows, with_ids};
 use crate::blueprint::{Shape, Topology};
 use crate::error::Result;
 use crate::exec::Executor;
+use crate::trace::traced;
 
 /// A `point` element for each point of the coordset, used or not. `s2dmap` lists each element's points in local order.
 ///
@@ -14,6 +15,7 @@ use crate::exec::Executor;
 /// # Errors
 ///
 /// If the topology is not unstructured, has no explicit coordset, or mixes solids with elements of a lower dimension.
+#[traced]
 pub fn generate_points<'a>(exec: &impl Executor, topology: &Topology<'a>) -> Result<Generated<'a>> {
     Needs { name: "generate_points", generates: true, dimension: 0, passes: 16 }
         .run(exec, topology, |job| steps(job, 0))
@@ -24,6 +26,7 @@ pub fn generate_points<'a>(exec: &impl Executor, topology: &Topology<'a>) -> Res
 /// # Errors
 ///
 /// As [`generate_points`], and if the elements are points.
+#[traced]
 pub fn generate_lines<'a>(exec: &impl Executor, topology: &Topology<'a>) -> Result<Generated<'a>> {
     Needs { name: "generate_lines", generates: true, dimension: 1, passes: 64 }.run(exec, topology, |job| steps(job, 1))
 }
@@ -33,6 +36,7 @@ pub fn generate_lines<'a>(exec: &impl Executor, topology: &Topology<'a>) -> Resu
 /// # Errors
 ///
 /// As [`generate_points`], and if the elements are points or lines.
+#[traced]
 pub fn generate_faces<'a>(exec: &impl Executor, topology: &Topology<'a>) -> Result<Generated<'a>> {
     Needs { name: "generate_faces", generates: true, dimension: 2, passes: 32 }.run(exec, topology, |job| steps(job, 2))
 }

@@ -11,17 +11,20 @@ use crate::blueprint::tree::with_type;
 use crate::blueprint::{Accessor, Coordset, CoordsetKind, DType, Leaf, Node, Shape, Topology, TopologyKind};
 use crate::error::{Error, Result};
 use crate::prelude::*;
+use crate::trace::traced;
 
 /// A uniform coordset with an array for each axis. A rectilinear one is returned as it is.
 ///
 /// # Errors
 ///
 /// If it is explicit.
+#[traced]
 pub fn coordset_to_rectilinear<'a>(exec: &impl Executor, coordset: &Coordset<'a>) -> Result<Coordset<'a>> {
     settled(exec, &[], (coordset.dims().iter().sum(), 1), |exec| rectilinear(exec, coordset))
 }
 
 /// A coordset with a value for each point on each axis, i fastest. An explicit one is returned as it is.
+#[traced]
 pub fn coordset_to_explicit<'a>(exec: &impl Executor, coordset: &Coordset<'a>) -> Result<Coordset<'a>> {
     settled(exec, &[], (coordset.len(), 3), |exec| explicit(exec, coordset))
 }
@@ -31,6 +34,7 @@ pub fn coordset_to_explicit<'a>(exec: &impl Executor, coordset: &Coordset<'a>) -
 /// # Errors
 ///
 /// If it is neither.
+#[traced]
 pub fn to_rectilinear<'a>(exec: &impl Executor, topology: &Topology<'a>) -> Result<Topology<'a>> {
     check_order(topology, TopologyKind::Rectilinear)?;
     let coordset = coordset_to_rectilinear(exec, topology.coordset())?;
@@ -42,6 +46,7 @@ pub fn to_rectilinear<'a>(exec: &impl Executor, topology: &Topology<'a>) -> Resu
 /// # Errors
 ///
 /// If it is none of these, or has no points.
+#[traced]
 pub fn to_structured<'a>(exec: &impl Executor, topology: &Topology<'a>) -> Result<Topology<'a>> {
     check_order(topology, TopologyKind::Structured)?;
     if topology.kind() == TopologyKind::Structured {
@@ -72,6 +77,7 @@ pub fn to_structured<'a>(exec: &impl Executor, topology: &Topology<'a>) -> Resul
 /// # Errors
 ///
 /// If it is of type `points`.
+#[traced]
 pub fn to_unstructured<'a>(exec: &impl Executor, topology: &Topology<'a>) -> Result<Topology<'a>> {
     check_order(topology, TopologyKind::Unstructured)?;
     settled(exec, &[], (topology.coordset().len(), 8), |exec| unstructured(exec, topology))

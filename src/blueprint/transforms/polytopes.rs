@@ -7,12 +7,14 @@ use crate::blueprint::rows::{Id, with_ids};
 use crate::blueprint::{Shape, Topology};
 use crate::error::Result;
 use crate::exec::Executor;
+use crate::trace::traced;
 
 /// The same unstructured topology, with offsets for its elements and subelements. Those that it has stay as they are.
 ///
 /// # Errors
 ///
 /// If it is not unstructured.
+#[traced]
 pub fn generate_offsets<'a>(exec: &impl Executor, topology: &Topology<'a>) -> Result<Topology<'a>> {
     fn steps<'a>(job: Job<'_, 'a>) -> Result<Topology<'a>> {
         with_ids!(job.is_narrow(), |I| with_offsets::<I>(job))
@@ -40,6 +42,7 @@ fn with_offsets<'a, I: Id>(job: Job<'_, 'a>) -> Result<Topology<'a>> {
 /// # Errors
 ///
 /// If the topology is not unstructured, or mixes solids with elements of a lower dimension.
+#[traced]
 pub fn to_polytopal<'a>(exec: &impl Executor, topology: &Topology<'a>) -> Result<Topology<'a>> {
     fn steps<'a>(job: Job<'_, 'a>) -> Result<Topology<'a>> {
         match job.source_elements().shape() {

@@ -8,6 +8,7 @@ use crate::blueprint::rows::{Id, Ids, Partition, Rows, with_ids};
 use crate::blueprint::{Association, DType, Field, Leaf, Node, Object, Shape, Topology};
 use crate::error::{Error, Result};
 use crate::prelude::*;
+use crate::trace::traced;
 use std::cell::OnceCell;
 
 const NAME: &str = "map_fields_to_sides";
@@ -27,6 +28,7 @@ const NAME: &str = "map_fields_to_sides";
 ///
 /// If a field has a basis, is by vertex and volume dependent, or has not the length that `source` asks for, or if these are
 /// not its sides.
+#[traced]
 pub fn map_fields_to_sides<'a>(
     exec: &impl Executor,
     source: &Topology<'_>,

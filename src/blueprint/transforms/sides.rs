@@ -7,6 +7,7 @@ use crate::blueprint::rows::{Id, Ids, Partition, Rows, with_ids};
 use crate::blueprint::{Shape, Topology};
 use crate::error::Result;
 use crate::prelude::*;
+use crate::trace::traced;
 
 /// A `tri` or `tet` for each edge of each face of each element: the edge, the face's centroid and, in 3D, the element's.
 /// The new coordset has the source's points, then the centroids of the faces, then those of the solids.
@@ -15,6 +16,7 @@ use crate::prelude::*;
 /// # Errors
 ///
 /// As [`generate_faces`](super::generate_faces).
+#[traced]
 pub fn generate_sides<'a>(exec: &impl Executor, topology: &Topology<'a>) -> Result<Generated<'a>> {
     fn steps<'a>(job: Job<'_, 'a>) -> Result<Generated<'a>> {
         with_ids!(job.is_narrow(), |I| sides::<I>(job))

@@ -4,6 +4,7 @@ use super::{DType, Leaf, with_type};
 use crate::algorithms::{self, Scalar};
 use crate::error::{Error, Result};
 use crate::prelude::*;
+use crate::trace::traced;
 use std::marker::PhantomData;
 use std::ops::Deref;
 
@@ -39,6 +40,7 @@ impl<'a, T: Scalar> Accessor<'a, T> {
 impl<'a> Leaf<'a> {
     /// The numbers as `T`s. If they already are, or are integers of that size, these are the leaf's own cells with their
     /// stride. Otherwise they are converted once, so that the loops that read them need not ask for the type.
+    #[traced]
     pub fn accessor<T: Scalar>(&self, exec: &impl Executor) -> Result<Accessor<'a, T>> {
         let (from, to) = (self.dtype, DType::of::<T>());
         if from == to || (from.is_integer() && to.is_integer() && from.size() == to.size()) {
@@ -54,6 +56,7 @@ impl<'a> Leaf<'a> {
     /// # Errors
     ///
     /// If the lengths differ. Nothing changes then.
+    #[traced]
     pub fn set<T: Scalar>(&mut self, exec: &impl Executor, from: &DualSlice<T, 1>) -> Result<()> {
         if from.len() != self.len() {
             let (label, found, len) = (from.label(), from.len(), self.len());
@@ -63,6 +66,7 @@ impl<'a> Leaf<'a> {
     }
 
     /// Sets every number to `value`. The leaf keeps its type.
+    #[traced]
     pub fn fill<T: Scalar>(&mut self, exec: &impl Executor, value: T) -> Result<()> {
         with_type!(self.dtype, |S| algorithms::fill(exec, self.overwrite::<S>()?, value.cast::<S>()))
     }
@@ -73,6 +77,7 @@ macro_rules! reductions {
         /// Each of these converts the numbers to `T` one by one, and combines them as the reducer of that name does.
         impl Leaf<'_> {$(
             $(#[$doc])*
+            #[traced]
             pub fn $name<T: Scalar>(&self, exec: &impl Executor) -> Result<T> {
                 fn reduce<S: Scalar, T: Scalar>(exec: &impl Executor, leaf: &DualSlice<S, 1>) -> Result<T> {
                     parallel_reduce!(exec, 0..leaf.len(), $reducer, name(stringify!($name)), read(leaf), |n| {

@@ -4,6 +4,7 @@ use super::{DType, with_type};
 use crate::algorithms::{self, Scalar};
 use crate::error::{Error, Result};
 use crate::prelude::*;
+use crate::trace::traced;
 use crate::view::{SharedCells, Slice, host_is_full};
 use std::fmt;
 
@@ -73,6 +74,7 @@ impl<'a> Leaf<'a> {
     /// # Errors
     ///
     /// As `DualSlice::sync_device`.
+    #[traced]
     pub fn sync_device(&self, exec: &impl Executor) -> Result<()> {
         with_type!(self.dtype, |T| self.cells.get::<T>().sync_device(exec))
     }
@@ -99,6 +101,7 @@ impl<'a> Leaf<'a> {
     /// # Errors
     ///
     /// If they are not `T`s, or memory runs out.
+    #[traced]
     pub fn view_mut<T: Scalar>(&mut self, exec: &impl Executor) -> Result<&mut DualSlice<T, 1>> {
         let cells = self.view::<T>()?;
         if !self.cells.is_sole_owner() {
@@ -122,6 +125,7 @@ impl<'a> Leaf<'a> {
     /// # Errors
     ///
     /// As [`DualSlice::host`].
+    #[traced]
     pub fn to_vec<T: Scalar>(&self) -> Result<Vec<T>> {
         let mut numbers = Vec::new();
         numbers.try_reserve_exact(self.len()).map_err(|_| host_is_full(self.len().saturating_mul(size_of::<T>())))?;
@@ -137,6 +141,7 @@ impl<'a> Leaf<'a> {
     /// # Errors
     ///
     /// If the leaf has another length, and as [`DualSlice::host`].
+    #[traced]
     pub fn scalar<T: Scalar>(&self) -> Result<T> {
         if self.len() != 1 {
             let (label, len) = (self.label(), self.len());

@@ -3,6 +3,7 @@
 use super::{Leaf, Object};
 use crate::error::{Error, Result};
 use crate::exec::Executor;
+use crate::trace::traced;
 use crate::view::{SharedCells, Transfers};
 use std::borrow::Cow;
 
@@ -160,6 +161,7 @@ impl<'a> Node<'a> {
     /// # Errors
     ///
     /// If memory runs out.
+    #[traced]
     pub fn detach(&self, exec: &impl Executor) -> Result<Node<'static>> {
         Ok(match self {
             Self::Empty => Node::Empty,
@@ -192,6 +194,7 @@ impl<'a> Node<'a> {
     /// # Errors
     ///
     /// As [`DualSlice::host`](crate::DualSlice::host).
+    #[traced]
     pub fn diff(&self, other: &Node<'_>) -> Result<Option<String>> {
         let is_same = match (self, other) {
             (Self::Empty, Node::Empty) | (Self::List(_), Node::List(_)) | (Self::Object(_), Node::Object(_)) => true,

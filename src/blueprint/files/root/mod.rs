@@ -8,6 +8,7 @@ mod write;
 use super::Protocol;
 use crate::blueprint::Node;
 use crate::error::Result;
+use crate::trace::traced;
 pub(super) use read::read;
 use std::path::{Path, PathBuf};
 pub(super) use write::write;
@@ -91,6 +92,7 @@ impl RootOptions {
 ///
 /// If the mesh lacks something that the index names, the options or a name do not suit a root set, and as
 /// [`save`](super::save).
+#[traced]
 pub fn save_root(mesh: &Node<'_>, base: impl AsRef<Path>, options: &RootOptions) -> Result<PathBuf> {
     let mut path = base.as_ref().as_os_str().to_owned();
     if let Some(cycle) = write::cycle(mesh).map_err(|error| error.about(path.display()))? {
@@ -107,6 +109,7 @@ pub fn save_root(mesh: &Node<'_>, base: impl AsRef<Path>, options: &RootOptions)
 /// # Errors
 ///
 /// If the root has no such mesh, and as `load`.
+#[traced]
 pub fn load_root(path: impl AsRef<Path>, mesh_name: &str) -> Result<Node<'static>> {
     read(path.as_ref(), Some(mesh_name))
 }

@@ -3,8 +3,9 @@
 use super::index::{GROUPS, part_path};
 use super::pattern::{escape_braces, expand_braces, expand_percents};
 use super::{MAX_DOMAINS, domain_name, file_of, is_root};
-use crate::blueprint::files::{Protocol, disk, json, yaml};
+use crate::blueprint::files::{Protocol, input, json, yaml};
 use crate::blueprint::{Node, Object};
+use crate::disk;
 use crate::error::{Error, Result};
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -49,11 +50,11 @@ pub(in crate::blueprint::files) fn read(path: &Path, mesh_name: Option<&str>) ->
 
 /// A root's name does not tell its protocol, so its start does.
 fn read_root(path: &Path) -> Result<Node<'static>> {
-    if disk::read_front(path, disk::length(path)?.min(HDF5_SIGNATURE.len()))? == HDF5_SIGNATURE {
+    if input::read_front(path, disk::length(path)?.min(HDF5_SIGNATURE.len()))? == HDF5_SIGNATURE {
         return Err(refuse_protocol("hdf5").about(path.display()));
     }
     let parse = |text: &str| if text.trim_start().starts_with('{') { json::parse(text) } else { yaml::parse(text) };
-    disk::parse(path, parse)?.into_tree().map_err(|error| error.about(path.display()))
+    input::parse(path, parse)?.into_tree().map_err(|error| error.about(path.display()))
 }
 
 fn refuse_protocol(name: &str) -> Error {

@@ -3,8 +3,8 @@
 use super::pattern::{escape_braces, escape_percents};
 use super::{MAX_DOMAINS, RootLayout, RootOptions, domain_name, file_of, index};
 use crate::blueprint::files::Protocol;
-use crate::blueprint::files::disk::{Staged, cannot};
 use crate::blueprint::{Node, Object, Topology, domains, generate_offsets};
+use crate::disk::{Staged, cannot};
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::Threads;
 use std::fs;

@@ -1,0 +1,1 @@
+//! Every Rust snippet of the manual is a documentation test.

@@ -1,0 +1,43 @@
+//! The line of the program on whose behalf this thread is working.
+
+use std::cell::Cell;
+use std::panic::Location;
+
+pub(crate) type Line = &'static Location<'static>;
+
+thread_local! {
+    static OUTERMOST: Cell<Option<(Line, &'static str)>> = const { Cell::new(None) };
+}
+
+/// A call into the library. Those that the library makes of itself count as part of the outermost.
+pub(crate) struct Call {
+    is_outermost: bool,
+}
+
+impl Call {
+    /// A loop has no name here, since it carries its own.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn begin(name: &'static str) -> Self {
+        let is_outermost = OUTERMOST.get().is_none();
+        if is_outermost {
+            OUTERMOST.set(Some((Location::caller(), name)));
+        }
+        Self { is_outermost }
+    }
+}
+
+impl Drop for Call {
+    #[inline]
+    fn drop(&mut self) {
+        if self.is_outermost {
+            OUTERMOST.set(None);
+        }
+    }
+}
+
+#[inline]
+#[track_caller]
+pub(crate) fn current_line() -> Line {
+    OUTERMOST.get().map_or(Location::caller(), |(line, _)| line)
+}
