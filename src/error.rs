@@ -33,6 +33,8 @@ pub enum ErrorKind {
     Communication,
     /// A matrix is not positive definite, or is singular. Nothing changed.
     BadPivot,
+    /// Cells would have crossed the bus inside [`forbid_transfers`](crate::profile::forbid_transfers).
+    ForbiddenTransfer,
 }
 
 impl Error {

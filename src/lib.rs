@@ -26,6 +26,7 @@ pub mod linalg;
 mod macros;
 #[cfg(doctest)]
 mod manual;
+pub mod profile;
 mod range;
 mod spin;
 mod trace;

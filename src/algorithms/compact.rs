@@ -13,7 +13,7 @@ use crate::launch::direct::{Direct, Program, program};
 use crate::launch::scan::board_bytes;
 use crate::prelude::*;
 use crate::range::part_of;
-use crate::trace::traced;
+use crate::trace::{Pattern, traced};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 static COMPACT: Program = program!("compact.cpp", after "board.h");
@@ -98,6 +98,7 @@ fn keep<E: Executor, T: Element>(
         // SAFETY: the views are lent where `place` runs, and `to` has room for every true cell.
         to.overwrite_front(exec, |first| unsafe {
             let to = Column { first, stride };
+            let _span = place.span(name, Pattern::Scan, || len * (1 + cells.map_or(0, |_| size_of::<T>())));
             match kernel {
                 _ if len == 0 => Ok(0),
                 Some(kernel) => on_gpu(kernel, len, [mask.words(), cells.map_or([0; 2], Column::words), to.words()]),

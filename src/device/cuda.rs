@@ -265,12 +265,28 @@ impl Driver for Cuda {
         unsafe { call!(cuMemcpyAsync(to.0 as u64, from.0 as u64, bytes, self.stream)) }
     }
 
-    fn create_event(&self) -> Result<Event> {
+    fn create_event(&self, is_timed: bool) -> Result<Event> {
         self.enter()?;
+        let flags = if is_timed { 0 } else { sys::CUevent_flags::CU_EVENT_DISABLE_TIMING as u32 };
         let mut event = ptr::null_mut();
         // SAFETY: the output is a local.
-        unsafe { call!(cuEventCreate(&mut event, sys::CUevent_flags::CU_EVENT_DISABLE_TIMING as u32)) }?;
+        unsafe { call!(cuEventCreate(&mut event, flags)) }?;
         Ok(Event(event.cast()))
+    }
+
+    fn milliseconds_between(&self, start: Event, end: Event) -> Result<f32> {
+        type Elapsed = unsafe extern "C" fn(*mut f32, *mut c_void, *mut c_void) -> sys::CUresult;
+        const NAME: &str = "cuEventElapsedTime";
+        self.enter()?;
+        let mut milliseconds = 0.0;
+        // SAFETY: the function has this type, the output is a local, and events are never destroyed. It is found by
+        // name because cudarc drops it if another crate raises its version feature.
+        let status = unsafe {
+            let elapsed =
+                sys::culib().get::<Elapsed>(NAME).map_err(|error| Error::new(ErrorKind::Device, error.to_string()))?;
+            elapsed(&mut milliseconds, start.0, end.0)
+        };
+        check(NAME, status).map(|()| milliseconds)
     }
 
     fn record(&self, event: Event) -> Result<()> {

@@ -15,7 +15,7 @@ pub(crate) use block::Block;
 pub(crate) use emulated::Emulated;
 pub(crate) use faults::{Launcher, Ledger, ViewId};
 pub(crate) use gpu::Temporary;
-pub(crate) use vendor::{CUDA, HIP, usable_gpu};
+pub(crate) use vendor::{CUDA, HIP, kokkos_space, usable_gpu};
 
 use crate::error::Result;
 use std::ffi::c_void;

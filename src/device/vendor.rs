@@ -1,7 +1,7 @@
 //! The cards of each vendor, opened once for the process.
 
 use super::gpu::Gpu;
-use super::{cuda, hip};
+use super::{Device, cuda, hip};
 use crate::error::{Error, ErrorKind, Result};
 use parking_lot::Mutex;
 use std::collections::BTreeMap;
@@ -13,10 +13,13 @@ pub(crate) struct Vendor {
     pub(super) count: fn() -> Result<usize>,
     /// Opens a card that the driver has, under this name.
     pub(super) connect: fn(ordinal: usize, name: String) -> Result<&'static Gpu>,
+    /// What Kokkos Tools call its memory, and their number for its kind of device.
+    kokkos: (&'static str, u32),
 }
 
-pub(crate) const CUDA: Vendor = Vendor { name: "cuda", count: cuda::count, connect: cuda::connect };
-pub(crate) const HIP: Vendor = Vendor { name: "hip", count: hip::count, connect: hip::connect };
+pub(crate) const CUDA: Vendor =
+    Vendor { name: "cuda", count: cuda::count, connect: cuda::connect, kokkos: ("Cuda", 2) };
+pub(crate) const HIP: Vendor = Vendor { name: "hip", count: hip::count, connect: hip::connect, kokkos: ("HIP", 3) };
 
 impl Vendor {
     /// The card of the process at this position on its machine. They take turns.
@@ -57,4 +60,17 @@ pub(crate) fn usable_gpu(position: usize) -> Result<&'static Gpu> {
         }
     }
     Err(Error::new(ErrorKind::Unavailable, format!("there is no usable GPU: {}", reasons.join("; "))))
+}
+
+/// What Kokkos Tools call the memory of a device or the host, and their number for it: kind, card and stream.
+pub(crate) fn kokkos_space(device: Option<&dyn Device>) -> (&'static str, u32) {
+    const HOST_THREADS: u32 = 6;
+    let of_card = |device: &dyn Device| {
+        let name = device.to_string();
+        let (vendor, card) = name.split('/').next()?.split_once(':')?;
+        let (space, kind) = [CUDA, HIP].into_iter().find(|known| known.name == vendor)?.kokkos;
+        Some((space, kind << 24 | (card.parse::<u32>().ok()? & 0x7f) << 17 | device.stream_number() as u32))
+    };
+    // Tools give up on a space that they do not know, and the emulated device's memory is the host's.
+    device.and_then(of_card).unwrap_or(("Host", HOST_THREADS << 24))
 }

@@ -6,7 +6,7 @@ use super::transport::{Kind, Transport};
 use crate::error::{Error, ErrorKind, Result};
 use crate::launch::spread::Merge;
 
-const KINDS: [ErrorKind; 7] = [
+const KINDS: [ErrorKind; 8] = [
     ErrorKind::Communication,
     ErrorKind::InvalidArgument,
     ErrorKind::Unavailable,
@@ -14,6 +14,7 @@ const KINDS: [ErrorKind; 7] = [
     ErrorKind::Conflict,
     ErrorKind::Fault,
     ErrorKind::Device,
+    ErrorKind::ForbiddenTransfer,
 ];
 
 /// What a rank is doing, and how it has fared.

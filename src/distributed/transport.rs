@@ -5,6 +5,7 @@
 
 use super::watch::{Question, Watch};
 use crate::error::{Error, ErrorKind, Result};
+use crate::trace::{self, Chore, Span};
 use mpi::environment::Universe;
 use mpi::point_to_point::{Message, Status};
 use mpi::topology::SimpleCommunicator;
@@ -111,6 +112,8 @@ impl Transport {
     }
 
     pub(super) fn new(ranks: &impl Communicator, universe: Option<Universe>) -> Self {
+        let world = SimpleCommunicator::world();
+        trace::note_rank(world.rank() as usize, world.size() as usize);
         let (channels, watch) = ([ranks.duplicate(), ranks.duplicate()], Watch::new(ranks.duplicate()));
         let only_thread =
             (mpi::environment::threading_support() < Threading::Serialized).then(|| std::thread::current().id());
@@ -147,6 +150,7 @@ impl Transport {
             ));
         }
         self.watch.alarm()?;
+        let _span = Span::chore(Chore::Messages);
         mpi::request::scope(|scope| {
             let mut requests = Vec::new();
             for (peer, piece) in

@@ -67,6 +67,7 @@ impl<T: Element, const N: usize> DistributedView<T, N> {
     /// # Errors
     ///
     /// As [`zeros`](Self::zeros), and if memory runs out.
+    #[traced]
     pub fn from_fn<const D: usize>(
         label: impl AsRef<str>,
         grid: &Decomposition<D>,

@@ -4,6 +4,7 @@ use super::{Costs, Host, Team};
 use crate::coherence::Side;
 use crate::device::{Device, Launcher};
 use crate::error::Result;
+use crate::trace::{Launch, Pattern, Span};
 
 /// An [`Executor`](super::Executor) with its type erased.
 #[derive(Clone, Copy)]
@@ -101,6 +102,12 @@ impl<'a> Place<'a> {
     #[inline]
     pub(crate) fn kind_id(self) -> u64 {
         self.device.map_or_else(|| self.host.size(), |device| device.card_id()) as u64
+    }
+
+    /// Shows in profiles the work that runs or is queued here until the result is dropped. Its cells are here already.
+    #[inline]
+    pub(crate) fn span(self, name: &str, pattern: Pattern, bytes: impl FnOnce() -> usize) -> Span {
+        Span::launch(|| Launch { name, pattern, back_end: self, device: self.device, bytes: bytes() })
     }
 
     pub(crate) fn fence(self) -> Result<()> {

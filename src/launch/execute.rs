@@ -58,7 +58,9 @@ impl<Output: Element> Loop<'_, Output> {
         let mut output = None;
         let decode: &mut dyn FnMut(&mut Words<'_>) = &mut |words| output = Some(Output::decode(words));
         if !plan.queue_on_gpu(self.on_device, wants_result.then_some(decode), meanwhile)? {
+            let span = plan.span(self.on_device);
             let outcome = (self.on_host)(plan);
+            drop(span);
             if let (Ok(output), Some(first)) = (&outcome, plan.target()) {
                 // SAFETY: this is the one cell of a view of `Output`s, borrowed exclusively and in host memory.
                 unsafe { first.cast::<Output>().write(*output) };

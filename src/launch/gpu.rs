@@ -101,9 +101,11 @@ impl Plan<'_> {
             launcher: self.launch.exec.launcher(),
             views: &views,
         });
+        let span = self.span(body);
         // SAFETY: the arguments were packed for this kernel's variant, whose assumptions this plan meets. The views
         // are borrowed as their clauses say until the launch is queued, and later work follows it on the stream.
         let ticket = unsafe { gpu.launch(kernel, (blocks, threads), &mut arguments.bytes, watch)? };
+        drop(span);
         self.record_writes(source.can_fault);
         meanwhile();
         printed.map_or(Ok(()), |buffer| buffer.print(&source.reports))?;

@@ -7,6 +7,7 @@ use crate::codegen::{Loop, Source, Text, Variant};
 use crate::device::Device;
 use crate::device::gpu::Kernel;
 use crate::error::{Error, Result};
+use crate::trace::{Chore, Span};
 use parking_lot::RwLock;
 use std::any::TypeId;
 use std::collections::BTreeMap;
@@ -29,7 +30,9 @@ pub(super) fn build(device: &dyn Device, text: &Text, name: &str, fast_math: boo
     if let Some(folder) = std::env::var_os(DUMP_VARIABLE).filter(|folder| !folder.is_empty()) {
         text.dump(Path::new(&folder), name).map_err(|error| Error::invalid(format!("{DUMP_VARIABLE}: {error}")))?;
     }
-    device.gpu().map(|gpu| gpu.compile(&text.whole(), fast_math)).transpose()
+    let Some(gpu) = device.gpu() else { return Ok(None) };
+    let _span = Span::chore(Chore::Compiling);
+    gpu.compile(&text.whole(), fast_math).map(Some)
 }
 
 impl Plan<'_> {

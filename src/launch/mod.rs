@@ -34,6 +34,7 @@ use crate::element::Element;
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::{On, Place, Reach};
 use crate::range::{Bounds, LoopIndex, LoopRange, MAX_RANK, Region};
+use crate::trace::{self, Call, Pattern};
 use crate::view::Regions;
 use cells::Checks;
 use clauses::{Clauses, Declared, Target};
@@ -120,6 +121,7 @@ impl<V, I, C, F> DescribeBody<V, I, C> for F where
 ///
 /// `body` is the host's copy. `describe` ties the other copy's types to the same witnesses.
 #[inline]
+#[track_caller]
 #[allow(clippy::too_many_arguments)]
 pub fn run<
     'a,
@@ -149,6 +151,7 @@ where
     Describe: DescribeBody<V, Index, Views::Cells>,
 {
     const { reduction::check_size::<Output>() };
+    let _call = Call::begin("");
     let mut views = SmallVec::new();
     clauses.declare(&mut views);
     target.declare(&mut views);
@@ -210,6 +213,20 @@ impl<'a> Plan<'a> {
     /// The cell that `into` names.
     fn target(&self) -> Option<*mut u8> {
         self.firsts.get(self.launch.site.views.len()).copied()
+    }
+
+    /// Covers step 2. A loop with nothing to do is not launched on a device, and so is not shown on any back end.
+    #[inline]
+    fn span(&self, body: &DeviceBody<'_>) -> trace::Span {
+        if self.iterations == 0 && !body.reduces {
+            return trace::Span::NONE;
+        }
+        let pattern = match (body.scan, body.reduces) {
+            (Some(_), _) => Pattern::Scan,
+            (None, true) => Pattern::Reduce,
+            (None, false) => Pattern::For,
+        };
+        self.launch.exec.span(self.launch.name, pattern, || self.work(false).bytes)
     }
 
     /// Step 3.

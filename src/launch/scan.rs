@@ -15,6 +15,7 @@ use crate::element::Element;
 use crate::error::{Error, Result};
 use crate::exec::{Inputs, On, Reach, unwind};
 use crate::range::{Bounds, LoopIndex, LoopRange, Region};
+use crate::trace::Call;
 use crate::view::{Geometry, Window};
 use smallvec::SmallVec;
 
@@ -62,6 +63,7 @@ impl<'a, V: Element, Rest: Cells> ScanCells<'a, V> for (WriteCells<'a, V, 1>, Re
 
 /// As [`run`](super::run), for a scan.
 #[inline]
+#[track_caller]
 #[allow(clippy::too_many_arguments)]
 pub fn scan<'a, Where: Reach, Range: LoopRange<Index: ScanIndex>, Views: Clauses<'a>, V: Element, R, Body, Describe>(
     _: &On<'_, Where>,
@@ -81,6 +83,7 @@ where
     Describe: DescribeBody<V, Range::Index, Views::Cells>,
 {
     const { assert!(size_of::<V>() <= 128, "a scan's value can take at most 128 bytes: scan its parts one by one") };
+    let _call = Call::begin("");
     let (mut views, bounds) = (SmallVec::new(), range.bounds());
     clauses.declare(&mut views);
     check_output(&bounds, views[0].window).map_err(|error| launch.blame(error))?;

@@ -7,6 +7,7 @@ use super::parts::{Part, copy_of, scale};
 use super::{Diagonal, Side, Transpose, Triangle};
 use crate::error::Result;
 use crate::exec::Host;
+use crate::trace::Pattern;
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::llt::factor::{LltError, cholesky_in_place, cholesky_in_place_scratch};
 use faer::linalg::matmul::triangular::BlockStructure;
@@ -20,7 +21,7 @@ pub(super) fn multiply<T: Native>(here: &Here<'_>, product: Product<'_, T>, c: &
         scale(here, part, beta, c)?;
     }
     let (a, b, c, full) = (shared(here, a)?, shared(here, b)?, exclusive(here, c)?, BlockStructure::Rectangular);
-    on_threads(here, move |par| match part {
+    on_threads(here, [size(a), size(b), size(c.as_ref())], move |par| match part {
         Part::All => matmul::matmul(c, accumulate, a, b, alpha, par),
         _ => matmul::triangular::matmul(c, structure(part), accumulate, a, full, b, full, alpha, par),
     });
@@ -33,7 +34,9 @@ pub(super) fn trmm<T: Native>(here: &Here<'_>, alpha: T, factor: Triangular<'_, 
     let (a, old) = (shared(here, (factor.a, transpose))?, shared(here, (&old, Transpose::No.flipped_if(flips)))?);
     let b = if flips { exclusive(here, b)?.transpose_mut() } else { exclusive(here, b)? };
     let (shape, full) = (structure(Part::stored(triangle, factor.diagonal)), BlockStructure::Rectangular);
-    on_threads(here, move |par| matmul::triangular::matmul(b, full, Accum::Replace, a, shape, old, full, alpha, par));
+    on_threads(here, [size(a), size(old), size(b.as_ref())], move |par| {
+        matmul::triangular::matmul(b, full, Accum::Replace, a, shape, old, full, alpha, par)
+    });
     Ok(())
 }
 
@@ -42,7 +45,7 @@ pub(super) fn trsm<T: Native>(here: &Here<'_>, alpha: T, factor: Triangular<'_, 
     scale(here, Part::All, alpha, b)?;
     let (a, b, diagonal) = (shared(here, (factor.a, transpose))?, exclusive(here, b)?, factor.diagonal);
     let b = if factor.side == Side::Right { b.transpose_mut() } else { b };
-    on_threads(here, move |par| match (triangle, diagonal) {
+    on_threads(here, [size(a), size(b.as_ref())], move |par| match (triangle, diagonal) {
         (Triangle::Lower, Diagonal::NonUnit) => triangular_solve::solve_lower_triangular_in_place(a, b, par),
         (Triangle::Upper, Diagonal::NonUnit) => triangular_solve::solve_upper_triangular_in_place(a, b, par),
         (Triangle::Lower, Diagonal::Unit) => triangular_solve::solve_unit_lower_triangular_in_place(a, b, par),
@@ -53,7 +56,7 @@ pub(super) fn trsm<T: Native>(here: &Here<'_>, alpha: T, factor: Triangular<'_, 
 
 pub(super) fn potrf<T: Native>(here: &Here<'_>, u: &mut Matrix<T>) -> Result<Option<usize>> {
     let lower = exclusive(here, u)?.transpose_mut();
-    let outcome = on_threads(here, move |par| {
+    let outcome = on_threads(here, [size(lower.as_ref())], move |par| {
         let mut scratch = MemBuffer::new(cholesky_in_place_scratch::<T>(lower.nrows(), par, Default::default()));
         cholesky_in_place(lower, Default::default(), par, MemStack::new(&mut scratch), Default::default())
     });
@@ -72,12 +75,17 @@ fn structure(part: Part) -> BlockStructure {
 }
 
 /// faer runs in the executor's pool if it is one, and otherwise on as many threads of the current pool.
-fn on_threads<R: Send>(here: &Here<'_>, work: impl FnOnce(Par) -> R + Send) -> R {
+fn on_threads<R: Send, const N: usize>(here: &Here<'_>, sizes: [usize; N], work: impl FnOnce(Par) -> R + Send) -> R {
+    let _span = here.0.span("faer", Pattern::For, || sizes.iter().sum());
     match here.0.threads() {
         host if host.size() == 1 => work(Par::Seq),
         Host::Pool(pool) => pool.install(|| work(Par::rayon(pool.current_num_threads()))),
         host => work(Par::rayon(host.size())),
     }
+}
+
+fn size<T>(matrix: MatRef<'_, T>) -> usize {
+    matrix.nrows() * matrix.ncols() * size_of::<T>()
 }
 
 fn shared<'a, T: Native>(here: &Here<'_>, (view, transpose): (&'a Matrix<T>, Transpose)) -> Result<MatRef<'a, T>> {

@@ -11,6 +11,7 @@ use crate::device::cublas::{Blas, Cholesky, Session};
 use crate::device::gpu::{Gpu, Temporary};
 use crate::error::Result;
 use crate::exec::Place;
+use crate::trace::Pattern;
 use crate::{DualView, Real};
 use std::ffi::{c_int, c_void};
 
@@ -137,6 +138,11 @@ fn lend<T: Real>(
     c: &mut Matrix<T>,
     call: impl FnOnce(*const c_void, *const c_void, *mut c_void) -> Result<()>,
 ) -> Result<()> {
+    let bytes = (a.len() + if std::ptr::eq(a, b) { 0 } else { b.len() } + c.len()) * size_of::<T>();
+    let call = |a, b, c| {
+        let _span = here.0.span("BLAS", Pattern::For, || bytes);
+        call(a, b, c)
+    };
     a.with_raw(here, |a| {
         b.with_raw(here, |b| c.with_raw_mut(here, |c| call(a.pointer.cast(), b.pointer.cast(), c.pointer.cast()))?)?
     })?
@@ -159,6 +165,7 @@ impl Solver {
             })?;
             let workspace = Temporary::uninitialised(gpu, cells.max(1) as usize * size_of::<T>())?;
             verdict.with_raw_mut(here, |info| {
+                let _span = here.0.span("potrf", Pattern::For, || u.shape[0] * u.shape[1] * size_of::<T>());
                 // SAFETY: so is the verdict. The workspace has the size that was asked for, and is freed in stream order.
                 session.call::<T>(gpu, "potrf", |solver, handle| unsafe {
                     (solver.potrf)(handle, fill, order, a, lda, workspace.address.0 as *mut c_void, cells, info.pointer)

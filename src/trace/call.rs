@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::panic::Location;
 
-pub(crate) type Line = &'static Location<'static>;
+pub(super) type Line = &'static Location<'static>;
 
 thread_local! {
     static OUTERMOST: Cell<Option<(Line, &'static str)>> = const { Cell::new(None) };
@@ -15,7 +15,7 @@ pub(crate) struct Call {
 }
 
 impl Call {
-    /// A loop has no name here, since it carries its own.
+    /// A loop gives an empty name, since it carries its own.
     #[inline]
     #[track_caller]
     pub(crate) fn begin(name: &'static str) -> Self {
@@ -37,7 +37,11 @@ impl Drop for Call {
 }
 
 #[inline]
-#[track_caller]
-pub(crate) fn current_line() -> Line {
+pub(super) fn current_line() -> Line {
     OUTERMOST.get().map_or(Location::caller(), |(line, _)| line)
+}
+
+/// The function that the program called, unless it launched a loop itself.
+pub(super) fn current_name() -> Option<&'static str> {
+    OUTERMOST.get().map(|(_, name)| name).filter(|name| !name.is_empty())
 }

@@ -1,6 +1,41 @@
-//! What the library is doing, and for which line of the program.
+//! What the library is doing, and for which line of the program. `design/profiling.md` gives the reasons.
+//!
+//! The layers above open a [`Span`] around each activity. While nobody listens, that is one load and a branch.
 
+mod caliper;
 mod call;
+mod device_clock;
+mod kokkos;
+mod listeners;
+mod nvtx;
+mod record;
+pub(crate) mod report;
+mod session;
+mod span;
+mod table;
+mod tally;
+mod timeline;
+mod trail;
 
-pub(crate) use call::{Call, Line, current_line};
+pub(crate) use call::Call;
 pub(crate) use dualview_macros::traced;
+pub(crate) use kokkos::Allocation;
+pub(crate) use listeners::{Listening, forbid_transfers};
+pub(crate) use record::{Chore, Pattern};
+#[cfg(feature = "mpi")]
+pub(crate) use session::note_rank;
+pub(crate) use span::{Launch, Span, Transfer};
+pub(crate) use trail::Trail;
+
+use crate::error::{Error, ErrorKind};
+use std::ffi::CString;
+
+/// Text for a tool's C interface.
+fn c_text(text: &str) -> CString {
+    CString::new(text.replace('\0', "\\0")).expect("it holds no zero")
+}
+
+fn cannot_load(error: libloading::Error) -> Error {
+    let cause = std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string);
+    Error::new(ErrorKind::Unavailable, format!("cannot load the tool: {cause}"))
+}

@@ -83,6 +83,7 @@ impl<T: Element, const N: usize> DualView<T, N> {
     /// # Errors
     ///
     /// If the shape is too large to address, or for the host's memory.
+    #[track_caller]
     pub fn from_fn(
         label: impl AsRef<str>,
         shape: impl IntoShape<N>,

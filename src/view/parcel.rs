@@ -1,13 +1,14 @@
 //! The buffer through which cells leave for another process, and arrive from one.
 
 use super::buffer::{DeviceBuffer, HostBuffer};
-use super::{Regions, Transfers, Window};
+use super::{Regions, Window};
 use crate::coherence::Side;
 use crate::device::gpu::Pinning;
 use crate::device::{Block, Device, DevicePtr};
 use crate::error::Result;
 use crate::exec::Visit;
 use crate::range::{Layout, Region};
+use crate::trace::{Span, Transfer};
 
 /// Host memory that is pinned once a GPU uses it, and as much on that GPU. Boxes are packed where they are newest, so
 /// they cross the bus in one copy and never touch the view's other mirror.
@@ -68,11 +69,6 @@ impl Window {
     pub(crate) fn check_faults(&self) -> Result<()> {
         self.storage.lock().check_faults()
     }
-
-    fn note(&self, moved: Transfers) {
-        let mut mirrors = self.storage.lock();
-        mirrors.state.transfers = mirrors.state.transfers + moved;
-    }
 }
 
 impl Parcel {
@@ -111,17 +107,17 @@ impl Parcel {
         Ok(buffer.cells)
     }
 
-    fn transfer(&mut self, upload: bool, packing: &Packing<'_>) -> Result<()> {
-        let (host, bytes) = ((self.bytes().as_mut_ptr(), self.capacity), packing.bytes());
+    /// `cells` are the packing's boxes in the storage.
+    fn transfer(&mut self, uploads: bool, packing: &Packing<'_>, cells: &[Region]) -> Result<()> {
+        let (host, bytes, window) = ((self.bytes().as_mut_ptr(), self.capacity), packing.bytes(), packing.window);
         let (pinning, buffer) = self.device.as_mut().expect("the caller has asked for it");
+        let (device, buffers) = (buffer.device, [host.0.addr(), buffer.cells.0]);
+        let transfer = Transfer { view: window.id(), device, uploads, bytes, cells, buffers, is_message: true };
+        let span = Span::transfer(&transfer, &mut window.storage.lock().state.trail);
+        let _span = span.map_err(|error| window.blame(error))?;
         // SAFETY: the caller has checked that the bytes lie in both buffers, which this parcel owns.
-        unsafe {
-            pinning.transfer(buffer.device, upload, host, buffer.cells, &[Block::contiguous(packing.at, bytes)])?
-        };
-        packing.window.note(match upload {
-            true => Transfers { uploads: 1, bytes_uploaded: bytes as u64, ..Transfers::default() },
-            false => Transfers { downloads: 1, bytes_downloaded: bytes as u64, ..Transfers::default() },
-        });
+        unsafe { pinning.transfer(device, uploads, host, buffer.cells, &[Block::contiguous(packing.at, bytes)])? };
+        window.storage.lock().count(uploads, bytes);
         Ok(())
     }
 
@@ -152,7 +148,7 @@ impl Parcel {
         let queued =
             packing.blocks().try_for_each(|(packed, cells)| unsafe { device.copy((view, &cells), (parcel, &packed)) });
         window.record_visit(visit);
-        queued.and_then(|()| self.transfer(false, packing))
+        queued.and_then(|()| self.transfer(false, packing, &cells))
     }
 
     /// Overwrites the boxes, on `device` or on the host.
@@ -169,7 +165,7 @@ impl Parcel {
         let first = window.bring(visit, |wanted| wanted.extend(cells.iter().copied().filter(|_| !is_exact)))?;
         if let Some(device) = device {
             let (view, parcel) = (DevicePtr(first.expose_provenance()), self.on_device(device)?);
-            self.transfer(true, packing)?;
+            self.transfer(true, packing, &cells)?;
             for (packed, cells) in packing.blocks() {
                 // SAFETY: the boxes lie in the window, their bytes lie in the parcel, and the caller vouches for the rest.
                 unsafe { device.copy((parcel, &packed), (view, &cells))? };

@@ -5,6 +5,7 @@ use crate::element::Element;
 use crate::error::Result;
 use crate::exec::{Executor, Visit};
 use crate::range::{Region, pad, trim};
+use crate::trace::traced;
 use std::ffi::c_void;
 
 /// A view's memory on an [`Executor`]'s device, or on the host if it has none, lent for the length of one closure. Host only.
@@ -30,9 +31,10 @@ impl<T: Element, const N: usize> DualSlice<T, N> {
     /// # Errors
     ///
     /// As [`sync_device`](Self::sync_device). The closure is then not called.
+    #[track_caller]
     pub fn with_raw<R>(&self, exec: &impl Executor, borrow: impl FnOnce(Raw<*const T, N>) -> R) -> Result<R> {
         let loan = Loan(self.window(), exec.place().visit(false));
-        self.raw(loan.1, self.window().bring_all(loan.1)?.cast_const().cast()).map(borrow)
+        self.raw(loan.1, loan.begin()?.cast_const().cast()).map(borrow)
     }
 
     /// Makes the cells current where `exec` runs, marks them as newest there, and lends them for writing.
@@ -40,9 +42,10 @@ impl<T: Element, const N: usize> DualSlice<T, N> {
     /// # Errors
     ///
     /// As [`sync_device`](Self::sync_device). The closure is then not called.
+    #[track_caller]
     pub fn with_raw_mut<R>(&mut self, exec: &impl Executor, borrow: impl FnOnce(Raw<*mut T, N>) -> R) -> Result<R> {
         let loan = Loan(self.window(), exec.place().visit(true));
-        self.raw(loan.1, self.window().lend_all(loan.1)?.cast()).map(borrow)
+        self.raw(loan.1, loan.begin()?.cast()).map(borrow)
     }
 
     /// Reports a fault that a result computed from these cells may rest on. The device has been waited for.
@@ -58,6 +61,14 @@ impl<T: Element, const N: usize> DualSlice<T, N> {
 
 /// When it ends, even by a panic, the other streams learn of the work that was queued under it.
 struct Loan<'a>(&'a Window, Visit);
+
+impl Loan<'_> {
+    /// The borrower's own calls are no part of this one.
+    #[traced("with_raw")]
+    fn begin(&self) -> Result<*mut u8> {
+        if self.1.writes { self.0.lend_all(self.1) } else { self.0.bring_all(self.1) }
+    }
+}
 
 impl Drop for Loan<'_> {
     fn drop(&mut self) {
@@ -95,24 +106,12 @@ impl<T: Element, const N: usize> DualSlice<T, N> {
         self.window().lend_to_overwrite(exec.place().visit(true)).map(drop)
     }
 
-    /// Sends all cells from the host to the device in one transfer, even those that are current there.
+    /// Sends all cells, of which there are some, from the host to the device in one transfer, even those that are current there.
     pub(crate) fn upload_again(&self, device: &'static dyn crate::device::Device) -> Result<()> {
-        use crate::coherence::Side;
         self.sync_host()?;
         let (window, own) = (self.window(), self.window().own());
         let mut mirrors = window.storage.lock();
-        mirrors.on_device(device, false).map_err(|error| window.blame(error))?;
-        // Other threads may be reading an emulated mirror, so its current cells are counted but not written.
-        if device.gpu().is_some() {
-            mirrors.write(Side::Host, &own);
-        }
-        let before = mirrors.state.transfers;
-        mirrors.sync(Side::Device, &own, &own).map_err(|error| window.blame(error))?;
-        if device.gpu().is_none() && !self.is_empty() {
-            let bytes_uploaded = (own.iter().map(Region::len).sum::<usize>() * size_of::<T>()) as u64;
-            mirrors.state.transfers = before + super::Transfers { uploads: 1, bytes_uploaded, ..Default::default() };
-        }
-        Ok(())
+        mirrors.on_device(device, false).and_then(|_| mirrors.upload_again(&own)).map_err(|error| window.blame(error))
     }
 
     pub(crate) fn strides(&self) -> [usize; N] {

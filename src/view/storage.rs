@@ -8,6 +8,7 @@ use crate::device::{Block, Device, ViewId};
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::Visit;
 use crate::range::{PerAxis, Region};
+use crate::trace::{Allocation, Span, Trail, Transfer};
 use parking_lot::{Mutex, MutexGuard};
 
 /// A dense array. All boxes and shapes here list the axes in memory order, slowest first.
@@ -21,7 +22,8 @@ pub(super) struct Storage {
 /// A missing mirror stands for zeros, so every cell that has been written is newest on the other side.
 #[derive(Default)]
 pub(super) struct State {
-    /// Before `host`, so that it is dropped first.
+    /// These two come before the mirrors, so that they are dropped first. The array is indexed by [`Side`].
+    allocations: [Option<Box<Allocation>>; 2],
     pinning: Pinning,
     host: Option<HostBuffer>,
     device: Option<DeviceBuffer>,
@@ -31,6 +33,7 @@ pub(super) struct State {
     pub(super) may_be_spoiled: bool,
     /// Kept once `auto` has seen the view.
     pub(super) history: Option<History>,
+    pub(super) trail: Trail,
 }
 
 /// A storage under its lock.
@@ -42,12 +45,13 @@ pub(super) struct Mirrors<'a> {
 impl Storage {
     /// The caller has checked that the size in bytes fits an `isize`.
     pub(super) fn new(id: ViewId, shape: PerAxis<usize>, cell_bytes: usize, contents: Option<HostBuffer>) -> Self {
-        let mut state = State::default();
-        if contents.is_some() {
-            state.coherence.write(Side::Host, &[Region::whole(shape)]);
+        let storage = Self { id, shape, cell_bytes, state: Mutex::default() };
+        if let Some(contents) = contents {
+            let mut mirrors = storage.lock();
+            mirrors.adopt_on_host(contents);
+            mirrors.write(Side::Host, &[Region::whole(shape)]);
         }
-        state.host = contents;
-        Self { id, shape, cell_bytes, state: Mutex::new(state) }
+        storage
     }
 
     #[inline]
@@ -86,14 +90,37 @@ impl Mirrors<'_> {
     pub(super) fn on_host(&mut self) -> Result<*mut u8> {
         match &self.state.host {
             Some(mirror) => Ok(mirror.cells),
-            None => Ok(self.state.host.insert(HostBuffer::zeroed(self.storage.bytes())?).cells),
+            None => Ok(self.adopt_on_host(HostBuffer::zeroed(self.storage.bytes())?)),
         }
     }
 
     /// Allocates the host mirror of a new storage that this thread is about to fill.
     pub(super) fn prepare_to_fill(&mut self) -> Result<*mut u8> {
         debug_assert!(self.state.host.is_none());
-        Ok(self.state.host.insert(HostBuffer::spread_over_threads(self.storage.bytes())?).cells)
+        Ok(self.adopt_on_host(HostBuffer::spread_over_threads(self.storage.bytes())?))
+    }
+
+    fn adopt_on_host(&mut self, mirror: HostBuffer) -> *mut u8 {
+        self.announce(None, mirror.cells.addr());
+        self.state.host.insert(mirror).cells
+    }
+
+    fn allocate_on(&mut self, device: &'static dyn Device) -> Result<&mut DeviceBuffer> {
+        let mirror = DeviceBuffer::zeroed(device, self.storage.bytes())?;
+        self.announce(Some(device), mirror.cells.0);
+        Ok(self.state.device.insert(mirror))
+    }
+
+    fn announce(&mut self, device: Option<&dyn Device>, address: usize) {
+        self.state.allocations[usize::from(device.is_some())] =
+            Allocation::announce(&self.storage.id, device, address, self.storage.bytes());
+    }
+
+    /// That of each mirror, by [`Side`], or 0.
+    #[inline]
+    fn addresses(&self) -> [usize; 2] {
+        let State { host, device, .. } = &*self.state;
+        [host.as_ref().map_or(0, |mirror| mirror.cells.addr()), device.as_ref().map_or(0, |mirror| mirror.cells.0)]
     }
 
     /// The mirror on `device`, allocated if need be, and ready for that stream to read or write. Only an emulated
@@ -109,7 +136,7 @@ impl Mirrors<'_> {
                     format!("its mirror is on {}: call `release_device` before using it on {device}", mirror.device);
                 return Err(Error::new(ErrorKind::Conflict, message));
             }
-            missing => missing.insert(DeviceBuffer::zeroed(device, self.storage.bytes())?),
+            None => self.allocate_on(device)?,
         };
         mirror.device = device;
         mirror.catch_up(writes).map(|()| mirror.cells.on_host())
@@ -127,27 +154,50 @@ impl Mirrors<'_> {
     ///
     /// The caller has borrowed `own`, which holds `wanted`, and has no live `ViewMut` of it.
     pub(super) fn sync(&mut self, to: Side, wanted: &[Region], own: &[Region]) -> Result<()> {
-        let state = &mut *self.state;
-        let Some(mirror) = &mut state.device else { return Ok(()) };
-        let Some(sync) = state.coherence.plan(to, wanted, own) else { return Ok(()) };
-        let (device, on_device, uploads) = (mirror.device, mirror.cells, to == Side::Device);
+        let Some(sync) = self.device().and_then(|_| self.coherence().plan(to, wanted, own)) else { return Ok(()) };
+        self.transfer(to, sync.cells.boxes(), sync.cells.boxes())?;
+        self.state.coherence.complete(sync);
+        Ok(())
+    }
+
+    /// Sends `cells`, which are current on the host, to the device, even those that are current there.
+    #[cfg(feature = "linalg")]
+    pub(super) fn upload_again(&mut self, cells: &[Region]) -> Result<()> {
+        let sync = self.coherence().plan(Side::Device, cells, cells);
+        let stale = sync.as_ref().map_or(&[][..], |sync| sync.cells.boxes());
+        // Other threads may be reading an emulated mirror, so its current cells are counted but not written.
+        let is_gpu = self.device().and_then(Device::gpu).is_some();
+        self.transfer(Side::Device, cells, if is_gpu { cells } else { stale })?;
+        sync.into_iter().for_each(|sync| self.state.coherence.complete(sync));
+        Ok(())
+    }
+
+    /// One transfer of `cells`, of which those in `copied` are really copied. There is a device mirror, and the caller has
+    /// borrowed the cells. Any that come down are stale on the host.
+    fn transfer(&mut self, to: Side, cells: &[Region], copied: &[Region]) -> Result<()> {
+        let (host, uploads) = ((self.on_host()?, self.storage.bytes()), to == Side::Device);
+        let mirror = self.state.device.as_mut().expect("the caller has seen it");
         mirror.catch_up(uploads)?;
-        let blocks: Vec<Block> = sync.cells.boxes().iter().map(|cells| self.storage.block(cells)).collect();
-        let (on_host, bytes) = (self.on_host()?, (sync.cells.cells() * self.storage.cell_bytes) as u64);
-        let host = (on_host, self.storage.bytes());
+        let (device, on_device, view) = (mirror.device, mirror.cells, &self.storage.id);
+        let blocks: Vec<Block> = copied.iter().map(|cells| self.storage.block(cells)).collect();
+        let bytes = cells.iter().map(Region::len).sum::<usize>() * self.storage.cell_bytes;
+        let transfer = Transfer { view, device, uploads, bytes, cells, buffers: self.addresses(), is_message: false };
+        let span = Span::transfer(&transfer, &mut self.state.trail)?;
         // SAFETY: the cells lie in both mirrors, and the pinning ends before either does. The caller's borrow keeps
         // writers away from cells that go up. Those that come down are stale on the host, so no `View` or host loop
         // covers them: each synced its cells under this lock, and its borrow has kept them from going stale since.
         let outcome = unsafe { self.state.pinning.transfer(device, uploads, host, on_device, &blocks) };
+        drop(span);
         self.leave(Visit::to(Some(device), uploads));
-        outcome?;
-        let moved = match to {
-            Side::Device => Transfers { uploads: 1, bytes_uploaded: bytes, ..Transfers::default() },
-            Side::Host => Transfers { downloads: 1, bytes_downloaded: bytes, ..Transfers::default() },
+        outcome.map(|()| self.count(uploads, bytes))
+    }
+
+    pub(super) fn count(&mut self, uploads: bool, bytes: usize) {
+        let moved = match uploads {
+            true => Transfers { uploads: 1, bytes_uploaded: bytes as u64, ..Transfers::default() },
+            false => Transfers { downloads: 1, bytes_downloaded: bytes as u64, ..Transfers::default() },
         };
         self.state.transfers = self.state.transfers + moved;
-        self.state.coherence.complete(sync);
-        Ok(())
     }
 
     /// Shortens any list of boxes that has grown too long, by syncing the part of it that lies in `own`.
@@ -157,7 +207,7 @@ impl Mirrors<'_> {
             if self.state.coherence.is_crowded(side) {
                 if self.state.device.is_none() {
                     // There is nothing to sync with, and the host holds every cell.
-                    self.write(Side::Host, &[Region::whole(self.storage.shape)]);
+                    self.state.coherence.write(Side::Host, &[Region::whole(self.storage.shape)]);
                 }
                 self.sync(side.other(), &own(), &own())?;
             }
@@ -169,6 +219,8 @@ impl Mirrors<'_> {
     #[inline]
     pub(super) fn write(&mut self, side: Side, cells: &[Region]) {
         self.state.coherence.write(side, cells);
+        let address = self.addresses()[side as usize];
+        self.state.trail.write(&self.storage.id, address, cells, side == Side::Device);
     }
 
     /// Reports a fault of a loop that wrote this view.
@@ -188,7 +240,7 @@ impl Mirrors<'_> {
     pub(super) fn release_device(&mut self) -> Result<()> {
         let whole = [Region::whole(self.storage.shape)];
         self.sync(Side::Host, &whole, &whole)?;
-        self.state.pinning = Pinning::default();
+        (self.state.allocations[Side::Device as usize], self.state.pinning) = (None, Pinning::default());
         if self.state.device.take().is_some() && self.state.host.is_some() {
             self.write(Side::Host, &whole);
         }
@@ -212,12 +264,13 @@ impl Mirrors<'_> {
         }
         if let Some(mirror) = self.state.device.as_mut().filter(|_| has_current_cells(Side::Device)) {
             mirror.catch_up(false)?;
-            let cells = copy.state.device.insert(DeviceBuffer::zeroed(mirror.device, target.bytes())?).cells;
+            let cells = copy.allocate_on(mirror.device)?.cells;
             // SAFETY: the overlap lies in both buffers, which are distinct.
             unsafe { mirror.device.copy((mirror.cells, &from), (cells, &to))? };
             mirror.record(mirror.device, false);
         }
-        (copy.state.coherence, copy.state.may_be_spoiled) = (coherence, self.state.may_be_spoiled);
+        Side::BOTH.into_iter().for_each(|side| copy.write(side, coherence.newest_on(side).boxes()));
+        copy.state.may_be_spoiled = self.state.may_be_spoiled;
         Ok(())
     }
 }

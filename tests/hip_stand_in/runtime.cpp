@@ -104,7 +104,12 @@ hipError_t hipMemcpyAsync(void* to, const void* from, size_t bytes, hipMemcpyKin
 
 hipError_t hipEventCreateWithFlags(hipEvent_t* event, unsigned flags) {
     constexpr unsigned DISABLE_TIMING = 2;
-    return flags == hipEventDisableTiming ? forward("cuEventCreate", event, DISABLE_TIMING) : hipErrorInvalidValue;
+    if (flags != hipEventDefault && flags != hipEventDisableTiming) return hipErrorInvalidValue;
+    return forward("cuEventCreate", event, flags == hipEventDefault ? 0u : DISABLE_TIMING);
+}
+
+hipError_t hipEventElapsedTime(float* milliseconds, hipEvent_t start, hipEvent_t end) {
+    return forward("cuEventElapsedTime", milliseconds, start, end);
 }
 
 hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) { return forward("cuEventRecord", event, stream); }

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -28,7 +29,9 @@ enum Status {
     INVALID_DEVICE = 101,
     INVALID_IMAGE = 200,
     INVALID_CONTEXT = 201,
+    INVALID_HANDLE = 400,
     NOT_FOUND = 500,
+    NOT_READY = 600,
     LAUNCH_OUT_OF_RESOURCES = 701,
 };
 
@@ -86,8 +89,12 @@ struct Mark {
 };
 
 struct Event {
-    std::mutex lock;
+    bool is_timed;
+    std::mutex lock{};
     Mark mark{};
+    // How often it has been recorded and not yet reached, and when it last was.
+    std::atomic<int> pending = 0;
+    std::chrono::steady_clock::time_point reached{};
 
     Mark get() {
         const std::lock_guard guard(lock);
@@ -223,15 +230,28 @@ Status cuStreamSynchronize(Stream* stream) {
     return stream->run_until(stream->end());
 }
 
-Status cuEventCreate(Event** event, unsigned) {
+Status cuEventCreate(Event** event, unsigned flags) {
     NEED_CONTEXT;
-    return give(event, new Event);
+    return give(event, new Event{flags == 0});
 }
 
 Status cuEventRecord(Event* event, Stream* stream) {
     NEED_CONTEXT;
     const std::lock_guard guard(event->lock);
+    if (event->is_timed) {
+        ++event->pending;
+        stream->queue([event] {
+            event->reached = std::chrono::steady_clock::now();
+            --event->pending;
+        });
+    }
     return give(&event->mark, Mark{stream, stream->end()});
+}
+
+Status cuEventElapsedTime(float* milliseconds, Event* start, Event* end) {
+    if (!start->is_timed || !end->is_timed) return INVALID_HANDLE;
+    if (start->pending || end->pending) return NOT_READY;
+    return give(milliseconds, std::chrono::duration<float, std::milli>(end->reached - start->reached).count());
 }
 
 Status cuEventSynchronize(Event* event) { return event->get().reach(); }

@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::exec::Reach;
 use crate::launch::auto::{Use, settle};
 use crate::prelude::*;
-use crate::trace::traced;
+use crate::trace::{Pattern, traced};
 
 /// The direction of a sort. Equal keys keep their order in both.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -102,6 +102,7 @@ fn sort_beside<E: Executor, K: Scalar, V: Element>(
     let kernels = if const { E::Reach::DEVICE } { gpu::Kernels::new::<K, V>(place, len, is_strided)? } else { None };
     // SAFETY: both columns have `len` cells, and are lent for writing where `place` runs.
     Column::lend_mut(exec, keys, |keys| unsafe {
+        let _span = place.span("sort", Pattern::For, || 2 * len * (size_of::<K>() + size_of::<V>()));
         match kernels {
             Some(kernels) => kernels.sort(Pairs { keys, values }, len, flip),
             None => host::sort(place.threads(), Pairs { keys, values }, len, flip),

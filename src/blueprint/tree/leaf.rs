@@ -212,12 +212,14 @@ impl<'a, T: Scalar> From<Slice<'a, T, 1>> for Leaf<'a> {
 }
 
 impl<T: Scalar> From<Vec<T>> for Leaf<'_> {
+    #[track_caller]
     fn from(numbers: Vec<T>) -> Self {
         DualView::from_vec("leaf", [numbers.len()], numbers).expect("a `Vec` can be addressed").into()
     }
 }
 
 impl<T: Scalar, const N: usize> From<[T; N]> for Leaf<'_> {
+    #[track_caller]
     fn from(numbers: [T; N]) -> Self {
         Vec::from(numbers).into()
     }

@@ -128,6 +128,7 @@ impl<'a> Node<'a> {
     /// # Errors
     ///
     /// If the path leads through text, numbers or a missing item of a list, or above this node. Nothing changes then.
+    #[traced]
     pub fn set(&mut self, path: &str, value: impl Into<Self>) -> Result<()> {
         let refuse = |reason: String| Error::invalid(format!("cannot set {path}: {reason}"));
         let mut node = self;
@@ -232,6 +233,7 @@ fn unexpected(path: &str, wanted: &str, found: Option<&Node<'_>>) -> Error {
 }
 
 impl<'a, L: Into<Leaf<'a>>> From<L> for Node<'a> {
+    #[track_caller]
     fn from(leaf: L) -> Self {
         Self::Leaf(leaf.into())
     }

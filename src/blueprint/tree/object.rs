@@ -32,6 +32,7 @@ impl<'a> Object<'a> {
     }
 
     /// Adds a child at the end, or puts it in the place of the one of that name, which it returns.
+    #[track_caller]
     pub fn insert(&mut self, name: impl Into<String>, child: impl Into<Node<'a>>) -> Option<Node<'a>> {
         self.0.insert(name.into(), child.into())
     }

@@ -129,7 +129,11 @@ pub(crate) trait Driver: Send + Sync {
     /// Each side lies in one allocation, they do not overlap, and the host leaves them alone until the copy is done.
     unsafe fn copy(&self, from: DevicePtr, to: DevicePtr, bytes: usize) -> Result<()>;
 
-    fn create_event(&self) -> Result<Event>;
+    /// One that notes the time is slower to record.
+    fn create_event(&self, is_timed: bool) -> Result<Event>;
+
+    /// Both events are timed, and have been reached.
+    fn milliseconds_between(&self, start: Event, end: Event) -> Result<f32>;
 
     /// Moves `event` to the end of what is queued so far.
     fn record(&self, event: Event) -> Result<()>;

@@ -10,6 +10,7 @@ mod pinning;
 mod results;
 mod ring;
 mod staging;
+mod stamps;
 mod streams;
 mod strided;
 mod temporary;
@@ -20,6 +21,7 @@ pub(crate) use driver::Kernel;
 pub(crate) use pinning::Pinning;
 pub(crate) use results::{RESULT_BYTES, ResultSlot};
 pub(crate) use ring::{Explain, FAULT_WORDS, Watch};
+pub(crate) use stamps::Stamp;
 pub(crate) use temporary::Temporary;
 
 use super::{Block, Device, DevicePtr, Ledger, MAX_STREAMS, has_second_stream, write_name};
@@ -79,6 +81,7 @@ pub(crate) struct Gpu {
     mark: Mutex<Event>,
     /// The [`Clock`](streams::Clock) of the other streams' work that this one waits for.
     followed: [AtomicU64; MAX_STREAMS],
+    spare_stamps: Mutex<Vec<Event>>,
 }
 
 impl Gpu {
@@ -101,8 +104,9 @@ impl Gpu {
             scratch: allocate_zeroed(&*driver, SCRATCH_BYTES + size_of::<u32>())?,
             results: ResultPool::default(),
             freed: FreeLists::default(),
-            mark: Mutex::new(driver.create_event()?),
+            mark: Mutex::new(driver.create_event(false)?),
             followed: Default::default(),
+            spare_stamps: Mutex::default(),
             card,
             number,
             driver,

@@ -99,7 +99,7 @@ impl Ring {
             slots: std::iter::repeat_with(Slot::new).take(SLOTS).collect(),
             records,
             claims: allocate_zeroed(driver, SLOTS * size_of::<u64>())?,
-            events: (0..BATCHES).map(|_| driver.create_event()).collect::<Result<_>>()?,
+            events: (0..BATCHES).map(|_| driver.create_event(false)).collect::<Result<_>>()?,
             drained: BATCH,
             next: BATCH,
         })

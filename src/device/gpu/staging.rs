@@ -123,7 +123,7 @@ pub(super) struct Staging {
 
 impl Staging {
     pub(super) fn new(driver: &dyn Driver) -> Result<Self> {
-        let buffer = || Ok(Buffer { memory: driver.allocate_mapped(BUFFER_BYTES)?, idle: driver.create_event()? });
+        let buffer = || Ok(Buffer { memory: driver.allocate_mapped(BUFFER_BYTES)?, idle: driver.create_event(false)? });
         Ok(Self { buffers: [buffer()?, buffer()?] })
     }
 

@@ -49,6 +49,7 @@ calls! {
     hipEventCreateWithFlags(event: *mut hipEvent_t, flags: c_uint);
     hipEventRecord(event: hipEvent_t, stream: hipStream_t);
     hipEventSynchronize(event: hipEvent_t);
+    hipEventElapsedTime(milliseconds: *mut f32, start: hipEvent_t, end: hipEvent_t);
     hipModuleLoadData(module: *mut hipModule_t, image: *const c_void);
     hipModuleGetFunction(function: *mut hipFunction_t, module: hipModule_t, name: *const c_char);
     hipModuleLaunchKernel(

@@ -161,11 +161,18 @@ impl Driver for Hip {
         }
     }
 
-    fn create_event(&self) -> Result<Event> {
+    fn create_event(&self, is_timed: bool) -> Result<Event> {
         self.enter()?;
-        let mut event = ptr::null_mut();
+        let (mut event, flags) = (ptr::null_mut(), if is_timed { 0 } else { hiprt::hipEventDisableTiming });
         // SAFETY: the output is a local.
-        unsafe { api::hipEventCreateWithFlags(&mut event, hiprt::hipEventDisableTiming) }.map(|()| Event(event.cast()))
+        unsafe { api::hipEventCreateWithFlags(&mut event, flags) }.map(|()| Event(event.cast()))
+    }
+
+    fn milliseconds_between(&self, start: Event, end: Event) -> Result<f32> {
+        self.enter()?;
+        let mut milliseconds = 0.0;
+        // SAFETY: the output is a local, and events are never destroyed.
+        unsafe { api::hipEventElapsedTime(&mut milliseconds, start.0.cast(), end.0.cast()) }.map(|()| milliseconds)
     }
 
     fn record(&self, event: Event) -> Result<()> {

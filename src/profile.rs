@@ -1,0 +1,81 @@
+//! Seeing what ran, what moved, and why. Everything here is host only.
+//!
+//! No code is needed for a first look: `DUALVIEW_PROFILE=1` prints a [`Report`] when any program ends. `docs/profiling.md` has
+//! that and the other variables, for timelines, Caliper's form, NVTX and Kokkos Tools.
+//!
+//! ```
+//! use dualview::prelude::*;
+//! use dualview::profile::{Profiler, region};
+//!
+//! let profiler = Profiler::start_on_this_thread();
+//! let mut x = DualView::from_vec("x", [3], vec![1.0, 2.0, 3.0])?;
+//! region("scale", || parallel_for!(Exec::emulated(), x.range(), write(x), |cell| x[cell] *= 2.0))?;
+//! let upload = &profiler.report()?.transfers[0];
+//! assert_eq!((&*upload.view, upload.bytes, &*upload.region[0]), ("x", 24, "scale"));
+//! assert_eq!(upload.made_stale_at.as_ref().map(|line| line.number), Some(upload.line.number - 1));
+//! # Ok::<(), dualview::Error>(())
+//! ```
+
+use crate::error::Result;
+use crate::trace::{self, Listening, Span};
+use std::fmt;
+
+pub use crate::trace::report::{Direction, LoopEntry, PingPong, RegionEntry, Report, SourceLine, TransferEntry};
+
+/// Records loops, transfers and regions until it is dropped. Several can be at work at once. Host only.
+#[must_use = "it records only until it is dropped"]
+pub struct Profiler(Listening);
+
+impl Profiler {
+    /// Records what every thread launches.
+    pub fn start() -> Self {
+        Self(Listening::to(None))
+    }
+
+    /// Records only what this thread launches, so that tests which run side by side do not see each other.
+    pub fn start_on_this_thread() -> Self {
+        Self(Listening::to(Some(std::thread::current().id())))
+    }
+
+    /// Everything so far. It waits for the loops that are queued on a GPU.
+    ///
+    /// # Errors
+    ///
+    /// If the GPU's driver fails.
+    pub fn report(&self) -> Result<Report> {
+        self.0.report()
+    }
+}
+
+impl fmt::Debug for Profiler {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Profiler").finish_non_exhaustive()
+    }
+}
+
+/// Runs `scope` under a name, which every kind of profile shows. Regions nest, and belong to their thread. Host only.
+#[inline]
+pub fn region<R>(name: impl AsRef<str>, scope: impl FnOnce() -> R) -> R {
+    let _span = Span::region(name.as_ref());
+    scope()
+}
+
+/// Runs `scope`, in which any call on this thread that would move cells across the bus fails instead. Host only.
+///
+/// The error is a [`ForbiddenTransfer`](crate::ErrorKind::ForbiddenTransfer) that names the view, the line that needs the
+/// cells and the line that made them stale. The cells stay as they were. The host alone never transfers, so test with
+/// [`Exec::emulated`](crate::Exec::emulated) or a GPU.
+///
+/// ```
+/// use dualview::prelude::*;
+/// use dualview::{ErrorKind, algorithms, profile::forbid_transfers};
+///
+/// let mut x = DualView::<f64, 1>::zeros("x", [8])?;
+/// forbid_transfers(|| algorithms::fill(&Exec::emulated(), &mut x, 1.0))?;
+/// assert_eq!(forbid_transfers(|| x.to_vec()).unwrap_err().kind(), ErrorKind::ForbiddenTransfer);
+/// # Ok::<(), dualview::Error>(())
+/// ```
+#[track_caller]
+pub fn forbid_transfers<R>(scope: impl FnOnce() -> R) -> R {
+    trace::forbid_transfers(scope)
+}

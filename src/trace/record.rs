@@ -1,0 +1,75 @@
+//! One activity, as listeners hear of it.
+
+use super::call::Line;
+use super::report::Direction;
+use crate::device::{Device, ViewId};
+use std::borrow::Cow;
+use std::sync::{Arc, LazyLock};
+use std::time::Instant;
+
+/// The names of the regions around something, outermost first.
+pub(super) type Path = Arc<[Arc<str>]>;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Pattern {
+    For,
+    Reduce,
+    Scan,
+}
+
+/// What else the host may spend long on.
+#[derive(Clone, Copy)]
+pub(crate) enum Chore {
+    Compiling,
+    #[cfg(feature = "mpi")]
+    Messages,
+}
+
+#[derive(Clone)]
+pub(super) enum Activity {
+    Region(Arc<str>),
+    Loop { name: Arc<str>, line: Line, back_end: String, bytes: u64 },
+    Transfer(Movement),
+    Chore(Chore),
+}
+
+#[derive(Clone)]
+pub(super) struct Movement {
+    pub(super) view: ViewId,
+    pub(super) direction: Direction,
+    pub(super) bytes: u64,
+    pub(super) line: Line,
+    pub(super) made_stale_at: Option<Line>,
+    /// The download of some of the same cells, if this upload ends their round trip.
+    pub(super) came_down_at: Option<Line>,
+}
+
+#[derive(Clone)]
+pub(super) struct Record {
+    pub(super) activity: Activity,
+    pub(super) path: Path,
+    pub(super) thread: std::thread::Thread,
+    /// The stream that did it, or `None` for the thread itself.
+    pub(super) device: Option<&'static dyn Device>,
+    /// In seconds, as [`now`] gives them.
+    pub(super) start: f64,
+    pub(super) end: f64,
+}
+
+impl Activity {
+    pub(super) fn name(&self) -> Cow<'_, str> {
+        match self {
+            Self::Region(name) | Self::Loop { name, .. } => Cow::Borrowed(name),
+            Self::Transfer(Movement { view, direction, .. }) => format!("{direction} {view}").into(),
+            Self::Chore(Chore::Compiling) => "compiling".into(),
+            #[cfg(feature = "mpi")]
+            Self::Chore(Chore::Messages) => "messages".into(),
+        }
+    }
+}
+
+/// The seconds since this was first asked.
+pub(super) fn now() -> f64 {
+    static FIRST: LazyLock<Instant> = LazyLock::new(Instant::now);
+    FIRST.elapsed().as_secs_f64()
+}

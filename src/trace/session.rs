@@ -1,0 +1,145 @@
+//! What the environment asks for: read when the library is first used, and delivered when the process ends.
+
+use super::device_clock;
+use super::kokkos::Tools;
+use super::listeners::{self, Listening};
+use super::nvtx::Nvtx;
+use super::timeline::Timeline;
+use crate::error::{Error, Result};
+use std::ffi::OsString;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::{LazyLock, Once, OnceLock};
+
+const PROFILE: &str = "DUALVIEW_PROFILE";
+const TRACE: &str = "DUALVIEW_TRACE";
+const CALIPER: &str = "DUALVIEW_CALIPER";
+
+/// How launchers tell a process its rank and the number of ranks: Open MPI, MPICH and its kin, and Slurm.
+const LAUNCHERS: [[&str; 2]; 3] = [
+    ["OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"],
+    ["PMI_RANK", "PMI_SIZE"],
+    ["SLURM_PROCID", "SLURM_STEP_NUM_TASKS"],
+];
+
+static RANK_AND_SIZE: OnceLock<[usize; 2]> = OnceLock::new();
+
+pub(super) static SESSION: LazyLock<Session> = LazyLock::new(Session::from_env);
+
+pub(super) struct Session {
+    prints: bool,
+    caliper: Option<PathBuf>,
+    profiler: Option<Listening>,
+    pub(super) timeline: Option<Timeline>,
+    pub(super) nvtx: Option<Nvtx>,
+    pub(super) tools: Option<Tools>,
+}
+
+impl Session {
+    fn from_env() -> Self {
+        let prints = read(PROFILE, |value| match value.to_str() {
+            Some(digit @ ("0" | "1")) => Ok(digit == "1"),
+            _ => Err(Error::invalid(format!("it takes 1 or 0, not {value:?}"))),
+        });
+        let (prints, caliper) = (prints == Some(true), read(CALIPER, destination));
+        let session = Self {
+            profiler: (prints || caliper.is_some()).then(|| Listening::to(None)),
+            timeline: read(TRACE, |value| Timeline::new(destination(value)?)),
+            nvtx: read("NVTX_INJECTION64_PATH", Nvtx::attach),
+            tools: read("KOKKOS_TOOLS_LIBS", Tools::load),
+            prints,
+            caliper,
+        };
+        if session.has_output() {
+            finish_at_exit();
+        } else if session.nvtx.is_none() {
+            listeners::note_quiet_environment();
+        }
+        session
+    }
+
+    pub(super) fn has_output(&self) -> bool {
+        self.profiler.is_some() || self.timeline.is_some() || self.tools.is_some()
+    }
+
+    fn finish(&self) {
+        warn_of("the last device times are lost", device_clock::settle());
+        if let Some(report) = self.profiler.as_ref().map(Listening::report_so_far) {
+            if self.prints {
+                say(&format!("\n{report}"));
+            }
+            warn_of(CALIPER, self.caliper.iter().try_for_each(|path| report.save_caliper(for_this_rank(path))));
+        }
+        warn_of(TRACE, self.timeline.iter().try_for_each(Timeline::save));
+        self.tools.iter().for_each(Tools::finalize);
+    }
+}
+
+/// A bad setting is reported at once, and the program runs on without it: no call of its own has failed.
+fn read<T>(variable: &str, parse: impl FnOnce(OsString) -> Result<T>) -> Option<T> {
+    warn_of(variable, parse(std::env::var_os(variable).filter(|value| !value.is_empty())?))
+}
+
+fn warn_of<T>(subject: &str, outcome: Result<T>) -> Option<T> {
+    outcome.inspect_err(|error| say(&format!("dualview: {subject}: {error}\n"))).ok()
+}
+
+/// In one write, so that the ranks' texts do not mix.
+fn say(text: &str) {
+    _ = std::io::stderr().write_all(text.as_bytes());
+}
+
+/// A file to write at exit, when the program may be in another folder.
+fn destination(value: OsString) -> Result<PathBuf> {
+    let check = |path: PathBuf| match path.parent().filter(|_| !path.is_dir()) {
+        Some(folder) => tempfile::tempfile_in(folder).map_err(|cause| cause.kind().into()).map(|_| path),
+        None => Err(std::io::ErrorKind::IsADirectory.into()),
+    };
+    std::path::absolute(&value).and_then(check).map_err(|cause| crate::disk::cannot("write", value.as_ref(), cause))
+}
+
+/// Has the session finished before any library that is loaded by now is torn down. Both kinds of handler run last in,
+/// first out, and those of the exiting thread come first. Tools such as Caliper end with their thread.
+pub(super) fn finish_at_exit() {
+    extern "C" fn finish() {
+        static ONCE: Once = Once::new();
+        ONCE.call_once(|| SESSION.finish());
+    }
+
+    struct WithMainThread;
+
+    impl Drop for WithMainThread {
+        fn drop(&mut self) {
+            finish();
+        }
+    }
+
+    thread_local! {
+        static WITH_MAIN_THREAD: WithMainThread = const { WithMainThread };
+    }
+
+    // SAFETY: the handler takes no arguments, and cannot unwind into C.
+    unsafe { libc::atexit(finish) };
+    if std::thread::current().name() == Some("main") {
+        _ = WITH_MAIN_THREAD.try_with(|_| ());
+    }
+}
+
+/// What MPI itself says, which serves under any launcher.
+#[cfg(feature = "mpi")]
+pub(crate) fn note_rank(rank: usize, size: usize) {
+    _ = RANK_AND_SIZE.set([rank, size]);
+}
+
+/// This process's rank, if there are several.
+pub(super) fn rank() -> Option<usize> {
+    let number = |variable| std::env::var(variable).ok()?.parse().ok();
+    let from_launcher = || LAUNCHERS.iter().find_map(|&[rank, size]| Some([number(rank)?, number(size)?]));
+    RANK_AND_SIZE.get().copied().or_else(from_launcher).filter(|&[_, size]| size > 1).map(|[rank, _]| rank)
+}
+
+/// `trace.json` becomes `trace.3.json` on rank 3.
+pub(super) fn for_this_rank(path: &Path) -> PathBuf {
+    let Some(rank) = rank() else { return path.into() };
+    path.with_extension(rank.to_string()).with_added_extension(path.extension().unwrap_or_default())
+}

@@ -1,0 +1,191 @@
+//! An activity that is under way.
+
+use super::call::{Line, current_line, current_name};
+use super::kokkos::{Pending, Tools};
+use super::listeners::{self, Tallies, is_on};
+use super::record::{Activity, Chore, Movement, Path, Pattern, Record, now};
+use super::report::{Direction, SourceLine};
+use super::session::SESSION;
+use super::{Trail, device_clock};
+use crate::device::gpu::Stamp;
+use crate::device::{Device, ViewId};
+use crate::error::{Error, ErrorKind, Result};
+use crate::range::Region;
+use std::cell::RefCell;
+use std::fmt::Display;
+use std::sync::Arc;
+
+thread_local! {
+    static PATH: RefCell<Path> = RefCell::default();
+}
+
+/// Work that is about to run on the host, or to be queued on a device. It moves no cells.
+pub(crate) struct Launch<'a, BackEnd> {
+    pub(crate) name: &'a str,
+    pub(crate) pattern: Pattern,
+    pub(crate) back_end: BackEnd,
+    pub(crate) device: Option<&'static dyn Device>,
+    /// What it must read and write at least.
+    pub(crate) bytes: usize,
+}
+
+/// Cells that are about to cross the bus.
+pub(crate) struct Transfer<'a> {
+    pub(crate) view: &'a ViewId,
+    pub(crate) device: &'static dyn Device,
+    pub(crate) uploads: bool,
+    pub(crate) bytes: usize,
+    /// The boxes of the view's storage.
+    pub(crate) cells: &'a [Region],
+    /// The addresses of the buffers on the host and on the device.
+    pub(crate) buffers: [usize; 2],
+    /// Whether they are on their way to or from another process, and so pass the view's host mirror by.
+    pub(crate) is_message: bool,
+}
+
+/// It ends when it is dropped, on the thread that began it, before any that began earlier.
+#[must_use]
+pub(crate) struct Span(Option<Box<Open>>);
+
+struct Open {
+    record: Record,
+    tallies: Tallies,
+    /// Where it begins in a GPU's stream.
+    stamp: Option<Stamp>,
+    with_tools: Option<Pending>,
+}
+
+impl Span {
+    pub(crate) const NONE: Self = Self(None);
+
+    #[inline]
+    pub(crate) fn launch<'a, BackEnd: Display>(describe: impl FnOnce() -> Launch<'a, BackEnd>) -> Self {
+        if is_on() { Self::begin_launch(describe) } else { Self::NONE }
+    }
+
+    #[cold]
+    fn begin_launch<'a, BackEnd: Display>(describe: impl FnOnce() -> Launch<'a, BackEnd>) -> Self {
+        let Some(tallies) = audience() else { return Self::NONE };
+        let Launch { name, pattern, back_end, device, bytes } = describe();
+        let (name, back_end) = (current_name().unwrap_or(name), back_end.to_string());
+        let activity = Activity::Loop { name: name.into(), line: current_line(), back_end, bytes: bytes as u64 };
+        Self::begin(tallies, activity, device, |tools| Some(tools.begin_loop(name, pattern, device)))
+    }
+
+    #[inline]
+    pub(crate) fn chore(chore: Chore) -> Self {
+        let begin = |tallies| Self::begin(tallies, Activity::Chore(chore), None, |_| None);
+        audience().map_or(Self::NONE, begin)
+    }
+
+    #[inline]
+    pub(crate) fn region(name: &str) -> Self {
+        if is_on() { Self::begin_region(name) } else { Self::NONE }
+    }
+
+    #[cold]
+    fn begin_region(name: &str) -> Self {
+        let Some(tallies) = audience() else { return Self::NONE };
+        let shared: Arc<str> = name.into();
+        let span = Self::begin(tallies, Activity::Region(shared.clone()), None, |tools| Some(tools.push_region(name)));
+        set_path(path().iter().cloned().chain([shared]).collect());
+        span
+    }
+
+    /// Fails if transfers are forbidden here.
+    pub(crate) fn transfer(transfer: &Transfer<'_>, trail: &mut Trail) -> Result<Self> {
+        if !is_on() {
+            return Ok(Self::NONE);
+        }
+        let &Transfer { view, device, uploads, bytes, cells, is_message, .. } = transfer;
+        let (line, direction) = (current_line(), if uploads { Direction::Upload } else { Direction::Download });
+        let made_stale_at = trail.writer_of(cells, !uploads).filter(|_| !(is_message && uploads));
+        let mut movement =
+            Movement { view: view.clone(), direction, bytes: bytes as u64, line, made_stale_at, came_down_at: None };
+        if let Some(scope) = listeners::forbidden_at() {
+            return Err(refusal(&movement, scope));
+        }
+        let Some(tallies) = audience() else { return Ok(Self::NONE) };
+        if !is_message {
+            movement.came_down_at = trail.follow(cells, uploads, line);
+        }
+        Ok(Self::begin(tallies, Activity::Transfer(movement), Some(device), |tools| Some(tools.begin_copy(transfer))))
+    }
+
+    fn begin(
+        tallies: Tallies,
+        activity: Activity,
+        device: Option<&'static dyn Device>,
+        tell: impl FnOnce(&Tools) -> Option<Pending>,
+    ) -> Self {
+        let with_tools = SESSION.tools.as_ref().and_then(tell);
+        SESSION.nvtx.iter().for_each(|nvtx| nvtx.push(&activity.name()));
+        let is_timed = !tallies.is_empty() || SESSION.timeline.is_some();
+        let gpu = device.and_then(Device::gpu).filter(|_| is_timed);
+        gpu.into_iter().for_each(device_clock::prepare);
+        let record = Record { activity, path: path(), thread: std::thread::current(), device, start: now(), end: 0.0 };
+        // This fails only once the context is lost, and then so does the work.
+        let stamp = gpu.and_then(|gpu| gpu.stamp().ok());
+        Self(Some(Box::new(Open { record, tallies, stamp, with_tools })))
+    }
+}
+
+impl Drop for Span {
+    #[inline]
+    fn drop(&mut self) {
+        if let Some(open) = self.0.take() {
+            open.end();
+        }
+    }
+}
+
+impl Open {
+    #[cold]
+    fn end(self) {
+        let Self { mut record, tallies, stamp, with_tools } = self;
+        let stamps = stamp.and_then(|start| Some([start.gpu().stamp().ok()?, start]));
+        record.end = now();
+        SESSION.nvtx.iter().for_each(|nvtx| nvtx.pop());
+        SESSION.tools.iter().zip(with_tools).for_each(|(tools, pending)| tools.end(pending, record.device));
+        if let Activity::Region(_) = record.activity {
+            set_path(record.path.clone());
+        }
+        let Some([end, start]) = stamps else { return deliver(&record, &tallies) };
+        if let Some(timeline) = &SESSION.timeline {
+            // The host's part: queueing a loop, or waiting for a copy.
+            timeline.add(&Record { device: None, ..record.clone() });
+        }
+        device_clock::defer(record, tallies, [start, end]);
+    }
+}
+
+pub(super) fn deliver(record: &Record, tallies: &Tallies) {
+    tallies.iter().for_each(|tally| tally.lock().add(record));
+    SESSION.timeline.iter().for_each(|timeline| timeline.add(record));
+}
+
+/// The tallies that this thread adds to, if anything listens to it.
+#[inline]
+fn audience() -> Option<Tallies> {
+    if !is_on() {
+        return None;
+    }
+    let has_others = SESSION.has_output() || SESSION.nvtx.is_some();
+    Some(listeners::tallies_of(std::thread::current().id())).filter(|tallies| has_others || !tallies.is_empty())
+}
+
+// A loop may be launched while the thread's locals are being dropped.
+fn path() -> Path {
+    PATH.try_with(|path| path.borrow().clone()).unwrap_or_default()
+}
+
+fn set_path(path: Path) {
+    _ = PATH.try_with(|current| current.replace(path));
+}
+
+fn refusal(Movement { direction, bytes, line, made_stale_at, .. }: &Movement, scope: Line) -> Error {
+    let [line, scope] = [*line, scope].map(SourceLine::of);
+    let cause = made_stale_at.map_or(String::new(), |stale| format!(" that {} made stale", SourceLine::of(stale)));
+    let message = format!("{line} would {direction} {bytes} bytes{cause}, and {scope} forbids transfers");
+    Error::new(ErrorKind::ForbiddenTransfer, message)
+}

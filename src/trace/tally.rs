@@ -1,0 +1,151 @@
+//! Running totals, whose size depends on the program's text and not on how long it runs.
+
+use super::call::Line;
+use super::record::{Activity, Chore, Movement, Path, Record, now};
+use super::report::{Direction, LoopEntry, PingPong, RegionEntry, Report, SourceLine, TransferEntry, Version};
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::sync::Arc;
+
+/// Fewer round trips than this are taken for setting up.
+const PING_PONG: u64 = 3;
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Sum {
+    pub(super) count: u64,
+    pub(super) seconds: f64,
+    pub(super) bytes: u64,
+}
+
+/// Sums by key, in the order in which the keys first came.
+pub(super) struct Sums<K>(HashMap<K, (usize, Sum)>);
+
+impl<K> Default for Sums<K> {
+    fn default() -> Self {
+        Self(HashMap::new())
+    }
+}
+
+impl std::ops::AddAssign for Sum {
+    fn add_assign(&mut self, more: Self) {
+        self.count = self.count.saturating_add(more.count);
+        self.seconds += more.seconds;
+        self.bytes = self.bytes.saturating_add(more.bytes);
+    }
+}
+
+impl<K: Hash + Eq> Sums<K> {
+    pub(super) fn add(&mut self, key: K, more: Sum) {
+        let next = self.0.len();
+        self.0.entry(key).or_insert((next, Sum::default())).1 += more;
+    }
+
+    pub(super) fn in_order(&self) -> impl Iterator<Item = (&K, Sum)> {
+        let mut all = Vec::from_iter(&self.0);
+        all.sort_by_key(|(_, (order, _))| *order);
+        all.into_iter().map(|(key, &(_, sum))| (key, sum))
+    }
+}
+
+/// A [`Line`] without its column.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Place(&'static str, u32);
+
+impl Place {
+    fn of(line: Line) -> Self {
+        Self(line.file(), line.line())
+    }
+
+    fn line(self) -> SourceLine {
+        SourceLine { file: self.0.into(), number: self.1 }
+    }
+}
+
+type Name = Arc<str>;
+
+#[derive(Default)]
+pub(super) struct Tally {
+    start: f64,
+    compiling: f64,
+    messaging: f64,
+    regions: Sums<(Path, Name)>,
+    loops: Sums<(Path, Name, Place, String)>,
+    transfers: Sums<(Path, Name, Direction, Place, Option<Place>)>,
+    round_trips: Sums<(Name, [Place; 2])>,
+}
+
+impl Tally {
+    pub(super) fn new() -> Self {
+        Self { start: now(), ..Self::default() }
+    }
+
+    pub(super) fn add(&mut self, record: &Record) {
+        let (path, seconds) = (record.path.clone(), record.end - record.start);
+        let once = |bytes| Sum { count: 1, seconds, bytes };
+        match record.activity.clone() {
+            Activity::Region(name) => self.regions.add((path, name), once(0)),
+            Activity::Loop { name, line, back_end, bytes } => {
+                self.loops.add((path, name, Place::of(line), back_end), once(bytes));
+            }
+            Activity::Transfer(Movement { view, direction, bytes, line, made_stale_at, came_down_at }) => {
+                if let Some(down) = came_down_at {
+                    self.round_trips.add((view.clone(), [down, line].map(Place::of)), once(bytes));
+                }
+                self.transfers.add((path, view, direction, Place::of(line), made_stale_at.map(Place::of)), once(bytes));
+            }
+            Activity::Chore(Chore::Compiling) => self.compiling += seconds,
+            #[cfg(feature = "mpi")]
+            Activity::Chore(Chore::Messages) => self.messaging += seconds,
+        }
+    }
+
+    pub(super) fn report(&self, rank: Option<usize>) -> Report {
+        let names = |path: &Path| Vec::from_iter(path.iter().map(Name::to_string));
+        let regions = self.regions.in_order().map(|((path, name), Sum { count, seconds, .. })| RegionEntry {
+            region: [names(path), vec![name.to_string()]].concat(),
+            count,
+            seconds,
+        });
+        let loops = self.loops.in_order().map(|((path, name, place, back_end), Sum { count, seconds, bytes })| {
+            let (name, back_end) = (name.to_string(), back_end.clone());
+            LoopEntry { name, line: place.line(), region: names(path), back_end, count, seconds, bytes }
+        });
+        let transfers = self.transfers.in_order().map(|((path, view, direction, place, stale), sum)| TransferEntry {
+            view: view.to_string(),
+            direction: *direction,
+            line: place.line(),
+            made_stale_at: stale.map(Place::line),
+            region: names(path),
+            count: sum.count,
+            seconds: sum.seconds,
+            bytes: sum.bytes,
+        });
+        let ping_pongs = self.round_trips.in_order().filter(|(_, sum)| sum.count >= PING_PONG).map(|(trip, sum)| {
+            let [downloaded_at, uploaded_at] = trip.1.map(Place::line);
+            PingPong { view: trip.0.to_string(), downloaded_at, uploaded_at, count: sum.count }
+        });
+        Report {
+            version: Version,
+            rank,
+            seconds: now() - self.start,
+            compiling_seconds: self.compiling,
+            messaging_seconds: self.messaging,
+            regions: regions.collect(),
+            loops: loops.collect(),
+            transfers: transfers.collect(),
+            ping_pongs: ping_pongs.collect(),
+        }
+    }
+}
+
+impl LoopEntry {
+    pub(super) fn sum(&self) -> Sum {
+        Sum { count: self.count, seconds: self.seconds, bytes: self.bytes }
+    }
+}
+
+impl TransferEntry {
+    pub(super) fn sum(&self) -> Sum {
+        Sum { count: self.count, seconds: self.seconds, bytes: self.bytes }
+    }
+}

@@ -1,0 +1,111 @@
+//! Every activity, in the JSON trace format that Perfetto opens.
+
+use super::record::{Activity, Record};
+use super::report::SourceLine;
+use super::session::{for_this_rank, rank};
+use crate::disk::{cannot, replace};
+use crate::error::Result;
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, BufWriter, Seek, Write};
+use std::path::PathBuf;
+use std::thread::ThreadId;
+
+pub(super) struct Timeline {
+    path: PathBuf,
+    /// `None` once it has been saved.
+    draft: Mutex<Option<Draft>>,
+}
+
+struct Draft {
+    /// The events so far, one to a line and without their opening, in a file that has no name and so outlives no crash.
+    events: io::Result<BufWriter<File>>,
+    /// Each thread has lanes of its own, since slices in a lane must not cross.
+    lanes: HashMap<(ThreadId, String), Lane>,
+}
+
+struct Lane {
+    number: usize,
+    /// In nanoseconds.
+    last_end: u64,
+}
+
+impl Timeline {
+    pub(super) fn new(path: PathBuf) -> Result<Self> {
+        let file =
+            tempfile::tempfile_in(path.parent().unwrap_or(&path)).map_err(|cause| cannot("write", &path, cause))?;
+        Ok(Self { path, draft: Mutex::new(Some(Draft { events: Ok(BufWriter::new(file)), lanes: HashMap::new() })) })
+    }
+
+    pub(super) fn add(&self, record: &Record) {
+        self.draft.lock().iter_mut().for_each(|draft| draft.add(record));
+    }
+
+    pub(super) fn save(&self) -> Result<()> {
+        let Some(Draft { events, .. }) = self.draft.lock().take() else { return Ok(()) };
+        // The rank may not be known until MPI has started.
+        let (process, name) = rank().map_or((1, "dualview".into()), |rank| (rank + 1, format!("rank {rank}")));
+        replace(&for_this_rank(&self.path), |file| {
+            let mut events = events?.into_inner()?;
+            events.rewind()?;
+            let first = json!({ "pid": process, "ph": "M", "name": "process_name", "args": { "name": name } });
+            write!(file, "{{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n{first}")?;
+            BufReader::new(events).lines().try_for_each(|event| write!(file, ",\n{{\"pid\":{process},{}", event?))?;
+            writeln!(file, "\n]}}")
+        })
+    }
+}
+
+impl Draft {
+    fn add(&mut self, record: &Record) {
+        let title = match (record.device, &record.activity) {
+            (None, _) => "host".into(),
+            (Some(device), Activity::Transfer(_)) => format!("copies {device}"),
+            (Some(device), _) => format!("device {device}"),
+        };
+        let (thread, next) = (&record.thread, self.lanes.len() + 1);
+        let lane = self.lanes.entry((thread.id(), title.clone())).or_insert(Lane { number: next, last_end: 0 });
+        let [mut start, end] = [record.start, record.end].map(|seconds| (seconds * 1e9) as u64);
+        if record.device.is_some() {
+            start = start.max(lane.last_end);
+        }
+        lane.last_end = end.max(start);
+        let (number, [ts, dur]) = (lane.number, [start, lane.last_end - start].map(|nanos| nanos as f64 / 1e3));
+        if number == next {
+            let name = match thread.name() {
+                Some("main") => title,
+                name => format!("{title} ({})", name.unwrap_or("another thread")),
+            };
+            self.write(&json!({ "tid": number, "ph": "M", "name": "thread_name", "args": { "name": name } }));
+        }
+        let (name, (category, args)) = (record.activity.name(), details(&record.activity));
+        self.write(
+            &json!({ "tid": number, "ph": "X", "name": name, "cat": category, "ts": ts, "dur": dur, "args": args }),
+        );
+    }
+
+    fn write(&mut self, event: &Value) {
+        if let Ok(file) = &mut self.events
+            && let Err(cause) = writeln!(file, "{}", &event.to_string()[1..])
+        {
+            self.events = Err(cause);
+        }
+    }
+}
+
+fn details(activity: &Activity) -> (&'static str, Value) {
+    let text = |line| SourceLine::of(line).to_string();
+    match activity {
+        Activity::Region(_) => ("region", json!({})),
+        Activity::Loop { line, back_end, bytes, .. } => {
+            ("loop", json!({ "line": text(line), "back_end": back_end, "bytes": bytes }))
+        }
+        Activity::Transfer(moved) => {
+            let stale = moved.made_stale_at.map(text);
+            ("transfer", json!({ "line": text(moved.line), "made_stale_at": stale, "bytes": moved.bytes }))
+        }
+        Activity::Chore(_) => ("library", json!({})),
+    }
+}

@@ -1,0 +1,34 @@
+//! A program that knows nothing of profiles but its regions, to be run with the environment set.
+
+use crate::some_device;
+use dualview::prelude::*;
+use dualview::profile::region;
+use std::path::Path;
+use std::process::Command;
+
+pub const ODD_LABEL: &str = "a \"b\"\n\\\0é";
+
+#[test]
+fn the_program_that_others_watch_gives_the_right_sum() -> dualview::Result<()> {
+    let exec = some_device();
+    let mut x = DualView::from_vec("x", [4], vec![1, 2, 3, 4])?;
+    let total = region("outer", || {
+        parallel_for!(&exec, 0..4, name("double"), write(x), |i| x[i] *= 2)?;
+        region(ODD_LABEL, || parallel_reduce!(Serial, 0..4, Sum, name("total"), read(x), |i| x[i]))
+    })?;
+    assert_eq!(total, 20);
+    // Nothing waits for this one.
+    parallel_scan!(&exec, 0..4, Sum, name("last"), inclusive(x), into(DualView::zeros("end", [])?), |i| i)
+}
+
+/// Runs that program in `folder`, and gives what it wrote to stderr.
+pub fn run(folder: &Path, variables: &[(&str, &str)]) -> String {
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    command.args(["--exact", "child::the_program_that_others_watch_gives_the_right_sum"]).current_dir(folder);
+    for variable in ["DUALVIEW_PROFILE", "DUALVIEW_TRACE", "DUALVIEW_CALIPER", "KOKKOS_TOOLS_LIBS"] {
+        command.env_remove(variable);
+    }
+    let output = command.envs(variables.iter().copied()).output().unwrap();
+    assert!(output.status.success() && String::from_utf8_lossy(&output.stdout).contains("1 passed"), "{output:?}");
+    String::from_utf8(output.stderr).unwrap()
+}
