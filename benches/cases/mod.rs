@@ -17,6 +17,7 @@ mod loops;
 mod lowflow;
 #[expect(dead_code, reason = "only a test counts the bytes")]
 mod patterns;
+mod profiling;
 
 use anyhow::Result;
 use baselines::{Cuda, OpenMp};
@@ -87,6 +88,7 @@ pub fn run(judge: &mut dyn Judge, back_ends: &[Exec]) -> Result<()> {
             host_loops::against_slices(judge, exec)?;
         }
         algorithms::reproducible_sums(judge, exec)?;
+        profiling::run(judge, exec)?;
         #[cfg(feature = "linalg")]
         if !exec.is_device() {
             linalg::against_faer(judge, exec)?;

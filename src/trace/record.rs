@@ -46,6 +46,8 @@ pub(super) struct Movement {
 
 #[derive(Clone)]
 pub(super) struct Record {
+    /// Counts activities as they begin. A GPU's are delivered later than the host's.
+    pub(super) serial: usize,
     pub(super) activity: Activity,
     pub(super) path: Path,
     pub(super) thread: std::thread::Thread,

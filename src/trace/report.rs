@@ -9,7 +9,7 @@ use std::path::Path;
 /// Where the time went, what crossed the bus, and why. Host only.
 ///
 /// `Display` prints the tables that `DUALVIEW_PROFILE=1` does. Entries are apart for each region, and come in the order
-/// in which they first ended.
+/// in which they first began.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Report {

@@ -14,6 +14,7 @@ use crate::range::Region;
 use std::cell::RefCell;
 use std::fmt::Display;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 thread_local! {
     static PATH: RefCell<Path> = RefCell::default();
@@ -123,7 +124,10 @@ impl Span {
         let is_timed = !tallies.is_empty() || SESSION.timeline.is_some();
         let gpu = device.and_then(Device::gpu).filter(|_| is_timed);
         gpu.into_iter().for_each(device_clock::prepare);
-        let record = Record { activity, path: path(), thread: std::thread::current(), device, start: now(), end: 0.0 };
+        static BEGUN: AtomicUsize = AtomicUsize::new(0);
+        let serial = BEGUN.fetch_add(1, Relaxed);
+        let record =
+            Record { serial, activity, path: path(), thread: std::thread::current(), device, start: now(), end: 0.0 };
         // This fails only once the context is lost, and then so does the work.
         let stamp = gpu.and_then(|gpu| gpu.stamp().ok());
         Self(Some(Box::new(Open { record, tallies, stamp, with_tools })))

@@ -35,7 +35,9 @@ impl fmt::Display for Report {
 impl Report {
     fn write_loops(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let mut sums = Sums::default();
-        self.loops.iter().for_each(|entry| sums.add((&entry.name, &entry.back_end, &entry.line), entry.sum()));
+        for (position, entry) in self.loops.iter().enumerate() {
+            sums.add(position, (&entry.name, &entry.back_end, &entry.line), entry.sum());
+        }
         let mut sums = Vec::from_iter(sums.in_order());
         sums.sort_by(|(_, a), (_, b)| b.seconds.total_cmp(&a.seconds));
         let rows = sums.into_iter().map(|(&(name, back_end, line), sum)| {
@@ -49,8 +51,8 @@ impl Report {
 
     fn write_transfers(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let (mut sums, mut by_view) = (Sums::default(), HashMap::<_, Sum>::new());
-        for entry in &self.transfers {
-            sums.add((&entry.view, entry.direction, &entry.line, &entry.made_stale_at), entry.sum());
+        for (position, entry) in self.transfers.iter().enumerate() {
+            sums.add(position, (&entry.view, entry.direction, &entry.line, &entry.made_stale_at), entry.sum());
             *by_view.entry(&entry.view).or_default() += entry.sum();
         }
         let mut sums = Vec::from_iter(sums.in_order());

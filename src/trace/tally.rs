@@ -17,7 +17,7 @@ pub(super) struct Sum {
     pub(super) bytes: u64,
 }
 
-/// Sums by key, in the order in which the keys first came.
+/// Sums by key, each with the least position of what was added to it.
 pub(super) struct Sums<K>(HashMap<K, (usize, Sum)>);
 
 impl<K> Default for Sums<K> {
@@ -35,9 +35,10 @@ impl std::ops::AddAssign for Sum {
 }
 
 impl<K: Hash + Eq> Sums<K> {
-    pub(super) fn add(&mut self, key: K, more: Sum) {
-        let next = self.0.len();
-        self.0.entry(key).or_insert((next, Sum::default())).1 += more;
+    pub(super) fn add(&mut self, position: usize, key: K, more: Sum) {
+        let (first, sum) = self.0.entry(key).or_insert((position, Sum::default()));
+        *first = position.min(*first);
+        *sum += more;
     }
 
     pub(super) fn in_order(&self) -> impl Iterator<Item = (&K, Sum)> {
@@ -83,15 +84,19 @@ impl Tally {
         let (path, seconds) = (record.path.clone(), record.end - record.start);
         let once = |bytes| Sum { count: 1, seconds, bytes };
         match record.activity.clone() {
-            Activity::Region(name) => self.regions.add((path, name), once(0)),
+            Activity::Region(name) => self.regions.add(record.serial, (path, name), once(0)),
             Activity::Loop { name, line, back_end, bytes } => {
-                self.loops.add((path, name, Place::of(line), back_end), once(bytes));
+                self.loops.add(record.serial, (path, name, Place::of(line), back_end), once(bytes));
             }
             Activity::Transfer(Movement { view, direction, bytes, line, made_stale_at, came_down_at }) => {
                 if let Some(down) = came_down_at {
-                    self.round_trips.add((view.clone(), [down, line].map(Place::of)), once(bytes));
+                    self.round_trips.add(record.serial, (view.clone(), [down, line].map(Place::of)), once(bytes));
                 }
-                self.transfers.add((path, view, direction, Place::of(line), made_stale_at.map(Place::of)), once(bytes));
+                self.transfers.add(
+                    record.serial,
+                    (path, view, direction, Place::of(line), made_stale_at.map(Place::of)),
+                    once(bytes),
+                );
             }
             Activity::Chore(Chore::Compiling) => self.compiling += seconds,
             #[cfg(feature = "mpi")]

@@ -63,11 +63,11 @@ fn regions_nest_and_end_even_by_an_error_or_a_panic() {
     let regions = Vec::from_iter(report.regions.iter().map(|entry| (entry.region.join("/"), entry.count)));
     assert_eq!(
         regions,
-        [("outer/inner", 2), ("outer", 1), ("failing", 1), ("panicking", 1)].map(|(a, b)| (a.into(), b))
+        [("outer", 1), ("outer/inner", 2), ("failing", 1), ("panicking", 1)].map(|(a, b)| (a.into(), b))
     );
     let loops = Vec::from_iter(report.loops.iter().map(|entry| (entry.region.join("/"), entry.count)));
     assert_eq!(loops, [("outer/inner", 2), ("outer", 1), ("", 1)].map(|(a, b)| (a.into(), b)));
-    assert!(report.regions[0].seconds <= report.regions[1].seconds);
+    assert!(report.regions[1].seconds <= report.regions[0].seconds);
 }
 
 #[test]
