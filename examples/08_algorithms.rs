@@ -8,7 +8,7 @@ const CELLS: usize = 8;
 /// Gives the first particle of each cell, and the particles in that order.
 fn bin(exec: &impl Executor, x: &DualSlice<f64, 1>) -> dualview::Result<(Vec<usize>, Vec<u32>)> {
     let (mut counts, mut starts) = (DualView::zeros("counts", [CELLS])?, DualView::zeros("starts", [CELLS + 1])?);
-    algorithms::histogram(exec, x, 0.0..=1.0, &mut counts)?;
+    algorithms::histogram(exec, x, &mut counts, 0.0..=1.0)?;
     algorithms::counts_to_offsets(exec, &counts, &mut starts)?;
     let mut order = DualView::zeros("order", x.shape())?;
     algorithms::argsort(exec, x, &mut order, Order::Ascending)?;

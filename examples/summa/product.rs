@@ -53,8 +53,8 @@ impl Product {
     pub fn multiply(&mut self, exec: &impl Executor) -> Result<()> {
         let Self { row, column, a, b, c, a_by_class, b_by_class, a_panel, b_panel, .. } = self;
         let classes = (1..).map(|times| times * row.size()).find(|classes| classes % column.size() == 0).unwrap_or(1);
-        cyclic_to_block(exec, [1, classes / row.size()], a, a_by_class)?;
-        cyclic_to_block(exec, [classes / column.size(), 1], b, b_by_class)?;
+        cyclic_to_block(exec, a, a_by_class, [1, classes / row.size()])?;
+        cyclic_to_block(exec, b, b_by_class, [classes / column.size(), 1])?;
         let (mut a_sent, mut b_sent, mut beta) = (0, 0, 0.0);
         for class in 0..classes {
             let (inner, widest) = (Deal { first: class, step: classes }.count(self.sizes[1]), a_panel.shape()[1]);

@@ -63,8 +63,8 @@ impl<T: Scalar> Bins<T> {
 pub fn histogram<T: Scalar, const N: usize>(
     exec: &impl Executor,
     x: &DualSlice<T, N>,
-    range: RangeInclusive<T>,
     counts: &mut DualSlice<usize, 1>,
+    range: RangeInclusive<T>,
 ) -> Result<()> {
     let ((low, high), is_float) = (range.into_inner(), kind_of::<T>() == Kind::Float);
     let mut bins = Bins { low, high, is_float, width: 0.0, count: counts.len() };

@@ -25,9 +25,9 @@ pub(super) enum Order {
 #[traced]
 pub fn block_to_cyclic<T: Float>(
     exec: &impl Executor,
-    grid: [usize; 2],
     blocks: &DualSlice<T, 2>,
     cyclic: &mut DualSlice<T, 2>,
+    grid: [usize; 2],
 ) -> Result<()> {
     convert(exec, ("block_to_cyclic", Order::Cyclic), grid, blocks, cyclic)
 }
@@ -40,9 +40,9 @@ pub fn block_to_cyclic<T: Float>(
 #[traced]
 pub fn cyclic_to_block<T: Float>(
     exec: &impl Executor,
-    grid: [usize; 2],
     cyclic: &DualSlice<T, 2>,
     blocks: &mut DualSlice<T, 2>,
+    grid: [usize; 2],
 ) -> Result<()> {
     convert(exec, ("cyclic_to_block", Order::Block), grid, cyclic, blocks)
 }

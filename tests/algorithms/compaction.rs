@@ -54,7 +54,7 @@ fn a_histogram_of_integers_is_exact() -> Result<()> {
         for &cell in cells.iter().filter(|cell| (low..=high).contains(cell)) {
             expected[usize::from(cell.abs_diff(low)) * bins / (usize::from(high.abs_diff(low)) + 1)] += 1;
         }
-        histogram(exec, &case.view(&cells)?.cells(), low..=high, &mut counts.cells_mut())?;
+        histogram(exec, &case.view(&cells)?.cells(), &mut counts.cells_mut(), low..=high)?;
         assert!(counts.read() == expected);
         Ok(())
     })
@@ -65,13 +65,13 @@ fn a_histogram_of_floats_closes_its_last_bin_and_skips_the_rest() -> Result<()> 
     let (exec, mut counts) = (Exec::from_env()?, vector(&[9; 4]));
     let cells = [-0.0, 0.25, 0.49, 1.0, 1.01, -1e-300, f64::NAN, f64::INFINITY];
     let x = DualView::from_fn("x", ([8, 5000], Layout::ColumnMajor), |[i, _]| cells[i])?;
-    histogram(&exec, &x, 0.0..=1.0, &mut counts)?;
+    histogram(&exec, &x, &mut counts, 0.0..=1.0)?;
     for range in [1.0..=1.0, 1.0..=0.0, 0.0..=f64::NAN, f64::MIN..=f64::MAX] {
-        assert_refused(histogram(&exec, &x, range, &mut counts), "into 4 bins");
+        assert_refused(histogram(&exec, &x, &mut counts, range), "into 4 bins");
     }
-    assert_refused(histogram(&exec, &x, 0.0..=1.0, &mut vector(&[])), "into 0 bins");
+    assert_refused(histogram(&exec, &x, &mut vector(&[]), 0.0..=1.0), "into 0 bins");
     assert_eq!(counts.to_vec()?, [5000, 10_000, 0, 5000]);
-    histogram(&exec, &vector(&[u64::MAX, u64::MAX - 1, u64::MAX - 4]), u64::MAX - 3..=u64::MAX, &mut counts)?;
+    histogram(&exec, &vector(&[u64::MAX, u64::MAX - 1, u64::MAX - 4]), &mut counts, u64::MAX - 3..=u64::MAX)?;
     assert_eq!(counts.to_vec()?, [0, 0, 1, 1]);
     Ok(())
 }
@@ -79,7 +79,7 @@ fn a_histogram_of_floats_closes_its_last_bin_and_skips_the_rest() -> Result<()> 
 #[test]
 fn a_histogram_puts_each_lower_edge_in_its_own_bin() -> Result<()> {
     let mut counts = vector(&[0; 100]);
-    histogram(&Exec::from_env()?, &DualView::from_fn("edges", [100], |[k]| k as f64 * 0.01)?, 0.0..=1.0, &mut counts)?;
+    histogram(&Exec::from_env()?, &DualView::from_fn("edges", [100], |[k]| k as f64 * 0.01)?, &mut counts, 0.0..=1.0)?;
     assert_eq!(counts.to_vec()?, [1; 100]);
     Ok(())
 }

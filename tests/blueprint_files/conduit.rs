@@ -80,7 +80,7 @@ fn samples_are_written_for_conduit() -> Result<()> {
         let case = start_case(&format!("mesh_root_{number}_{protocol}"), &indexed)?;
         let options =
             RootOptions::default().with_mesh_name("two triangles").with_layout(layout).with_protocol(protocol);
-        assert_same(&load(save_root(&mesh, case.join("50%d {run}"), &options)?)?, &as_loaded(&mesh, protocol));
+        assert_same(&load(save_root(&mesh, case.join("50%d {run}"), options)?)?, &as_loaded(&mesh, protocol));
     }
     Ok(())
 }

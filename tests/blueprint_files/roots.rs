@@ -8,7 +8,7 @@ use std::path::PathBuf;
 const STATE: &str = "blueprint_index/mesh/state";
 
 fn saved(folder: &TempDir, layout: RootLayout, count: i64) -> Result<PathBuf> {
-    save_root(&domains(count), folder.path().join("run"), &RootOptions::default().with_layout(layout))
+    save_root(&domains(count), folder.path().join("run"), RootOptions::default().with_layout(layout))
 }
 
 fn root_as_tree(root: &Path) -> Result<Node<'static>> {
@@ -29,7 +29,7 @@ fn every_layout_and_protocol_round_trips() -> Result<()> {
     for (layout, count, protocol) in root_sets() {
         let (folder, options) = (scratch(), RootOptions::default().with_mesh_name("a %d {b}").with_layout(layout));
         let root =
-            save_root(&domains(count), folder.path().join("50%d {domain} \"é\""), &options.with_protocol(protocol))?;
+            save_root(&domains(count), folder.path().join("50%d {domain} \"é\""), options.with_protocol(protocol))?;
         assert_same(&load(root)?, &as_loaded(&domains(count), protocol));
     }
     Ok(())
@@ -64,7 +64,7 @@ fn save_uses_the_exact_name_and_numbers_the_domain() -> Result<()> {
     assert_eq!(listing(folder.path()), ["a.b.root"]);
     assert_same(&load(folder.path().join("a.b.root"))?, &widened(&domains(1)));
     mesh.remove("state");
-    assert!(save_root(&mesh, folder.path().join("c.d"), &RootOptions::default())?.ends_with("c.d.root"));
+    assert!(save_root(&mesh, folder.path().join("c.d"), RootOptions::default())?.ends_with("c.d.root"));
     Ok(())
 }
 
@@ -73,7 +73,7 @@ fn the_index_lists_what_any_domain_has() -> Result<()> {
     let (folder, mut mesh) = (scratch(), domains(2));
     let rings = tree([("type", "rectilinear".into()), ("values/r", [0.0].into()), ("values/z", [0.0].into())]);
     mesh.set("domain_000001/coordsets/rings", rings)?;
-    let root = root_as_tree(&save_root(&mesh, folder.path().join("run"), &RootOptions::default())?)?;
+    let root = root_as_tree(&save_root(&mesh, folder.path().join("run"), RootOptions::default())?)?;
     let index = root.get("blueprint_index/mesh").unwrap();
     let system = tree([("axes/z", Node::Empty), ("axes/r", Node::Empty), ("type", "cylindrical".into())]);
     assert_same(index.get("coordsets/rings/coord_system").unwrap(), &system);
@@ -89,7 +89,7 @@ fn either_kind_of_pattern_is_enough_and_the_newer_wins() -> Result<()> {
         for keeps_newer in [true, false] {
             let folder = scratch();
             let root =
-                save_root(&domains(count), folder.path().join("50%d"), &RootOptions::default().with_layout(layout))?;
+                save_root(&domains(count), folder.path().join("50%d"), RootOptions::default().with_layout(layout))?;
             edit(&root, |root| match keeps_newer {
                 true => root.set("file_pattern", "elsewhere.json"),
                 false => root.set(STATE, tree([("number_of_domains", count.into())])),
@@ -168,7 +168,7 @@ fn a_pipe_in_a_set_is_not_opened() -> Result<()> {
 #[test]
 fn what_a_root_cannot_hold_is_refused_before_anything_is_written() -> Result<()> {
     let (folder, plain) = (scratch(), RootOptions::default);
-    let write = |mesh: &Node<'_>, base, options| save_root(mesh, folder.path().join(base), &options);
+    let write = |mesh: &Node<'_>, base, options| save_root(mesh, folder.path().join(base), options);
     let mesh = domain(0);
     assert_refused(write(&mesh, "a:b", plain()), InvalidArgument, &["colon"]);
     assert_refused(write(&mesh, "a", plain().with_mesh_name("a/b")), InvalidArgument, &["\"a/b\""]);

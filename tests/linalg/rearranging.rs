@@ -51,10 +51,10 @@ fn blocks_interleave_even_if_uneven_or_empty() {
         let (cyclic, rows, columns) = (Dense::random([6, 7], 1), dealt(6, grid[0]), dealt(7, grid[1]));
         let (blocks, old) = (cyclic.map(|[i, j], _| cyclic[[rows[i], columns[j]]]), Dense::random([6, 7], 2));
         let found =
-            Held::new(&old, form).after(|to| linalg::cyclic_to_block(&exec, grid, &view_of("from", &cyclic), to));
+            Held::new(&old, form).after(|to| linalg::cyclic_to_block(&exec, &view_of("from", &cyclic), to, grid));
         assert_eq!(found, blocks, "{grid:?}");
         let found =
-            Held::new(&old, form).after(|to| linalg::block_to_cyclic(&exec, grid, &view_of("from", &blocks), to));
+            Held::new(&old, form).after(|to| linalg::block_to_cyclic(&exec, &view_of("from", &blocks), to, grid));
         assert_eq!(found, cyclic, "{grid:?}");
     }
 }

@@ -28,8 +28,8 @@ fn a_shape_mismatch_names_the_view_and_changes_nothing() {
             ("unpack: view \"line\"", linalg::unpack(exec, &line, &mut wide)),
             ("pack_triangle: view \"line\"", linalg::pack_triangle(exec, Lower, &square, &mut line)),
             ("unpack_triangle: view \"wide\"", linalg::unpack_triangle(exec, Lower, &line, &mut wide)),
-            ("block_to_cyclic: view \"wide\"", linalg::block_to_cyclic(exec, [1, 1], &square, &mut wide)),
-            ("cyclic_to_block: the grid [0, 1]", linalg::cyclic_to_block(exec, [0, 1], &view_of("b", &old), &mut wide)),
+            ("block_to_cyclic: view \"wide\"", linalg::block_to_cyclic(exec, &square, &mut wide, [1, 1])),
+            ("cyclic_to_block: the grid [0, 1]", linalg::cyclic_to_block(exec, &view_of("b", &old), &mut wide, [0, 1])),
             ("distance: view \"wide\"", linalg::distance(exec, &square, &wide).map(drop)),
         ];
         for (start, outcome) in outcomes {

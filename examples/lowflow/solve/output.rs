@@ -52,7 +52,7 @@ pub fn write_root_set(ranks: &Ranks, folder: &Path, case: &Case, model: &Richard
         mesh.set(&format!("fields/{name}"), Node::from_iter(entries))?;
     }
     if ranks.rank() == 0 {
-        save_root(&mesh, folder.join(&case.name), &RootOptions::default().with_protocol(Protocol::ConduitBin))?;
+        save_root(&mesh, folder.join(&case.name), RootOptions::default().with_protocol(Protocol::ConduitBin))?;
     }
     Ok(())
 }

@@ -82,7 +82,7 @@ impl RootOptions {
 /// mesh.set("state/cycle", 12)?;
 /// # let folder = tempfile::tempdir().unwrap();
 /// let options = RootOptions::default().with_protocol(Protocol::ConduitBin);
-/// let root = blueprint::save_root(&mesh, folder.path().join("run"), &options)?;
+/// let root = blueprint::save_root(&mesh, folder.path().join("run"), options)?;
 /// assert!(root.ends_with("run.cycle_000012.root"));
 /// assert_eq!(blueprint::load(root)?.text("domain_000000/topologies/line/type")?, "uniform");
 /// # Ok::<(), dualview::Error>(())
@@ -93,14 +93,14 @@ impl RootOptions {
 /// If the mesh lacks something that the index names, the options or a name do not suit a root set, and as
 /// [`save`](super::save).
 #[traced]
-pub fn save_root(mesh: &Node<'_>, base: impl AsRef<Path>, options: &RootOptions) -> Result<PathBuf> {
+pub fn save_root(mesh: &Node<'_>, base: impl AsRef<Path>, options: RootOptions) -> Result<PathBuf> {
     let mut path = base.as_ref().as_os_str().to_owned();
     if let Some(cycle) = write::cycle(mesh).map_err(|error| error.about(path.display()))? {
         path.push(format!(".cycle_{cycle:06}"));
     }
     path.push(".root");
     let path = PathBuf::from(path);
-    write(mesh, &path, options)?;
+    write(mesh, &path, &options)?;
     Ok(path)
 }
 
