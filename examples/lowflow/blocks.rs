@@ -34,7 +34,7 @@ impl Ranks {
     }
 
     pub fn cut(&self, cells: [usize; 3]) -> Result<[usize; 3]> {
-        GRID.set(Some(Decomposition::new(&self.0, Blocks::of(cells))?));
+        GRID.set(Some(Decomposition::new(&self.0, Blocks::new(cells))?));
         Ok(grid().ranks())
     }
 

@@ -22,7 +22,7 @@ const KEY_STEPS: [u32; 2] = [0x9e37_79b9, 0xbb67_ae85];
 /// assert!((7700..8000).contains(&hits));
 /// # Ok::<(), dualview::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Element)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Element)]
 pub struct Random {
     seed: u64,
     stream: u64,
@@ -36,6 +36,7 @@ impl Random {
     }
 
     /// An independent sequence with the same seed, as for each time step or particle.
+    #[must_use]
     pub fn with_stream(self, stream: u64) -> Self {
         Self { seed: self.seed, stream }
     }

@@ -3,7 +3,8 @@
 use crate::error::{Error, Result};
 
 /// How to cut a grid of `N` axes, for [`Decomposition::new`](super::Decomposition::new). Host only.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[must_use]
 pub struct Blocks<const N: usize> {
     pub(super) cells: [usize; N],
     pub(super) ghosts: usize,
@@ -13,7 +14,7 @@ pub struct Blocks<const N: usize> {
 
 impl<const N: usize> Blocks<N> {
     /// A grid of this many cells, with one layer of ghosts, no periodic axis, and cuts across any axis.
-    pub fn of(cells: [usize; N]) -> Self {
+    pub fn new(cells: [usize; N]) -> Self {
         Self { cells, ghosts: 1, periodic: [false; N], ranks: [0; N] }
     }
 
@@ -62,9 +63,9 @@ mod tests {
 
     #[test]
     fn ranks_are_arranged_for_the_smallest_blocks_and_as_they_were_given() {
-        assert_eq!(Blocks::of([256; 3]).arrange(4096), Ok([16; 3]));
-        assert_eq!(Blocks::of([1000, 10]).arrange(4), Ok([4, 1]));
-        assert_eq!(Blocks::of([100, 100, 100]).with_ranks([0, 3, 1]).arrange(12), Ok([4, 3, 1]));
-        assert!(Blocks::of([8, 8]).with_ranks([3, 0]).arrange(4).is_err());
+        assert_eq!(Blocks::new([256; 3]).arrange(4096), Ok([16; 3]));
+        assert_eq!(Blocks::new([1000, 10]).arrange(4), Ok([4, 1]));
+        assert_eq!(Blocks::new([100, 100, 100]).with_ranks([0, 3, 1]).arrange(12), Ok([4, 3, 1]));
+        assert!(Blocks::new([8, 8]).with_ranks([3, 0]).arrange(4).is_err());
     }
 }

@@ -9,7 +9,7 @@
 //!
 //! let world = Communicator::world()?;
 //! let exec = world.exec()?;
-//! let grid = Decomposition::new(&world, Blocks::of([64, 64]))?;
+//! let grid = Decomposition::new(&world, Blocks::new([64, 64]))?;
 //! let mut u = DistributedView::from_fn("u", &grid, [64, 64], |[i, _]| if i == 0 { 1.0 } else { 0.0 })?;
 //! let mut next = u.try_clone()?;
 //! for _ in 0..100 {

@@ -194,6 +194,7 @@ impl Exec {
     }
 
     /// The device alone, if this splits or chooses between it and a host. Otherwise it is the same.
+    #[must_use]
     pub fn unshared(&self) -> Self {
         Self { sharing: Sharing::None, ..self.clone() }
     }

@@ -53,6 +53,7 @@ impl FromStr for Policy {
 ///
 /// Loops and algorithms take it too. They run on the side that the policy names, and move only stale cells.
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct Offload {
     exec: Exec,
     policy: Policy,
@@ -72,10 +73,10 @@ impl Offload {
         self.policy
     }
 
-    /// The same, but a GPU runs the portable loops even if its vendor's libraries are installed. Those are slower, and
-    /// their products and factors have the same bits on every device.
-    pub fn portable(&self) -> Self {
-        Self { is_portable: true, ..self.clone() }
+    /// Whether a GPU runs the portable loops even if its vendor's libraries are installed. Those are slower, and their
+    /// products and factors have the same bits on every device.
+    pub fn with_portable_loops(self, is_portable: bool) -> Self {
+        Self { is_portable, ..self }
     }
 }
 

@@ -63,12 +63,14 @@ impl<const N: usize, I: Integer> IndexRange<N, I> {
     }
 
     /// Sets which index runs fastest. It should be the layout of the views that the loop touches most.
+    #[must_use]
     pub fn with_layout(self, layout: Layout) -> Self {
         Self { layout, ..self }
     }
 
     /// Asks for tiles of this shape instead of the library's choice: cache blocks on the host, thread blocks on a
     /// GPU. It is a hint. A GPU rounds each size to a power of two and shrinks a tile that is too large for a block.
+    #[must_use]
     pub fn with_tiles(self, tiles: [usize; N]) -> Self {
         Self { tiles: Some(tiles), ..self }
     }

@@ -13,7 +13,7 @@ tests![
 ];
 
 pub fn line(world: &Communicator) -> Result<[DistributedView<i32, 1>; 2]> {
-    let u = DistributedView::from_fn("u", &Decomposition::new(world, Blocks::of([8]))?, [8], |[i]| i as i32)?;
+    let u = DistributedView::from_fn("u", &Decomposition::new(world, Blocks::new([8]))?, [8], |[i]| i as i32)?;
     Ok([u.try_clone()?, u])
 }
 
@@ -22,7 +22,7 @@ fn a_loop_that_the_ghosts_cannot_serve_is_an_error_on_every_rank(world: &Communi
     let mut totals = DualView::<i32, 1>::zeros("totals", [8])?;
     let mut ring = DistributedView::<i32, 1>::zeros(
         "ring",
-        &Decomposition::new(world, Blocks::of([8]).with_periodic([true]))?,
+        &Decomposition::new(world, Blocks::new([8]).with_periodic([true]))?,
         [8],
     )?;
     for (outcome, cause) in [
@@ -86,7 +86,7 @@ fn ranks_that_disagree_are_told_so_and_can_go_on(world: &Communicator, exec: &Ex
             "another at a broadcast of usize[3]",
         );
         assert_refused(
-            Decomposition::new(world, Blocks::of(view.shape())),
+            Decomposition::new(world, Blocks::new(view.shape())),
             ErrorKind::InvalidArgument,
             "the ranks disagree",
         );
@@ -134,7 +134,7 @@ fn a_fault_reaches_every_rank_whatever_comes_first(world: &Communicator, exec: &
 
 fn ranks_that_differ_in_a_range_or_a_view_are_told_so(world: &Communicator, exec: &Exec) -> Result<()> {
     if world.size() > 1 {
-        let ([u, v], grid) = (line(world)?, Decomposition::new(world, Blocks::of([8]).with_periodic([true]))?);
+        let ([u, v], grid) = (line(world)?, Decomposition::new(world, Blocks::new([8]).with_periodic([true]))?);
         let odd = usize::from(world.rank() == 1);
         assert_refused(
             DistributedView::<u8, 1>::zeros("bad", &grid, [8 + odd]),

@@ -11,7 +11,7 @@ tests![
 const N: usize = 12;
 
 fn a_time_step_moves_only_the_faces_of_the_field_that_changed(world: &Communicator, exec: &Exec) -> Result<()> {
-    let (exec, grid) = (&exec.unshared(), Decomposition::new(world, Blocks::of([N, N]))?);
+    let (exec, grid) = (&exec.unshared(), Decomposition::new(world, Blocks::new([N, N]))?);
     let (k, mut u) =
         (DistributedView::from_fn("k", &grid, [N, N], rough)?, DistributedView::from_fn("u", &grid, [N, N], rough)?);
     let mut next = u.try_clone()?;
@@ -55,7 +55,7 @@ fn only_the_side_and_the_part_of_a_face_that_a_stencil_reads_are_exchanged(
     world: &Communicator,
     exec: &Exec,
 ) -> Result<()> {
-    let grid = Decomposition::new(world, Blocks::of([N, N]).with_ghosts(3).with_ranks([0, 1]))?;
+    let grid = Decomposition::new(world, Blocks::new([N, N]).with_ghosts(3).with_ranks([0, 1]))?;
     let (mut u, cuts) = (DistributedView::from_fn("u", &grid, [N, N], rough)?, world.size().min(N) - 1);
     assert_eq!(cells_sent_for(world, exec, &u, 0..4)?, 4 * cuts);
     assert_eq!(cells_sent_for(world, exec, &u, 0..4)?, 0);
@@ -66,7 +66,7 @@ fn only_the_side_and_the_part_of_a_face_that_a_stencil_reads_are_exchanged(
 }
 
 fn writing_on_the_host_makes_ghosts_stale(world: &Communicator, exec: &Exec) -> Result<()> {
-    let grid = Decomposition::new(world, Blocks::of([N]))?;
+    let grid = Decomposition::new(world, Blocks::new([N]))?;
     let mut u = DistributedView::from_fn("u", &grid, [N], |[i]| i as i64)?;
     let steepest = |u: &DistributedView<i64, 1>| parallel_reduce!(exec, 1..N, Max, read(u), |i| u[i] - u[i - 1]);
     assert_eq!(steepest(&u)?, 1);

@@ -39,7 +39,7 @@ fn a_stencil_gives_the_bits_that_one_rank_gives(world: &Communicator, exec: &Exe
         ([2, 4, 3], [0, 1, 1], Layout::RowMajor),
     ];
     for (cells, ranks, layout) in cases {
-        let grid = Decomposition::new(world, Blocks::of(cells).with_ranks(ranks))?;
+        let grid = Decomposition::new(world, Blocks::new(cells).with_ranks(ranks))?;
         let mut spread = DistributedView::from_fn("u", &grid, (cells, layout), rough)?;
         let mut whole = DualView::from_fn("u", (cells, layout), rough)?;
         let (mut next_spread, mut next_whole) = (spread.try_clone()?, whole.try_clone()?);
@@ -54,7 +54,7 @@ fn a_stencil_gives_the_bits_that_one_rank_gives(world: &Communicator, exec: &Exe
 fn a_periodic_stencil_with_corners_wraps_round(world: &Communicator, exec: &Exec) -> Result<()> {
     for ([m, n], ranks) in [([7, 6], [0, 0]), ([3, 2], [0, 1]), ([2, 5], [1, 0])] {
         let grid =
-            Decomposition::new(world, Blocks::of([m, n]).with_ghosts(2).with_periodic([true; 2]).with_ranks(ranks))?;
+            Decomposition::new(world, Blocks::new([m, n]).with_ghosts(2).with_periodic([true; 2]).with_ranks(ranks))?;
         let u = DistributedView::from_fn("u", &grid, [m, n], rough)?;
         let mut sums = DistributedView::<f64, 2>::zeros("sums", &grid, [m, n])?;
         parallel_for!(exec, u.signed_range(), read(u), write(sums), |[i, j]| {
@@ -85,7 +85,7 @@ fn random_shifted_reads_and_writes_agree_with_a_model(world: &Communicator, exec
         let (cells, periodic) = ([2 + below(7), 2 + below(7)], [below(2) == 0, below(2) == 0]);
         let ranks = [[0, 0], [0, 1], [1, 0]][below(3)];
         let grid =
-            Decomposition::new(world, Blocks::of(cells).with_ghosts(2).with_periodic(periodic).with_ranks(ranks))?;
+            Decomposition::new(world, Blocks::new(cells).with_ghosts(2).with_periodic(periodic).with_ranks(ranks))?;
         let start = |n: usize, [i, j]: [usize; 2]| (100 * n + 10 * i + j) as i64;
         let mut views =
             Vec::from_iter((0..3).map(|n| DistributedView::from_fn("v", &grid, cells, |cell| start(n, cell)).unwrap()));
@@ -128,7 +128,7 @@ fn random_shifted_reads_and_writes_agree_with_a_model(world: &Communicator, exec
 }
 
 fn reductions_give_global_results_and_indices(world: &Communicator, exec: &Exec) -> Result<()> {
-    let grid = Decomposition::new(world, Blocks::of([3, 9]))?;
+    let grid = Decomposition::new(world, Blocks::new([3, 9]))?;
     let u = DistributedView::from_fn("u", &grid, [3, 9], |[i, j]| ((i + 2 * j) % 5) as i64)?;
     let (sum, highest) = parallel_reduce!(exec, u.range(), (Sum, MaxLoc), read(u), |cell| (u[cell], u[cell]))?;
     assert_eq!((sum, highest), (everywhere(world, &u)?.iter().sum::<i64>(), Some((4, [0, 2]))));
@@ -141,7 +141,7 @@ fn reductions_give_global_results_and_indices(world: &Communicator, exec: &Exec)
 
 fn faces_and_components_share_the_cells_decomposition(world: &Communicator, exec: &Exec) -> Result<()> {
     for n in [2, 7] {
-        let grid = Decomposition::new(world, Blocks::of([n]))?;
+        let grid = Decomposition::new(world, Blocks::new([n]))?;
         let velocity = DistributedView::from_fn("velocity", &grid, [n, 3], |[i, d]| (i * d) as f64)?;
         let weights = DualView::from_vec("weights", [3], vec![1.0, 10.0, 100.0])?;
         let mut faces = DistributedView::<f64, 1>::zeros("faces", &grid, [n + 1])?;
@@ -157,7 +157,7 @@ fn faces_and_components_share_the_cells_decomposition(world: &Communicator, exec
 }
 
 fn a_boundary_loop_runs_where_its_layer_is(world: &Communicator, exec: &Exec) -> Result<()> {
-    let grid = Decomposition::new(world, Blocks::of([3, 4]).with_ranks([0, 1]))?;
+    let grid = Decomposition::new(world, Blocks::new([3, 4]).with_ranks([0, 1]))?;
     let mut u = DistributedView::from_fn("u", &grid, [3, 4], |[i, j]| 10 * i + j)?;
     let last = u.shape()[0] - 1;
     parallel_for!(exec, 0..4, write(u), |j| u[[last, j]] = u[[last - 1, j]] + 100)?;
@@ -168,7 +168,7 @@ fn a_boundary_loop_runs_where_its_layer_is(world: &Communicator, exec: &Exec) ->
 }
 
 fn teams_and_atomics_work_and_an_ordinary_view_gets_each_ranks_share(world: &Communicator, exec: &Exec) -> Result<()> {
-    let grid = Decomposition::new(world, Blocks::of([5]))?;
+    let grid = Decomposition::new(world, Blocks::new([5]))?;
     let u = DistributedView::from_fn("u", &grid, [5, 4], |[i, j]| 10 * i + j)?;
     let (mut sums, mut odd) =
         (DistributedView::<usize, 1>::zeros("sums", &grid, [5])?, DualView::<u32, 1>::zeros("odd", [2])?);

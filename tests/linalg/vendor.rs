@@ -38,7 +38,7 @@ fn results(exec: &Offload) -> Result<Vec<(&'static str, Dense)>> {
 #[ignore = "needs a GPU, and on CUDA cuBLAS and cuSOLVER"]
 fn gpu_runs_the_vendors_libraries_and_the_portable_loops_agree() -> Result<()> {
     let (gpu, is_cuda) = (exec().with_stream(1)?, exec().to_string().starts_with("cuda"));
-    let (vendor, portable) = (resident(&gpu), resident(&gpu).portable());
+    let (vendor, portable) = (resident(&gpu), resident(&gpu).with_portable_loops(true));
     assert_eq!(linalg::provider(&vendor), if is_cuda { Provider::Vendor } else { Provider::Portable });
     assert_eq!(linalg::provider(&portable), Provider::Portable);
     let ours = results(&portable)?;
@@ -70,7 +70,7 @@ fn gpu_takes_every_option_at_a_larger_size() {
             factors::trtri::<T>(exec, 300, options, columns);
         }
     }
-    for exec in [resident(&exec()), resident(&exec()).portable()] {
+    for exec in [resident(&exec()), resident(&exec()).with_portable_loops(true)] {
         check::<f32>(&exec);
         check::<f64>(&exec);
     }

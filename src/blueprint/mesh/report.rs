@@ -30,7 +30,7 @@ impl fmt::Display for Problem {
 }
 
 /// The result of [`verify`](super::verify). Host only.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Report {
     /// The paths of the parts that are right.
     pub(super) passed: Vec<Vec<String>>,

@@ -63,7 +63,8 @@ impl FromStr for Target {
 }
 
 /// What [`convert`] is to do. A [`Target`] alone converts into it. Host only.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[must_use]
 pub struct ConvertOptions {
     target: Target,
     topology: Option<String>,

@@ -35,7 +35,7 @@ pub enum RootLayout {
 }
 
 /// How [`save_root`] writes a mesh. Start from `RootOptions::default()`. Host only.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct RootOptions {
     mesh_name: String,
