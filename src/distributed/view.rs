@@ -129,11 +129,6 @@ impl<T: Element, const N: usize> DistributedView<T, N> {
         self.interior(0)
     }
 
-    /// The same as signed integers, for a stencil that reaches index −1 on a periodic axis.
-    pub fn signed_range(&self) -> IndexRange<N, isize> {
-        IndexRange::new(self.shape().map(|extent| 0..extent as isize)).with_layout(self.layout())
-    }
-
     /// The global indices that are at least `width` cells from every face.
     pub fn interior(&self, width: usize) -> IndexRange<N> {
         IndexRange::inside(self.shape(), width, self.layout())

@@ -262,18 +262,6 @@ impl Exec {
     }
 }
 
-impl From<Serial> for Exec {
-    fn from(_: Serial) -> Self {
-        Self::serial()
-    }
-}
-
-impl From<Threads> for Exec {
-    fn from(_: Threads) -> Self {
-        Self::threads()
-    }
-}
-
 /// Runs loops in this pool. Its name is `rayon`, which parses to [`Exec::rayon`] instead.
 impl From<Arc<rayon::ThreadPool>> for Exec {
     fn from(pool: Arc<rayon::ThreadPool>) -> Self {

@@ -30,6 +30,19 @@ impl<const N: usize> IndexRange<N> {
     pub(crate) fn inside(shape: [usize; N], width: usize, layout: Layout) -> Self {
         Self::new(shape.map(|extent| width..extent.saturating_sub(width))).with_layout(layout)
     }
+
+    /// The same indices as `isize`, for a body that reaches below 0, as a stencil does on a periodic axis.
+    ///
+    /// # Errors
+    ///
+    /// If a bound is above `isize::MAX`.
+    pub fn signed(self) -> Result<IndexRange<N, isize>> {
+        let Self { start, end, layout, tiles } = self;
+        if let Some(bound) = start.iter().chain(&end).find(|&&bound| bound > isize::MAX as usize) {
+            return Err(Error::invalid(format!("the bound {bound} does not fit a signed range")));
+        }
+        Ok(IndexRange { start: start.map(usize::cast_signed), end: end.map(usize::cast_signed), layout, tiles })
+    }
 }
 
 impl<const N: usize, I: Integer> IndexRange<N, I> {

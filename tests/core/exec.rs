@@ -70,7 +70,7 @@ fn every_way_of_naming_one_place_answers_alike() -> Result<()> {
     let parsed = |text: &str| profile(&text.parse::<Exec>()?);
     let serial = profile(&Serial)?;
     assert!(matches!(serial, (false, false, 1, ..)));
-    for other in [profile(&Exec::serial())?, profile(&Exec::from(Serial))?, parsed("serial")?, parsed("threads:1")?] {
+    for other in [profile(&Exec::serial())?, parsed("serial")?, parsed("threads:1")?] {
         assert_eq!(other, serial);
     }
 

@@ -31,6 +31,16 @@ fn one_loop_can_mix_layouts_and_layers() -> Result<()> {
 }
 
 #[test]
+fn a_signed_range_keeps_its_indices_order_and_tiles() -> Result<()> {
+    let v = DualView::<u8, 2>::zeros("v", ([4, 5], Layout::ColumnMajor))?;
+    let signed = v.interior(1).with_tiles([2, 2]).signed()?;
+    assert_eq!(signed, IndexRange::new([1..3, 1..4]).with_layout(Layout::ColumnMajor).with_tiles([2, 2]));
+    assert_eq!(parallel_reduce!(&Exec::from_env()?, signed, Min, |[i, j]| i - j)?, -2);
+    assert!(IndexRange::new([0..usize::MAX]).signed().is_err());
+    Ok(())
+}
+
+#[test]
 fn a_loop_can_read_one_half_and_write_the_other() -> Result<()> {
     let (exec, mut v) = (Exec::from_env()?, DualView::from_vec("v", [2, 2], vec![1, 2, 3, 4])?);
     let (left, mut right) = v.split_at_mut(1, 1)?;

@@ -57,7 +57,7 @@ fn a_periodic_stencil_with_corners_wraps_round(world: &Communicator, exec: &Exec
             Decomposition::new(world, Blocks::new([m, n]).with_ghosts(2).with_periodic([true; 2]).with_ranks(ranks))?;
         let u = DistributedView::from_fn("u", &grid, [m, n], rough)?;
         let mut sums = DistributedView::<f64, 2>::zeros("sums", &grid, [m, n])?;
-        parallel_for!(exec, u.signed_range(), read(u), write(sums), |[i, j]| {
+        parallel_for!(exec, u.range().signed()?, read(u), write(sums), |[i, j]| {
             let mut sum = 0.0;
             for row in i - 2..=i + 2 {
                 for column in j - 1..=j + 2 {
