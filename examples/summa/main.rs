@@ -58,7 +58,7 @@ fn run(args: &Args) -> Result<()> {
     let say = |line: &str| _ = (world.rank() == 0).then(|| println!("{line}"));
     say(&format!("{} ranks of {device}: a product of order {size}, and the QR of {rows} x {columns}\n", world.size()));
     say("| algorithm | policy | ms | uploads | downloads | relative residuals |\n|---|---|---|---|---|---|");
-    for &policy in if args.policy.is_empty() { &Policy::ALL[..] } else { &args.policy } {
+    for &policy in if args.policy.is_empty() { Policy::ALL } else { &args.policy } {
         let exec = &Offload::new(&device, policy);
         let report = |algorithm, (seconds, moved): (f64, Transfers), residuals: &[(&str, f64)], terms: usize| {
             let [up, down] = [moved.bytes_uploaded, moved.bytes_downloaded].map(DecimalBytes);

@@ -33,7 +33,7 @@ impl System {
 
 impl fmt::Display for System {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
+        f.pad(match self {
             Self::Cartesian => "cartesian",
             Self::Cylindrical => "cylindrical",
             Self::Spherical => "spherical",

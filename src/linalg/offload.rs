@@ -23,7 +23,7 @@ pub enum Policy {
 
 impl Policy {
     /// Every policy.
-    pub const ALL: [Self; 3] = [Self::NoOffload, Self::OffloadKeepDataResident, Self::OffloadTransferData];
+    pub const ALL: &[Self] = &[Self::NoOffload, Self::OffloadKeepDataResident, Self::OffloadTransferData];
 
     fn name(self) -> &'static str {
         match self {
@@ -45,7 +45,7 @@ impl FromStr for Policy {
 
     fn from_str(name: &str) -> Result<Self> {
         let unknown = || Error::invalid(format!("{name:?} is not an offload policy: use none, resident or transfer"));
-        Self::ALL.into_iter().find(|policy| policy.name().eq_ignore_ascii_case(name)).ok_or_else(unknown)
+        Self::ALL.iter().copied().find(|policy| policy.name().eq_ignore_ascii_case(name)).ok_or_else(unknown)
     }
 }
 

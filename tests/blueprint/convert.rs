@@ -86,3 +86,12 @@ fn polytopes_of_one_shape_degrade_to_it_the_right_way_out() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn names_parse_in_any_case_and_print_as_conduit_spells_them() -> Result<()> {
+    use blueprint::{Association, CoordsetKind, Protocol};
+    assert_eq!(("Generate_Faces".parse()?, "Conduit_Bin".parse()?), (Target::Faces, Protocol::ConduitBin));
+    assert_refused("hdf5".parse::<Protocol>(), "\"hdf5\" is not one of json, yaml");
+    assert_eq!(format!("{:9}|{}", CoordsetKind::Explicit, Association::Vertex), "explicit |vertex");
+    Ok(())
+}

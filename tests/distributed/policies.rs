@@ -27,7 +27,7 @@ fn summa_moves_only_its_panels_when_resident_and_every_operand_when_not(
     let ([m, k, n], size) = ([23, 29, 17], world.size());
     let width = (1..=size.isqrt()).rfind(|&width| size.is_multiple_of(width)).unwrap();
     let height = size / width;
-    for policy in Policy::ALL {
+    for &policy in Policy::ALL {
         let exec = &Offload::new(device, policy);
         // With panels of one column, there are k products.
         let mut product = product::Product::new(world, exec, [m, k, n], 1)?;
@@ -50,7 +50,7 @@ fn summa_moves_only_its_panels_when_resident_and_every_operand_when_not(
 }
 
 fn cholesky_qr_moves_only_a_triangle_when_resident(world: &Communicator, device: &Exec) -> Result<()> {
-    for policy in Policy::ALL {
+    for &policy in Policy::ALL {
         let exec = &Offload::new(device, policy);
         let mut qr = cholesky_qr::CholeskyQr::new(world, exec, [101, 7])?;
         qr.factor(exec)?;

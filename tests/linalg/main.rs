@@ -21,9 +21,9 @@ fn exec() -> Exec {
     Exec::from_env().unwrap()
 }
 
-fn policies() -> [Offload; 3] {
+fn policies() -> Vec<Offload> {
     let exec = exec();
-    Policy::ALL.map(|policy| Offload::new(&exec, policy))
+    Policy::ALL.iter().map(|&policy| Offload::new(&exec, policy)).collect()
 }
 
 /// Every way to take one from each.

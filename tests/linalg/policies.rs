@@ -137,7 +137,7 @@ fn threads_share_an_operand_and_a_stream() {
 
 #[test]
 fn a_policy_parses_as_it_prints() {
-    assert_eq!(Policy::ALL.map(|policy| policy.to_string()), ["none", "resident", "transfer"]);
+    assert_eq!(Vec::from_iter(Policy::ALL.iter().map(Policy::to_string)), ["none", "resident", "transfer"]);
     assert_eq!(["none", "Resident", "transfer"].map(|name| name.parse::<Policy>().unwrap()), Policy::ALL);
     assert!("gpu".parse::<Policy>().unwrap_err().to_string().contains("none, resident or transfer"));
 }

@@ -15,8 +15,9 @@ use std::cell::Cell;
 use std::fmt;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::str::FromStr;
 
-/// A file format for a tree. It displays as Conduit's name for it, which is also its extension. Host only.
+/// A file format for a tree. It parses from, and displays as, Conduit's name for it, which is also its extension. Host only.
 ///
 /// Every protocol keeps each number's value exactly.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -37,13 +38,22 @@ pub enum Protocol {
 
 impl fmt::Display for Protocol {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
+        f.pad(match self {
             Self::Json => "json",
             Self::Yaml => "yaml",
             Self::ConduitJson => "conduit_json",
             Self::ConduitBase64Json => "conduit_base64_json",
             Self::ConduitBin => "conduit_bin",
         })
+    }
+}
+
+impl FromStr for Protocol {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let known = "json, yaml, conduit_json, conduit_base64_json, conduit_bin";
+        Self::named(name).ok_or_else(|| Error::invalid(format!("{name:?} is not one of {known}")))
     }
 }
 

@@ -7,7 +7,7 @@ use crate::blueprint::{DType, Leaf, Node, System};
 use crate::error::Result;
 use crate::trace::traced;
 
-/// How a [`Coordset`] gives its points. Host only.
+/// How a [`Coordset`] gives its points. It displays as Conduit's name, such as `uniform`. Host only.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum CoordsetKind {
@@ -19,11 +19,18 @@ pub enum CoordsetKind {
     Explicit,
 }
 
+/// In the order of the variants.
 const KINDS: [(&str, CoordsetKind); 3] = [
     ("uniform", CoordsetKind::Uniform),
     ("rectilinear", CoordsetKind::Rectilinear),
     ("explicit", CoordsetKind::Explicit),
 ];
+
+impl std::fmt::Display for CoordsetKind {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(KINDS[*self as usize].0)
+    }
+}
 
 /// One axis of a uniform coordset.
 #[derive(Clone, Copy, Debug)]

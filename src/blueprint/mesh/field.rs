@@ -6,7 +6,7 @@ use crate::blueprint::{Leaf, Node};
 use crate::error::Result;
 use crate::trace::traced;
 
-/// What each value of a [`Field`] belongs to. Host only.
+/// What each value of a [`Field`] belongs to. It displays as Conduit's name, such as `vertex`. Host only.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Association {
@@ -14,6 +14,15 @@ pub enum Association {
     Vertex,
     /// An element of the topology.
     Element,
+}
+
+/// In the order of the variants.
+const ASSOCIATIONS: [(&str, Association); 2] = [("vertex", Association::Vertex), ("element", Association::Element)];
+
+impl std::fmt::Display for Association {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(ASSOCIATIONS[*self as usize].0)
+    }
 }
 
 /// A field whose lengths are known to fit its topology. It shares its leaves with the tree that it came from. Host only.
@@ -66,10 +75,7 @@ impl<'a> Field<'a> {
         at.child("topology")?.one_of(&[(topology.name(), ())])?;
         let association = match (at.optional("association"), at.optional("basis")) {
             (None, Some(basis)) => basis.text().map(|_| None)?,
-            _ => Some(
-                at.child("association")?
-                    .one_of(&[("vertex", Association::Vertex), ("element", Association::Element)])?,
-            ),
+            _ => Some(at.child("association")?.one_of(&ASSOCIATIONS)?),
         };
         let flag = at.optional("volume_dependent").map(|flag| flag.one_of(&[("true", true), ("false", false)]));
         let is_volume_dependent = flag.transpose()?.unwrap_or(false);

@@ -123,6 +123,6 @@ impl Shape {
 
 impl fmt::Display for Shape {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(SHAPES[*self as usize].0)
+        f.pad(SHAPES[*self as usize].0)
     }
 }

@@ -35,7 +35,7 @@ const KINDS: [(&str, TopologyKind); 5] = [
 
 impl std::fmt::Display for TopologyKind {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(KINDS[*self as usize].0)
+        f.pad(KINDS[*self as usize].0)
     }
 }
 

@@ -48,7 +48,7 @@ const TARGETS: [(&str, Target); 11] = [
 
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(TARGETS[*self as usize].0)
+        f.pad(TARGETS[*self as usize].0)
     }
 }
 
@@ -58,7 +58,7 @@ impl FromStr for Target {
     fn from_str(name: &str) -> Result<Self> {
         let unknown =
             || Error::invalid(format!("{name:?} is not one of {}", TARGETS.map(|target| target.0).join(", ")));
-        TARGETS.iter().find(|target| target.0 == name).map(|target| target.1).ok_or_else(unknown)
+        TARGETS.iter().find(|target| target.0.eq_ignore_ascii_case(name)).map(|target| target.1).ok_or_else(unknown)
     }
 }
 
