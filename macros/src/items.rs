@@ -3,17 +3,19 @@
 //! A free function's twin is `name::twin`, on a struct of the same name, so that `use` imports both. A method's is a
 //! method beside it. An operator's is an implementation of `Operator` or `Compare`.
 
-use crate::body::{Lowering, twin_name};
+mod twin;
+
+use crate::body::twin_name;
 use crate::bounds::{device_bounds, device_trait, is_operator, with_device_bounds};
-use crate::near;
-use crate::recursion::{self, Callees};
-use proc_macro2::{Group, Span, TokenStream, TokenTree};
+use crate::{near, recursion};
+use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{
-    Attribute, Block, Error, FnArg, GenericArgument, GenericParam, Ident, ImplItem, Item, ItemFn, ItemImpl, ItemTrait,
-    PathArguments, ReceiverKind, Result, ReturnType, Safety, Signature, TraitItem, TraitItemType, Type, parse_quote,
+    Error, FnArg, GenericArgument, GenericParam, Ident, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, PathArguments,
+    Result, Signature, TraitItem, TraitItemType, parse_quote,
 };
+use twin::{lower, method_twin, twin_attributes, twin_signature};
 
 pub fn kernel(item: Item) -> Result<TokenStream> {
     match item {
@@ -232,110 +234,4 @@ fn qualify_output(tokens: TokenStream, implemented: &TokenStream) -> TokenStream
         _ => token.to_token_stream(),
     });
     qualified.collect()
-}
-
-fn method_twin(
-    attributes: &mut Vec<Attribute>,
-    signature: &Signature,
-    block: &mut Block,
-    visibility: TokenStream,
-) -> Result<(TokenStream, Callees)> {
-    let (describe, lowering) = lower(attributes, signature, block)?;
-    let (attributes, signature) = (twin_attributes(attributes), twin_signature(signature, twin_name(&signature.ident)));
-    Ok((quote!(#attributes #visibility #signature { ::dualview::__private::described(#describe) }), lowering.callees))
-}
-
-fn twin_attributes(attributes: &[Attribute]) -> TokenStream {
-    let conditions = attributes.iter().filter(|attribute| attribute.path().is_ident("cfg"));
-    quote!(#(#conditions)* #[doc(hidden)] #[allow(warnings, unused, clippy::all, clippy::pedantic)])
-}
-
-/// A twin never takes `&mut self`, which leaves that last step of method lookup to the error for a missing twin.
-fn twin_signature(signature: &Signature, name: Ident) -> TokenStream {
-    let parameters = signature.inputs.iter().map(|parameter| match parameter {
-        FnArg::Receiver(receiver) => match (&receiver.kind, receiver.self_token) {
-            (ReceiverKind::Reference(and, lifetime, _), this) => quote!(#and #lifetime #this),
-            (_, this) => quote!(#this),
-        },
-        FnArg::Typed(typed) => {
-            let (ty, colon) = (&typed.ty, typed.colon_token);
-            quote_spanned!(typed.pat.span()=> _ #colon #ty)
-        }
-    });
-    let generics = with_device_bounds(&signature.generics);
-    let (bounds, result) = (&generics.where_clause, result_type(signature));
-    quote! {
-        fn #name #generics(#(#parameters),*) -> ::dualview::__private::Twin<#result, impl ::dualview::__private::Describe> #bounds
-    }
-}
-
-fn result_type(signature: &Signature) -> TokenStream {
-    match &signature.output {
-        ReturnType::Type(_, ty) => ty.to_token_stream(),
-        ReturnType::Default => quote!(()),
-    }
-}
-
-/// Replaces `block` by the host's copy, and returns the closure that describes the function.
-fn lower(
-    attributes: &mut Vec<Attribute>,
-    signature: &Signature,
-    block: &mut Block,
-) -> Result<(TokenStream, Lowering<'static>)> {
-    if signature.asyncness.is_some() || matches!(signature.safety, Safety::Unsafe(_)) {
-        return Err(Error::new(signature.span(), "a `#[kernel]` function cannot be `async` or `unsafe`"));
-    }
-    let mut lowering = Lowering::for_function();
-    let (result, mut bindings) = (result_type(signature), Vec::new());
-    lowering.known_type(&result, signature.output.span());
-    let mut parameters = Vec::new();
-    for parameter in &signature.inputs {
-        let (pattern, ty) = match parameter {
-            FnArg::Receiver(receiver) => {
-                let ty = match &receiver.kind {
-                    ReceiverKind::Reference(and, _, mutability) => quote!(#and #mutability Self),
-                    ReceiverKind::Value => quote!(Self),
-                    _ => {
-                        return Err(Error::new(
-                            receiver.span(),
-                            "write the receiver as `self`, `&self` or `&mut self`",
-                        ));
-                    }
-                };
-                (lowering.receiver(receiver), ty)
-            }
-            FnArg::Typed(typed) if matches!(*typed.ty, Type::ImplTrait(_)) => {
-                return Err(Error::new(
-                    typed.ty.span(),
-                    "in a `#[kernel]` function, name the type: `fn f<T: Trait>(x: T)`",
-                ));
-            }
-            FnArg::Typed(typed) => (lowering.parameter(&typed.pat)?, typed.ty.to_token_stream()),
-        };
-        lowering.known_type(&ty, parameter.span());
-        let twin = pattern.twin;
-        bindings.push(quote!(let #twin: #ty = ::dualview::__private::never();));
-        parameters.push(pattern.ir);
-    }
-    let body = syn::Expr::Block(syn::ExprBlock { attrs: Vec::new(), label: None, block: block.clone() });
-    let body = match lowering.body(&body).map_err(Error::into_compile_error) {
-        Ok(body) => body,
-        // The function still gets a twin, which spares its callers errors of their own.
-        Err(error) => return Ok((quote!(|| { #error }), Lowering::for_function())),
-    };
-    let (host, twin) = (&body.host, &body.twin);
-    let statements = match host.clone().into_iter().next() {
-        Some(TokenTree::Group(braces)) => braces.stream(),
-        _ => unreachable!("a block is lowered to a block"),
-    };
-    let methods = quote_spanned!(Span::call_site()=> #[allow(unused_imports)] use ::dualview::__private::methods::*;);
-    block.stmts = vec![syn::Stmt::Expr(syn::Expr::Verbatim(quote!(#methods #statements)), None)];
-    if !attributes.iter().any(|attribute| attribute.path().is_ident("inline")) {
-        attributes.push(parse_quote!(#[inline]));
-    }
-    let (items, captures) = (lowering.items(), lowering.captures());
-    let check = quote_spanned!(near(signature.span())=> let _ = || -> #result { loop {} #(#bindings)* #twin };);
-    let describe =
-        lowering.describe(&signature.ident.to_string(), signature.ident.span(), &parameters, &body.ir, &check);
-    Ok((quote!(|| { #items #captures #describe }), lowering))
 }

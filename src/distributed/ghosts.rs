@@ -5,8 +5,8 @@
 
 use super::communicator::{Communicator, Station};
 use super::decomposition::{Cells, Cuts, Link, overlap};
+use super::exchange::{Piece, destination};
 use super::faults::Faults;
-use super::messages::{Piece, destination};
 use super::share::{Rulers, touched};
 use super::transport::Kind;
 use crate::coherence::CellSet;

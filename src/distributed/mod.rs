@@ -24,8 +24,10 @@
 
 mod agreement;
 mod blocks;
+mod collectives;
 mod communicator;
 mod decomposition;
+mod exchange;
 mod faults;
 mod ghosts;
 mod local;

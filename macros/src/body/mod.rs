@@ -10,6 +10,7 @@ mod expr;
 mod format;
 mod lanes;
 mod names;
+mod operator;
 mod ownership;
 mod pattern;
 mod place;

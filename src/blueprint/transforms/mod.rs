@@ -14,9 +14,10 @@ mod polytopes;
 mod side_fields;
 mod sides;
 mod strided;
+mod target;
 
 pub use centroids::generate_centroids;
-pub use convert::{ConvertOptions, Converted, Target, convert};
+pub use convert::{ConvertOptions, Converted, convert};
 pub use corners::generate_corners;
 pub use entities::{generate_faces, generate_lines, generate_points};
 pub use grids::{coordset_to_explicit, coordset_to_rectilinear, to_rectilinear, to_structured, to_unstructured};
@@ -24,3 +25,4 @@ pub use job::Generated;
 pub use polytopes::{generate_offsets, to_polytopal};
 pub use side_fields::map_fields_to_sides;
 pub use sides::generate_sides;
+pub use target::Target;

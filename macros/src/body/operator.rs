@@ -1,0 +1,164 @@
+//! Operators and casts.
+
+use super::constant::Constant;
+use super::expr::number_text;
+use super::lanes::Operand;
+use super::place::unparenthesised;
+use super::shape::Shape;
+use super::{Lowered, Lowering, outside_subset};
+use crate::near;
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{BinOp, Expr, ExprBinary, ExprCast, ExprUnary, Lit, Result, Stmt, UnOp};
+
+/// The `ir::Binary` variant of an operator, and whether it assigns.
+fn operator_name(operator: &BinOp) -> (&'static str, bool) {
+    let symbol = operator.to_token_stream().to_string();
+    let names = [
+        ("==", "Eq"),
+        ("!=", "Ne"),
+        ("<=", "Le"),
+        (">=", "Ge"),
+        ("<", "Lt"),
+        (">", "Gt"),
+        ("&&", "And"),
+        ("||", "Or"),
+        ("+", "Add"),
+        ("-", "Sub"),
+        ("*", "Mul"),
+        ("/", "Div"),
+        ("%", "Rem"),
+        ("<<", "Shl"),
+        (">>", "Shr"),
+        ("&", "BitAnd"),
+        ("|", "BitOr"),
+        ("^", "BitXor"),
+    ];
+    let named = |symbol: &str| names.iter().find(|(known, _)| *known == symbol).map(|(_, name)| *name);
+    named(&symbol)
+        .map_or_else(|| (named(symbol.trim_end_matches('=')).expect("a Rust operator"), true), |name| (name, false))
+}
+
+/// The tree of a cast's operand, if that is a literal which takes its type from the cast. A witness would hide it.
+fn cast_literal(expr: &Expr, slot: usize) -> Option<TokenStream> {
+    match expr {
+        Expr::Lit(literal) if literal.lit.suffix().is_empty() && matches!(literal.lit, Lit::Int(_) | Lit::Float(_)) => {
+            let (text, is_float) = (number_text(expr)?, matches!(literal.lit, Lit::Float(_)));
+            Some(quote!(E::CastNumber(#text, #slot, #is_float)))
+        }
+        Expr::Unary(unary) if !matches!(unary.op, UnOp::Deref(_)) => {
+            let operand = cast_literal(&unary.expr, slot)?;
+            Some(match (unary.op, number_text(expr)) {
+                (UnOp::Neg(_), Some(text)) => {
+                    let is_float = text.parse::<i128>().is_err();
+                    quote!(E::CastNumber(#text, #slot, #is_float))
+                }
+                (UnOp::Neg(_), None) => quote!(E::Unary(ir::Unary::Neg, &#operand, ::core::option::Option::None)),
+                _ => quote!(E::Unary(ir::Unary::Not, &#operand, ::core::option::Option::None)),
+            })
+        }
+        Expr::Block(block) => match &block.block.stmts[..] {
+            [Stmt::Expr(only, None)] => cast_literal(only, slot),
+            _ => None,
+        },
+        Expr::Paren(inner) => cast_literal(&inner.expr, slot),
+        Expr::Group(inner) => cast_literal(&inner.expr, slot),
+        _ => None,
+    }
+}
+
+/// Whether a cast would give its type to a literal at the end of a block.
+fn ends_in_literal(expr: &Expr) -> bool {
+    match unparenthesised(expr) {
+        Expr::Block(block) => matches!(block.block.stmts.last(), Some(Stmt::Expr(last, None)) if ends_in_literal(last)),
+        Expr::Unary(unary) => ends_in_literal(&unary.expr),
+        other => cast_literal(other, 0).is_some(),
+    }
+}
+
+impl Lowering<'_> {
+    pub(super) fn unary(&mut self, unary: &ExprUnary) -> Result<Lowered> {
+        let (mut operand, operator) = (self.value(&unary.expr)?, unary.op);
+        let ir = operand.ir.clone();
+        let (name, shape) = match operator {
+            // A captured reference to an integer counts as that integer.
+            UnOp::Deref(_) => {
+                let shape = operand.shape.as_constant().map_or(Shape::Unknown, Shape::constant);
+                return Ok(Lowered::both([&operand], |[operand]| quote!(#operator #operand), quote!(E::Deref(&#ir)))
+                    .shaped(shape));
+            }
+            UnOp::Neg(_) => (quote!(Neg), Shape::constant(Constant::Literal(0)).operate("Sub", &operand.shape)),
+            _ => (quote!(Not), Shape::Unknown),
+        };
+        let witness = self.tie(&mut operand, operator.span());
+        let slot = self.operation(quote_spanned! {near(operator.span())=>
+            ::dualview::__private::operator(::dualview::__private::op::#name, #witness.and(::dualview::__private::Witness::<()>(::core::marker::PhantomData)))
+        });
+        let ir = quote!(E::Unary(ir::Unary::#name, &#ir, ::core::option::Option::Some(#slot)));
+        Ok(Lowered::both([&operand], |[operand]| quote!(#operator #operand), ir).shaped(shape))
+    }
+
+    pub(super) fn binary(&mut self, binary: &ExprBinary) -> Result<Lowered> {
+        let (operator, (name, assigns)) = (binary.op, operator_name(&binary.op));
+        if assigns {
+            return self.compound(binary, name);
+        }
+        self.weight += 1;
+        let (start, mut left, variant) = (self.team.mark(), self.value(&binary.left)?, format_ident!("{name}"));
+        let (middle, assigned) = (self.team.mark(), self.accesses.assigned.clone());
+        let (mut right, mut lane) = (self.value(&binary.right)?, None);
+        let (left_ir, right_ir) = (left.ir.clone(), right.ir.clone());
+        let ir = if matches!(name, "And" | "Or") {
+            self.accesses.assigned = assigned;
+            quote!(E::#variant(&#left_ir, &#right_ir))
+        } else {
+            let witnesses = [&mut left, &mut right].map(|operand| self.tie(operand, operator.span()));
+            let slot = self.operator(name, &witnesses, operator.span());
+            let operands = [
+                Operand(&binary.left, &left.shape, start..middle),
+                Operand(&binary.right, &right.shape, middle..self.team.mark()),
+            ];
+            lane = self.team.lane_of(name, operands, &witnesses);
+            quote!(E::Binary(ir::Binary::#variant, &#left_ir, &#right_ir, #slot))
+        };
+        let is_arithmetic = matches!(name, "Add" | "Sub" | "Mul" | "Div" | "Rem");
+        let shape = if is_arithmetic { left.shape.operate(name, &right.shape) } else { Shape::Unknown };
+        Ok(Lowered::both([&left, &right], |[left, right]| quote!(#left #operator #right), ir)
+            .shaped(shape.with_lane(lane)))
+    }
+
+    /// The slot of the operator trait `name` on the types of these operands.
+    pub(super) fn operator(&mut self, name: &str, [left, right]: &[syn::Ident; 2], span: Span) -> usize {
+        let (function, marker) = match name {
+            "Eq" | "Ne" => ("comparison", "PartialEq"),
+            "Lt" | "Le" | "Gt" | "Ge" => ("comparison", "PartialOrd"),
+            _ => ("operator", name),
+        };
+        let [function, marker] = [function, marker].map(|name| syn::Ident::new(name, near(span)));
+        self.operation(quote_spanned!(near(span)=> ::dualview::__private::#function(::dualview::__private::op::#marker, #left.and(#right))))
+    }
+
+    pub(super) fn cast(&mut self, cast: &ExprCast) -> Result<Lowered> {
+        let ExprCast { expr, as_token, ty, .. } = cast;
+        let operand = match cast_literal(expr, self.next_type()) {
+            Some(ir) => {
+                let value = number_text(expr).and_then(|text| text.parse().ok());
+                Lowered::new(quote!(#expr), quote!(#expr), ir)
+                    .shaped(value.map(Constant::Literal).map_or(Shape::Unknown, Shape::constant))
+            }
+            None if ends_in_literal(expr) => {
+                return outside_subset(
+                    expr,
+                    "a cast of a block that ends in a bare number",
+                    "give the number a suffix",
+                );
+            }
+            None => self.value(expr)?,
+        };
+        let (ir, slot) = (&operand.ir, self.next_type());
+        let lowered =
+            Lowered::both([&operand], |[operand]| quote!(#operand #as_token #ty), quote!(E::Cast(&#ir, #slot)));
+        Ok(self.typed(lowered, ty.span()).shaped(operand.shape.cast(&ty.to_token_stream().to_string())))
+    }
+}

@@ -1,0 +1,133 @@
+//! Broadcasts and reductions, in which every rank of a group takes part.
+
+use super::Communicator;
+use super::agreement::{Round, Takes};
+use super::communicator::Station;
+use super::exchange::{Whole, destination, signature};
+use super::transport::Kind;
+use crate::device::ALIGNMENT;
+use crate::error::{Error, Result};
+use crate::exec::unwind;
+use crate::launch::reduction::Reduction;
+use crate::prelude::*;
+use crate::trace::traced;
+
+impl Communicator {
+    /// Overwrites every other rank's view or slice with that of `root`, where `exec` runs. It is collective.
+    ///
+    /// # Errors
+    ///
+    /// If the ranks differ in the root, the type or the shape, and as [`fence`](Self::fence). No view changes then.
+    #[traced]
+    pub fn broadcast<T: Element, const N: usize>(
+        &self,
+        exec: &impl Executor,
+        view: &mut DualSlice<T, N>,
+        root: usize,
+    ) -> Result<()> {
+        let (whole, station, is_root) = (Whole::of(view), &mut *self.quiet_station(), self.rank() == root);
+        let ready = self.check_rank(root).and_then(|()| if is_root { whole.window.check_faults() } else { Ok(()) });
+        let subject = format!("a broadcast of {} from rank {root}", signature(view));
+        let Some(order) = self.prepare(station, subject, &whole, whole.bytes, ready)? else { return Ok(()) };
+        // A binomial tree: each rank gets the cells from the one without its lowest bit, counted from the root.
+        let (size, place) = (self.size(), (self.rank() + self.size() - root) % self.size());
+        let piece = |place: usize| (self.world_rank((place + root) % size), 0..whole.bytes);
+        let arrived = match is_root {
+            true => station.committed(|station| station.parcel.pack(&whole.packing(order))),
+            false => station.exchange(Kind::Cells, &[], &[piece(place & (place - 1))]),
+        };
+        let children = (0..place.trailing_zeros().min(size.ilog2() + 1)).rev().map(|bit| place + (1 << bit));
+        arrived.and_then(|()| {
+            station.exchange(Kind::Cells, &Vec::from_iter(children.filter(|&child| child < size).map(piece)), &[])
+        })?;
+        if is_root {
+            return Ok(());
+        }
+        // SAFETY: the root's cells have this type, and the view is borrowed exclusively.
+        unsafe { station.parcel.unpack(&whole.packing(order), destination(exec.place(), whole.window)) }
+    }
+
+    /// Combines the ranks' views or slices cell by cell, and leaves the result in each, where `exec` runs. The reducer is one
+    /// that [`parallel_reduce!`] takes, but not a `Loc`. Every rank gets the same bits. It is collective.
+    ///
+    /// # Errors
+    ///
+    /// As [`broadcast`](Self::broadcast).
+    #[traced]
+    pub fn all_reduce<T: Element, const N: usize, R: Reduction<T, usize, State = T>>(
+        &self,
+        exec: &impl Executor,
+        view: &mut DualSlice<T, N>,
+        reducer: R,
+    ) -> Result<()> {
+        let (whole, station) = (Whole::of(view), &mut *self.quiet_station());
+        let subject = format!("a reduction of {} by {}", signature(view), std::any::type_name::<R>());
+        let (bytes, second) = (whole.bytes, whole.bytes.next_multiple_of(ALIGNMENT));
+        let Some(order) = self.prepare(station, subject, &whole, second + bytes, whole.window.check_faults())? else {
+            return Ok(());
+        };
+        station.committed(|station| station.parcel.pack(&whole.packing(order)))?;
+        let mut fault = None;
+        for Round { peer, sends, takes } in self.rounds() {
+            let [ours, theirs] = [[(peer, 0..bytes)], [(peer, second..second + bytes)]];
+            station.exchange(
+                Kind::Cells,
+                &ours[..usize::from(sends)],
+                &theirs[..usize::from(takes != Takes::Nothing)],
+            )?;
+            let (ours, theirs) = station.parcel.bytes().split_at_mut(second);
+            // SAFETY: both halves are aligned and hold this many cells. The second has `T`s only if some were taken.
+            let (ours, theirs) = unsafe {
+                let taken = if takes == Takes::Nothing { 0 } else { view.len() };
+                let ours = std::slice::from_raw_parts_mut(ours.as_mut_ptr().cast::<T>(), taken);
+                (ours, std::slice::from_raw_parts(theirs.as_ptr().cast::<T>(), taken))
+            };
+            let pairs = ours.iter_mut().zip(theirs);
+            let merged = unwind::catch(|| match takes {
+                Takes::Earlier => pairs.for_each(|(ours, theirs)| *ours = reducer.merge(*theirs, *ours)),
+                Takes::Later => pairs.for_each(|(ours, theirs)| *ours = reducer.merge(*ours, *theirs)),
+                _ => pairs.for_each(|(ours, theirs)| *ours = *theirs),
+            });
+            fault = fault.or(merged.err());
+        }
+        if let Some(cause) = fault {
+            let fault = Error::fault("all_reduce", &cause);
+            station.faults.keep(fault.clone(), self);
+            return Err(fault);
+        }
+        // SAFETY: these are `T`s, and the view is borrowed exclusively.
+        unsafe { station.parcel.unpack(&whole.packing(order), destination(exec.place(), whole.window)) }
+    }
+
+    /// [`all_reduce`](Self::all_reduce) for one value on the host.
+    #[traced]
+    pub fn all_reduce_value<T: Element, R: Reduction<T, usize, State = T>>(&self, value: T, reducer: R) -> Result<T> {
+        let encode = |value: T| {
+            let mut words = Vec::new();
+            value.encode(&mut words);
+            words
+        };
+        let decode = |words: &[u64]| T::decode(&mut words.iter());
+        let merge = |a: &[u64], b: &[u64]| {
+            unwind::catch(|| encode(reducer.merge(decode(a), decode(b))))
+                .map_err(|cause| Error::fault("all_reduce_value", &cause))
+        };
+        let subject = format!("a reduction of {}", std::any::type_name::<(T, R)>());
+        self.agree(&mut self.station(), subject, Ok(encode(value)), &merge).map(|words| decode(&words))
+    }
+
+    /// Agrees that a collective can go ahead, and on the order of its cells. There is none if nothing need move.
+    fn prepare(
+        &self,
+        station: &mut Station,
+        subject: String,
+        whole: &Whole<'_>,
+        room: usize,
+        ready: Result<()>,
+    ) -> Result<Option<u64>> {
+        let moves = self.size() > 1 && whole.bytes > 0;
+        let ready =
+            ready.and_then(|()| station.parcel.reserve(if moves { room } else { 0 })).map(|()| vec![whole.order()]);
+        self.agree(station, subject, ready, &|a, b| Ok(vec![a[0] & b[0]])).map(|order| moves.then_some(order[0]))
+    }
+}
