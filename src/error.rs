@@ -2,14 +2,15 @@
 
 use std::fmt;
 
-/// The result of anything in this crate that can fail.
+/// The result of anything in this crate that can fail. Host only.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// What went wrong, as a [kind](Error::kind) to match on and a message that names the view or loop.
+/// What went wrong, as a [kind](Error::kind) to match on and a message that names the view or loop. Host only, as are
+/// its methods.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Error(Box<(ErrorKind, String)>);
 
-/// The classes of [`Error`].
+/// The classes of [`Error`]. Host only.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {

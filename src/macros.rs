@@ -1,6 +1,6 @@
 //! The macros, documented here so that their examples can use the crate.
 
-/// Runs a body once for each index of a range, in parallel, where `exec` says.
+/// Runs a body once for each index of a range, in parallel, where `exec` says. Host only.
 ///
 /// `parallel_for!(exec, range, clauses.., |index| body)` returns [`Result<()>`](crate::Result). It first moves the
 /// cells that the body needs and that are stale there. On a GPU it returns once the loop is queued.
@@ -14,7 +14,7 @@
 /// | `write(c)` | read and write its own cells: each access has every loop variable, ± the same constant, on the same axis, or a tile such as `3 * i + d` |
 /// | `atomic(d)` | touch any cell, with relaxed atomics |
 /// | `disjoint(e)` | touch any cell with plain accesses; needs an `unsafe` block, since no two iterations may conflict |
-/// | `name("flux")` | be known by this name in errors; the default is file and line |
+/// | `name("flux")` | be known by this name in errors and profiles; the default is file and line |
 /// | `scratch::<T>(s = [m, n])`, `team_size(n)` | use teams: see [`team_for!`] |
 /// | `fast_math()` | be compiled for a GPU with fused and approximate float operations |
 ///
@@ -38,7 +38,7 @@
 /// in a debug build. A device reports a fault at the next fence, reduction, or host access to what the loop wrote.
 pub use dualview_macros::parallel_for;
 
-/// Combines the values that a body gives for each index of a range.
+/// Combines the values that a body gives for each index of a range. Host only.
 ///
 /// `parallel_reduce!(exec, range, reducer, clauses.., |index| value)` waits for the result and returns it. The range
 /// and the clauses are those of [`parallel_for!`]. The reducer is [`Sum`](crate::Sum) or one of its kin, a
@@ -62,7 +62,7 @@ pub use dualview_macros::parallel_for;
 /// As [`parallel_for!`], and for an earlier fault on this thread.
 pub use dualview_macros::parallel_reduce;
 
-/// Writes the running totals of the values that a body gives, and returns the grand total.
+/// Writes the running totals of the values that a body gives, and returns the grand total. Host only.
 ///
 /// `parallel_scan!(exec, range, reducer, clauses.., |index| value)` is [`parallel_reduce!`] over one axis, with one
 /// more clause that names a view of rank 1:
@@ -95,7 +95,8 @@ pub use dualview_macros::parallel_reduce;
 /// As [`parallel_reduce!`], and if `out` has no cell for some index of the range, in which case nothing changes.
 pub use dualview_macros::parallel_scan;
 
-/// An inner loop. It makes each iteration of the loop around it a team, whose threads share this loop out.
+/// An inner loop. It makes each iteration of the loop around it a team, whose threads share this loop out. It works
+/// only in a body.
 ///
 /// `team_for!(range, |index| body)` runs over `a..b` or `[a..b, c..d]`. Whatever it writes, the code after it sees.
 /// The loop around it can declare `scratch::<T>(name = shape)`, an array that each team gets zeroed, and that lies in
@@ -116,7 +117,8 @@ pub use dualview_macros::parallel_scan;
 /// ```
 pub use dualview_macros::team_for;
 
-/// An inner loop, as [`team_for!`], that combines its values and gives the result to the whole team.
+/// An inner loop, as [`team_for!`], that combines its values and gives the result to the whole team. It works only in a
+/// body.
 ///
 /// `team_reduce!(range, reducer, |index| value)` takes the reducers of [`parallel_reduce!`].
 ///
@@ -150,5 +152,6 @@ pub use dualview_macros::team_reduce;
 /// ```
 pub use dualview_macros::kernel;
 
-/// Implements [`Element`](trait@crate::Element) for a `Copy` struct or enum whose fields are elements.
+/// Implements [`Element`](trait@crate::Element) for a `Copy` struct or enum whose fields are elements. The type then
+/// works in a body.
 pub use dualview_macros::Element;

@@ -25,8 +25,8 @@ const GRAIN: usize = 1 << 13;
 const ROWS_AT_ONCE: usize = 16;
 const MAX_ROWS: usize = 96;
 
-/// Copies the cells of `from` at which `mask` is true to the front of `to`, in order, and returns their number. The rest
-/// of `to` stays as it is.
+/// Copies the cells of `from` at which `mask` is true to the front of `to`, in order, and returns their number. The
+/// rest of `to` stays as it is. Host only.
 ///
 /// # Errors
 ///
@@ -48,7 +48,7 @@ pub fn compact<T: Element>(
     })
 }
 
-/// As [`compact`], with each true cell's own index as its value.
+/// As [`compact`], with each true cell's own index as its value. Host only.
 ///
 /// # Errors
 ///

@@ -9,6 +9,7 @@ use crate::trace::traced;
 use std::ops::Range;
 
 /// Copies each cell of `from` to the same index of `to`, whatever their layouts. The old values of `to` never move.
+/// Host only.
 #[traced]
 pub fn copy<T: Element, const N: usize>(
     exec: &impl Executor,
@@ -19,7 +20,7 @@ pub fn copy<T: Element, const N: usize>(
     parallel_for!(exec, range_for(from, to), name("copy"), read(from), write(to), |cell| to[cell] = from[cell])
 }
 
-/// [`copy`], converting each cell as `as` does.
+/// [`copy`], converting each cell as `as` does. Host only.
 #[traced]
 pub fn copy_as<S: Scalar, T: Scalar, const N: usize>(
     exec: &impl Executor,
@@ -39,7 +40,7 @@ fn range_for<S: Element, T: Element, const N: usize>(from: &DualSlice<S, N>, to:
     to.range().with_tiles(std::array::from_fn(|axis| if axis == 0 || axis == N - 1 { 32 } else { 1 }))
 }
 
-/// Copies the box `from` to the one that starts at `to`. They may overlap.
+/// Copies the box `from` to the one that starts at `to`. They may overlap. Host only.
 ///
 /// # Errors
 ///

@@ -6,13 +6,13 @@ use crate::error::Result;
 use crate::prelude::*;
 use crate::trace::traced;
 
-/// Sets every cell to `value`.
+/// Sets every cell to `value`. Host only.
 #[traced]
 pub fn fill<T: Element, const N: usize>(exec: &impl Executor, view: &mut DualSlice<T, N>, value: T) -> Result<()> {
     parallel_for!(exec, view.range(), name("fill"), write(view), |cell| view[cell] = value)
 }
 
-/// Sets the first `count` cells to `value`.
+/// Sets the first `count` cells to `value`. Host only.
 ///
 /// # Errors
 ///
@@ -22,7 +22,7 @@ pub fn fill_n<T: Element>(exec: &impl Executor, view: &mut DualSlice<T, 1>, coun
     fill(exec, &mut *view.slice_mut([0..count]).map_err(|error| error.about("fill_n"))?, value)
 }
 
-/// Sets the cells to `start`, `start + 1` and so on, in row-major order whatever the layout. Integers wrap.
+/// Sets the cells to `start`, `start + 1` and so on, in row-major order whatever the layout. Integers wrap. Host only.
 #[traced]
 pub fn iota<T: Scalar, const N: usize>(exec: &impl Executor, view: &mut DualSlice<T, N>, start: T) -> Result<()> {
     let shape = view.shape();
@@ -31,7 +31,7 @@ pub fn iota<T: Scalar, const N: usize>(exec: &impl Executor, view: &mut DualSlic
     })
 }
 
-/// Sets the `n`th cell in row-major order to [`random.uniform(n)`](Random::uniform).
+/// Sets the `n`th cell in row-major order to [`random.uniform(n)`](Random::uniform). Host only.
 #[traced]
 pub fn fill_uniform<T: Real, const N: usize>(
     exec: &impl Executor,
@@ -44,7 +44,7 @@ pub fn fill_uniform<T: Real, const N: usize>(
     })
 }
 
-/// Sets the `n`th cell in row-major order to [`random.normal(n)`](Random::normal).
+/// Sets the `n`th cell in row-major order to [`random.normal(n)`](Random::normal). Host only.
 #[traced]
 pub fn fill_normal<T: Real, const N: usize>(
     exec: &impl Executor,

@@ -50,7 +50,7 @@ impl<T: Scalar> Bins<T> {
 }
 
 /// Cuts `range` into as many equal bins as `counts` has cells, and sets each to the number of values of `x` in that
-/// bin. Other values, and NaN, are not counted.
+/// bin. Other values, and NaN, are not counted. Host only.
 ///
 /// With integers, `0..=9` is ten values wide, so ten bins hold one each. That is exact while the width times the number
 /// of bins is below 2⁵³. With floats, bin `k` starts at `low + k * step` in `f64`. It holds that edge, and the last

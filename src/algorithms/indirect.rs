@@ -8,7 +8,7 @@ use crate::launch::auto::{Use, settle};
 use crate::prelude::*;
 use crate::trace::traced;
 
-/// Sets `to[i] = from[indices[i]]`. An index outside `from` is a fault.
+/// Sets `to[i] = from[indices[i]]`. An index outside `from` is a fault. Host only.
 #[traced]
 pub fn gather<T: Element, I: Integer>(
     exec: &impl Executor,
@@ -20,7 +20,8 @@ pub fn gather<T: Element, I: Integer>(
     parallel_for!(exec, 0..to.len(), name("gather"), read(from, indices), write(to), |i| to[i] = from[indices[i]])
 }
 
-/// Sets `to[indices[i]] = from[i]`. Of equal indices the last wins, as in a serial loop. An index outside `to` is a fault.
+/// Sets `to[indices[i]] = from[i]`. Of equal indices the last wins, as in a serial loop. An index outside `to` is a
+/// fault. Host only.
 #[traced]
 pub fn scatter<T: Element, I: Integer + Scalar>(
     exec: &impl Executor,

@@ -1,9 +1,9 @@
 //! Algorithms on views and their slices, with the same results on every back end.
 //!
-//! Each takes [where to run](crate::Executor) first, and moves only the stale cells that it needs, as a loop does. All
-//! are host only, except for [`lower_bound`], [`upper_bound`] and [`Random`], which also work in a body. Shapes that do
-//! not match are an [`InvalidArgument`](crate::ErrorKind::InvalidArgument) error that changes nothing. Beyond that, each
-//! can fail as a loop can. `docs/algorithms.md` has the overview.
+//! Each takes [where to run](crate::Executor) first, then the views that it reads, then those that it writes, and
+//! then its options. It moves only the stale cells that it needs, as a loop does. Shapes that do not match are an
+//! [`InvalidArgument`](crate::ErrorKind::InvalidArgument) error that changes nothing. Beyond that, each can fail as a
+//! loop can. `docs/algorithms.md` has the overview.
 //!
 //! ```
 //! use dualview::algorithms::{self, Mask, Order};

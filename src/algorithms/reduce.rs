@@ -48,7 +48,7 @@ fold!(Greatest<T: Number>, T, T::lowest(), |a, b| if T::wins_max(b, a) { b } els
 fold!(Matches<T: Comparable>, usize, 0, |a, b| a + b, |self, x, _y| usize::from(x == self.0));
 
 /// The sum. A float one repeats bit for bit on one back end, and agrees to rounding between them: see
-/// [`reproducible_sum`](super::reproducible_sum).
+/// [`reproducible_sum`](super::reproducible_sum). Host only.
 #[traced]
 pub fn sum<T: Number, const N: usize>(
     exec: &impl Executor,
@@ -58,7 +58,7 @@ pub fn sum<T: Number, const N: usize>(
     cells.fold(exec, "sum", [x, x], Total(T::zero()))
 }
 
-/// The [`sum`] of the products of two views' cells.
+/// The [`sum`] of the products of two views' cells. Host only.
 #[traced]
 pub fn dot<T: Number, const N: usize>(
     exec: &impl Executor,
@@ -70,7 +70,7 @@ pub fn dot<T: Number, const N: usize>(
     cells.fold(exec, "dot", [x, y], Products(T::zero()))
 }
 
-/// The [`sum`] of the absolute values.
+/// The [`sum`] of the absolute values. Host only.
 #[traced]
 pub fn norm_1<T: Real, const N: usize>(
     exec: &impl Executor,
@@ -80,7 +80,7 @@ pub fn norm_1<T: Real, const N: usize>(
     cells.fold(exec, "norm_1", [x, x], Magnitudes(T::zero()))
 }
 
-/// The Euclidean norm. If the squares overflow or underflow, two more passes scale them.
+/// The Euclidean norm. If the squares overflow or underflow, two more passes scale them. Host only.
 #[traced]
 pub fn norm_2<T: Real, const N: usize>(
     exec: &impl Executor,
@@ -99,7 +99,7 @@ pub fn norm_2<T: Real, const N: usize>(
     }
 }
 
-/// The largest absolute value, or 0 of no cells.
+/// The largest absolute value, or 0 of no cells. Host only.
 #[traced]
 pub fn norm_max<T: Real, const N: usize>(
     exec: &impl Executor,
@@ -109,7 +109,7 @@ pub fn norm_max<T: Real, const N: usize>(
     cells.fold(exec, "norm_max", [x, x], Largest(T::zero()))
 }
 
-/// The least value, as [`Min`] finds it: of no cells, +∞ or the type's maximum.
+/// The least value, as [`Min`] finds it: of no cells, +∞ or the type's maximum. Host only.
 #[traced]
 pub fn min<T: Number, const N: usize>(
     exec: &impl Executor,
@@ -119,7 +119,7 @@ pub fn min<T: Number, const N: usize>(
     cells.fold(exec, "min", [x, x], Least(T::zero()))
 }
 
-/// The greatest value, as [`Max`] finds it: of no cells, −∞ or the type's minimum.
+/// The greatest value, as [`Max`] finds it: of no cells, −∞ or the type's minimum. Host only.
 #[traced]
 pub fn max<T: Number, const N: usize>(
     exec: &impl Executor,
@@ -129,7 +129,7 @@ pub fn max<T: Number, const N: usize>(
     cells.fold(exec, "max", [x, x], Greatest(T::zero()))
 }
 
-/// The number of cells that equal `value`.
+/// The number of cells that equal `value`. Host only.
 #[traced]
 pub fn count<T: Comparable, const N: usize>(
     exec: &impl Executor,
@@ -165,7 +165,7 @@ impl<T: Number, const N: usize, const GREATEST: bool> Fold<N> for Located<T, N, 
     }
 }
 
-/// The least value and its index in `x`, the first in row-major order of equal ones.
+/// The least value and its index in `x`, the first in row-major order of equal ones. Host only.
 #[traced]
 pub fn min_loc<T: Number, const N: usize>(
     exec: &impl Executor,
@@ -175,7 +175,7 @@ pub fn min_loc<T: Number, const N: usize>(
     cells.fold(exec, "min_loc", [x, x], Located::<T, N, false>(T::zero()))
 }
 
-/// As [`min_loc`], for the greatest.
+/// As [`min_loc`], for the greatest. Host only.
 #[traced]
 pub fn max_loc<T: Number, const N: usize>(
     exec: &impl Executor,
@@ -214,7 +214,7 @@ impl<T: Comparable, const N: usize> Fold<N> for FirstMatch<T, N> {
     }
 }
 
-/// The index in `x` of the first cell in row-major order that equals `value`. Every selected cell is read.
+/// The index in `x` of the first cell in row-major order that equals `value`. Every selected cell is read. Host only.
 #[traced]
 pub fn find<T: Comparable, const N: usize>(
     exec: &impl Executor,

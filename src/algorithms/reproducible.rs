@@ -18,7 +18,7 @@ const SAMPLE: usize = GPU_GROUP;
 /// With fewer cells, a second launch for those that are left over would cost a device more than groups save.
 const FEW_CELLS: usize = 1 << 21;
 
-/// The sum, with the same bits on every back end and thread count, and for any order or layout of the cells.
+/// The sum, with the same bits on every back end and thread count, and for any order or layout of the cells. Host only.
 ///
 /// Each term counts to within 2⁻⁷⁸ of the largest. The total is rounded once to `f64`, and from there to `T`, so it
 /// overflows only if the true sum does. There may be up to 2³⁸ terms.
@@ -31,7 +31,7 @@ pub fn reproducible_sum<T: Real + Scalar, const N: usize>(
     add_up(exec, "reproducible_sum", [x, x], cells, Terms::<T, false>(T::zero()))
 }
 
-/// The [`reproducible_sum`] of the products of two views' cells, each rounded to `f64`.
+/// The [`reproducible_sum`] of the products of two views' cells, each rounded to `f64`. Host only.
 #[traced]
 pub fn reproducible_dot<T: Real + Scalar, const N: usize>(
     exec: &impl Executor,

@@ -4,13 +4,13 @@ use crate::element::Element;
 use crate::lang::Number;
 use dualview_macros::kernel;
 
-/// A primitive integer, `f32` or `f64`: what can be sorted, and converted as by `as`.
+/// A primitive integer, `f32` or `f64`: what can be sorted, and converted as by `as`. All of it works in a body.
 ///
 /// Sorting and searching use the total order of [`f64::total_cmp`]: −0 is below +0, and a NaN lies beyond the infinity
 /// of its sign. The trait is sealed.
 #[kernel]
 pub trait Scalar: Number + sealed::Sealed {
-    /// `self as U`. It works in a body.
+    /// `self as U`.
     fn cast<U: Scalar>(self) -> U;
 
     /// An unsigned integer of this size that has the same order.

@@ -9,7 +9,7 @@ use crate::prelude::*;
 use crate::trace::traced;
 
 /// Sets `to[i]` to `start` plus the cells of `from` up to and including `i`, and returns `start` plus all of them.
-/// Integers wrap.
+/// Integers wrap. Host only.
 #[traced]
 pub fn inclusive_scan<T: Number>(
     exec: &impl Executor,
@@ -23,7 +23,7 @@ pub fn inclusive_scan<T: Number>(
     })
 }
 
-/// As [`inclusive_scan`], with the cells before `i`.
+/// As [`inclusive_scan`], with the cells before `i`. Host only.
 #[traced]
 pub fn exclusive_scan<T: Number>(
     exec: &impl Executor,
@@ -37,8 +37,8 @@ pub fn exclusive_scan<T: Number>(
     })
 }
 
-/// Sets `offsets`, which has one cell more than `counts`, so that item `i` owns `offsets[i]..offsets[i + 1]`. It returns
-/// the last offset.
+/// Sets `offsets`, which has one cell more than `counts`, so that item `i` owns `offsets[i]..offsets[i + 1]`. It
+/// returns the last offset. Host only.
 ///
 /// # Errors
 ///

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::prelude::*;
 use std::ops::RangeFull;
 
-/// The cells that a reduction takes: `..` for all, a [`Mask`], or [`Indices`]. The trait is sealed.
+/// The cells that a reduction takes: `..` for all, a [`Mask`], or [`Indices`]. The trait is sealed. Host only.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` does not select cells of a view of rank {N}",
     label = "expected `..`, `Mask(&view)` or `Indices(&view)`"
@@ -40,12 +40,12 @@ pub trait Fold<const N: usize>: Reducer {
     fn term(&self, x: Self::Cell, y: Self::Cell, cell: [usize; N]) -> Self::Value;
 }
 
-/// Selects the cells at which this view, of the same shape, is true.
+/// Selects the cells at which this view, of the same shape, is true. Host only.
 #[derive(Clone, Copy, Debug)]
 pub struct Mask<'a, const N: usize>(pub &'a DualSlice<bool, N>);
 
-/// Selects the listed cells, as often as they are listed. The list holds integers for a view of rank 1, or arrays of them
-/// for any rank. An index outside the view is a fault.
+/// Selects the listed cells, as often as they are listed. The list holds integers for a view of rank 1, or arrays of
+/// them for any rank. An index outside the view is a fault. Host only.
 #[derive(Clone, Copy, Debug)]
 pub struct Indices<'a, I: Element>(pub &'a DualSlice<I, 1>);
 

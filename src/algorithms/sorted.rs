@@ -8,7 +8,7 @@ use crate::launch::auto::{Use, settle};
 use crate::prelude::*;
 use crate::trace::traced;
 
-/// Whether no cell should come before the one that precedes it.
+/// Whether no cell should come before the one that precedes it. Host only.
 #[traced]
 pub fn is_sorted<T: Scalar>(exec: &impl Executor, x: &DualSlice<T, 1>, order: Order) -> Result<bool> {
     let flip = order.flip::<T>();
@@ -18,7 +18,7 @@ pub fn is_sorted<T: Scalar>(exec: &impl Executor, x: &DualSlice<T, 1>, order: Or
 }
 
 /// Moves the first cell of each run of equal ones to the front, in order, and returns their number. The cells after
-/// those stay as they are. Floats are equal if their bits are.
+/// those stay as they are. Floats are equal if their bits are. Host only.
 #[traced]
 pub fn unique<T: Scalar>(exec: &impl Executor, x: &mut DualSlice<T, 1>) -> Result<usize> {
     settle(exec, x.len(), 4, [Use::updating(x)]).run(|exec| {
@@ -32,7 +32,7 @@ pub fn unique<T: Scalar>(exec: &impl Executor, x: &mut DualSlice<T, 1>) -> Resul
 }
 
 /// The positions in `a`, and those in `b`, of the values that two ascending views share. They are new views, made where
-/// `exec` runs.
+/// `exec` runs. Host only.
 ///
 /// A value that is repeated matches as often as both have it, from its first positions on. If a view is not sorted, some
 /// matches are missed.
@@ -94,7 +94,7 @@ fn cells_before<T: Scalar>(sorted: View<T, 1>, value: T, with_equal: bool) -> us
     start
 }
 
-/// Sets each cell of `bounds` to the [`lower_bound()`] of that cell of `values`.
+/// Sets each cell of `bounds` to the [`lower_bound()`] of that cell of `values`. Host only.
 ///
 /// # Errors
 ///
@@ -109,7 +109,7 @@ pub fn lower_bounds<T: Scalar, I: Integer + Scalar>(
     search(exec, ("lower_bounds", false), sorted, values, bounds)
 }
 
-/// As [`lower_bounds`], for [`upper_bound()`].
+/// As [`lower_bounds`], for [`upper_bound()`]. Host only.
 #[traced]
 pub fn upper_bounds<T: Scalar, I: Integer + Scalar>(
     exec: &impl Executor,

@@ -1,4 +1,6 @@
-//! Meshes in the form of Conduit's Mesh Blueprint: trees of views, their files, checks and transforms. All is host only.
+//! Meshes in the form of Conduit's Mesh Blueprint: trees of views, their files, checks and transforms.
+//!
+//! Every item here is host only, and so is every method. A loop reads a [`Leaf`] through its [`Accessor`].
 //!
 //! A [`Node`] is the tree. [`Topology::new`] checks a part of it, and transforms take and give such checked parts. Each
 //! takes [where to run](crate::Executor) first, leaves its results there, and beyond the errors that it lists can fail

@@ -1,4 +1,7 @@
-//! Many processes, through MPI. It needs the feature `mpi`. All of it is host only.
+//! Many processes, through MPI. It needs the feature `mpi`.
+//!
+//! Every item here is host only, and so is every method, except that a body can index a [`DistributedView`] that its
+//! loop declares, and ask for its `shape`, `len` and `is_empty`.
 //!
 //! A [`Communicator`] sends, broadcasts and reduces views. A [`DistributedView`] is cut into a block for each rank, and
 //! the usual loops run on it in global indices. `docs/distributed.md` has the overview.

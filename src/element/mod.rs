@@ -10,7 +10,7 @@ pub(crate) use compound::for_each_tuple;
 pub use primitive::{Integer, Primitive};
 pub use ty::{Record, Type, Variant};
 
-/// Plain data that means the same on the host and on a device.
+/// Plain data that means the same on the host and on a device. Its values, and the bound, work in a body.
 ///
 /// It is implemented for `bool`, the integers of up to 64 bits, `f32`, `f64`, [`Ordering`](std::cmp::Ordering), and
 /// arrays, tuples and `Option`s of elements. The feature `num-complex` adds `Complex`. Derive it for your own structs

@@ -56,7 +56,8 @@ impl Primitive {
     }
 }
 
-/// The primitive integer types of up to 64 bits. Any of them can bound a range or index a view.
+/// The primitive integer types of up to 64 bits. Any of them can bound a range or index a view. As a bound it works in
+/// a body.
 ///
 /// The trait is sealed.
 #[diagnostic::on_unimplemented(

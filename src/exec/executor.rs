@@ -10,7 +10,7 @@ use std::rc::Rc;
 use std::sync::{Arc, LazyLock};
 
 /// Whatever says where to run: an [`Exec`], [`Serial`], [`Threads`], a `rayon::ThreadPool`, a `linalg::Offload`, or a
-/// pointer to one of these. Host only.
+/// pointer to one of these. Host only, as are its methods.
 ///
 /// A function that takes `&impl Executor` serves them all. The trait is sealed.
 ///

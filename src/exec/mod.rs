@@ -36,7 +36,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 const MAX_THREADS: usize = 4096;
 
-/// Where to run, chosen at run time: a cheap handle that can be cloned and shared between threads. Host only.
+/// Where to run, chosen at run time: a cheap handle that can be cloned and shared between threads. Host only, as
+/// are its methods.
 ///
 /// There is nothing to initialise or finalise. Handles to one GPU share its primary context, and one in-order stream
 /// unless they [ask for another](Self::with_stream). `Display` prints the name that [`str::parse`] accepts, and serde

@@ -5,7 +5,7 @@ use crate::element::Integer;
 use crate::error::{Error, Result};
 use std::ops::Range;
 
-/// A box of indices to loop over, with the order in which to visit them. Host only.
+/// A box of indices to loop over, with the order in which to visit them. Host only, as are its methods.
 ///
 /// A view's [`range`](crate::DualSlice::range) and [`interior`](crate::DualSlice::interior) give one that follows
 /// the view's layout. Order and tiles affect speed and the rounding of a reduction, nothing else.

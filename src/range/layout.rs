@@ -1,6 +1,6 @@
 //! The order of cells in memory.
 
-/// Which index runs fastest, in a view's memory or through a range.
+/// Which index runs fastest, in a view's memory or through a range. Host only.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Layout {
@@ -28,7 +28,7 @@ impl Layout {
     }
 }
 
-/// The shape argument of a new view: `[usize; N]` for a row-major one, or `([usize; N], Layout)`.
+/// The shape argument of a new view: `[usize; N]` for a row-major one, or `([usize; N], Layout)`. Host only.
 ///
 /// The trait is sealed.
 pub trait IntoShape<const N: usize>: sealed::Sealed {

@@ -14,7 +14,7 @@ use crate::launch::auto::{Use, settle};
 use crate::prelude::*;
 use crate::trace::{Pattern, traced};
 
-/// The direction of a sort. Equal keys keep their order in both.
+/// The direction of a sort. Equal keys keep their order in both. Host only.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Order {
     /// The least key comes first.
@@ -41,14 +41,14 @@ struct Pairs<K, V> {
     values: Column<V>,
 }
 
-/// Sorts the cells. It takes scratch memory of their size.
+/// Sorts the cells. It takes scratch memory of their size. Host only.
 #[traced]
 pub fn sort<K: Scalar>(exec: &impl Executor, keys: &mut DualSlice<K, 1>, order: Order) -> Result<()> {
     settle(exec, keys.len(), PASSES, [Use::updating(keys)])
         .run(|exec| sort_beside(exec, keys, Column::<()> { first: std::ptr::dangling_mut(), stride: 1 }, order))
 }
 
-/// Sorts `keys`, and moves each cell of `values` with its key. It takes scratch memory of their size.
+/// Sorts `keys`, and moves each cell of `values` with its key. It takes scratch memory of their size. Host only.
 #[traced]
 pub fn sort_by_key<K: Scalar, V: Element>(
     exec: &impl Executor,
@@ -61,8 +61,8 @@ pub fn sort_by_key<K: Scalar, V: Element>(
         .run(|exec| Column::lend_mut(exec, values, |values| sort_beside(exec, keys, values, order)))
 }
 
-/// Sets `positions` to the indices of `keys` in sorted order. It takes the scratch memory of [`sort_by_key`], and a copy
-/// of the keys.
+/// Sets `positions` to the indices of `keys` in sorted order. It takes the scratch memory of [`sort_by_key`], and a
+/// copy of the keys. Host only.
 ///
 /// # Errors
 ///

@@ -10,7 +10,7 @@ use crate::prelude::*;
 use crate::trace::traced;
 
 /// A `point` element for each element, at the mean of its distinct points, on a new coordset. Each map is one leaf of
-/// pairs: `[1, 0, 1, 1, 1, 2, ..]`.
+/// pairs: `[1, 0, 1, 1, 1, 2, ..]`. Host only.
 ///
 /// # Errors
 ///

@@ -47,7 +47,7 @@ pub struct Converted<'a> {
     pub maps: Node<'a>,
 }
 
-/// Transforms one topology of each domain. A grid goes through `unstructured` on its way to a later target.
+/// Transforms one topology of each domain. A grid goes through `unstructured` on its way to a later target. Host only.
 ///
 /// Arrays that do not change are shared with the source. [`Node::detach`] ends a borrow, as Conduit's option `copy` does.
 ///

@@ -9,8 +9,9 @@ use crate::error::Result;
 use crate::prelude::*;
 use crate::trace::traced;
 
-/// A polygon or polyhedron for each point of each element, bounded by the midpoints of its edges and the centroids of its
-/// faces and of the element. The new coordset has the source's points, and then those three kinds in that order.
+/// A polygon or polyhedron for each point of each element, bounded by the midpoints of its edges and the centroids of
+/// its faces and of the element. The new coordset has the source's points, and then those three kinds in that order.
+/// Host only.
 ///
 /// # Errors
 ///

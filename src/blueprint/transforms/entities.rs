@@ -9,6 +9,7 @@ use crate::exec::Executor;
 use crate::trace::traced;
 
 /// A `point` element for each point of the coordset, used or not. `s2dmap` lists each element's points in local order.
+/// Host only.
 ///
 /// This and the next two give a source of their own dimension back as it is, with identity maps.
 ///
@@ -21,7 +22,7 @@ pub fn generate_points<'a>(exec: &impl Executor, topology: &Topology<'a>) -> Res
         .run(exec, topology, |job| steps(job, 0))
 }
 
-/// Each edge once, numbered and directed as it first occurs.
+/// Each edge once, numbered and directed as it first occurs. Host only.
 ///
 /// # Errors
 ///
@@ -31,7 +32,7 @@ pub fn generate_lines<'a>(exec: &impl Executor, topology: &Topology<'a>) -> Resu
     Needs { name: "generate_lines", generates: true, dimension: 1, passes: 64 }.run(exec, topology, |job| steps(job, 1))
 }
 
-/// Each face once, numbered and wound as it first occurs.
+/// Each face once, numbered and wound as it first occurs. Host only.
 ///
 /// # Errors
 ///

@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::prelude::*;
 use crate::trace::traced;
 
-/// A uniform coordset with an array for each axis. A rectilinear one is returned as it is.
+/// A uniform coordset with an array for each axis. A rectilinear one is returned as it is. Host only.
 ///
 /// # Errors
 ///
@@ -23,13 +23,13 @@ pub fn coordset_to_rectilinear<'a>(exec: &impl Executor, coordset: &Coordset<'a>
     settled(exec, &[], (coordset.dims().iter().sum(), 1), |exec| rectilinear(exec, coordset))
 }
 
-/// A coordset with a value for each point on each axis, i fastest. An explicit one is returned as it is.
+/// A coordset with a value for each point on each axis, i fastest. An explicit one is returned as it is. Host only.
 #[traced]
 pub fn coordset_to_explicit<'a>(exec: &impl Executor, coordset: &Coordset<'a>) -> Result<Coordset<'a>> {
     settled(exec, &[], (coordset.len(), 3), |exec| explicit(exec, coordset))
 }
 
-/// A uniform topology and its coordset as rectilinear ones. A rectilinear one is returned as it is.
+/// A uniform topology and its coordset as rectilinear ones. A rectilinear one is returned as it is. Host only.
 ///
 /// # Errors
 ///
@@ -41,7 +41,8 @@ pub fn to_rectilinear<'a>(exec: &impl Executor, topology: &Topology<'a>) -> Resu
     Ok(topology.derive(TopologyKind::Rectilinear, coordset, topology.form.clone(), &topology.node))
 }
 
-/// A uniform or rectilinear topology as a structured one, on an explicit coordset. A structured one is returned as it is.
+/// A uniform or rectilinear topology as a structured one, on an explicit coordset. A structured one is returned as it
+/// is. Host only.
 ///
 /// # Errors
 ///
@@ -73,6 +74,7 @@ pub fn to_structured<'a>(exec: &impl Executor, topology: &Topology<'a>) -> Resul
 }
 
 /// The cells of a grid as lines, quads or hexes, on an explicit coordset. An unstructured topology keeps its elements.
+/// Host only.
 ///
 /// # Errors
 ///

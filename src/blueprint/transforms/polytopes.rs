@@ -10,6 +10,7 @@ use crate::exec::Executor;
 use crate::trace::traced;
 
 /// The same unstructured topology, with offsets for its elements and subelements. Those that it has stay as they are.
+/// Host only.
 ///
 /// # Errors
 ///
@@ -38,6 +39,7 @@ fn with_offsets<'a, I: Id>(job: Job<'_, 'a>) -> Result<Topology<'a>> {
 }
 
 /// The same elements as polygons, or in 3D as polyhedra that share their faces. Conduit also calls it `to_polygonal`.
+/// Host only.
 ///
 /// # Errors
 ///

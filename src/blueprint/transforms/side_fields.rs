@@ -13,7 +13,7 @@ use std::cell::OnceCell;
 
 const NAME: &str = "map_fields_to_sides";
 
-/// The `fields` of a domain for the sides that [`generate_sides`](super::generate_sides) made of `source`.
+/// The `fields` of a domain for the sides that [`generate_sides`](super::generate_sides) made of `source`. Host only.
 ///
 /// | field | on the sides |
 /// |---|---|

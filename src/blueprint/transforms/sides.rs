@@ -9,9 +9,9 @@ use crate::error::Result;
 use crate::prelude::*;
 use crate::trace::traced;
 
-/// A `tri` or `tet` for each edge of each face of each element: the edge, the face's centroid and, in 3D, the element's.
-/// The new coordset has the source's points, then the centroids of the faces, then those of the solids.
-/// [`map_fields_to_sides`](super::map_fields_to_sides) carries fields over.
+/// A `tri` or `tet` for each edge of each face of each element: the edge, the face's centroid and, in 3D, the
+/// element's. The new coordset has the source's points, then the centroids of the faces, then those of the solids.
+/// [`map_fields_to_sides`](super::map_fields_to_sides) carries fields over. Host only.
 ///
 /// # Errors
 ///
