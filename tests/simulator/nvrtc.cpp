@@ -28,6 +28,9 @@ constexpr char COMPILE[] =
     "g++ -std=c++17 -O1 -ffp-contract=off -fno-strict-aliasing -fsanitize=undefined -fno-sanitize-recover "
     "-fno-exceptions -fno-rtti -fno-threadsafe-statics -fvisibility=hidden -fPIC -shared -pipe -s -w -fmax-errors=5";
 
+// The sanitizer's library brings the standard ones along, and linking those would take as long as compiling.
+constexpr char LINK[] = "-nostdlib -lubsan";
+
 // The build script puts the headers beside this library.
 fs::path header() {
     Dl_info self;
@@ -81,7 +84,7 @@ Status nvrtcCompileProgram(Program* program, int, const char**) {
     }
     std::ofstream(folder + "/kernel.cpp") << program->source << "\nSIMULATOR_EXPORT(dualview_kernel)\n";
     const std::string command = "cd " + ::quoted(folder) + " && " + COMPILE + " -include " + ::quoted(header()) +
-                                " kernel.cpp -o kernel.so >log 2>&1";
+                                " kernel.cpp " + LINK + " -o kernel.so >log 2>&1";
     // Unlike `system`, this leaves the test's signal handlers alone.
     FILE* compiler = popen(command.c_str(), "re");
     const bool compiled = compiler && pclose(compiler) == 0;

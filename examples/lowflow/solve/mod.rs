@@ -16,6 +16,7 @@ use crate::field::Ranks;
 use crate::whole::describe;
 use anyhow::{Context, Result, anyhow};
 use case::{Case, Time};
+use dualview::profile::region;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use newton::{Solver, Totals};
 use std::path::{Path, PathBuf};
@@ -76,13 +77,15 @@ fn march(ranks: &Ranks, solver: &mut Solver, case: &Case, folder: &Path, with_ro
     let bar = if ranks.rank() == 0 { ProgressBar::new(steps as u64) } else { ProgressBar::hidden() };
     let bar = bar.with_style(style).with_finish(ProgressFinish::AndClear);
     let write = |solver: &Solver, step| {
-        output::write_fields(ranks, folder, case, &solver.model, step)?;
-        if with_root_sets { output::write_root_set(ranks, folder, case, &solver.model, step) } else { Ok(()) }
+        region("output", || {
+            output::write_fields(ranks, folder, case, &solver.model, step)?;
+            if with_root_sets { output::write_root_set(ranks, folder, case, &solver.model, step) } else { Ok(()) }
+        })
     };
     bar.set_message("starting");
     write(solver, 0)?;
     for step in 1..=steps {
-        solver.step().map_err(|error| {
+        region("time step", || solver.step()).map_err(|error| {
             anyhow!("step {step} of {steps}: {error:#}. The files written so far are kept in {}", folder.display())
         })?;
         if step % output_every == 0 || step == steps {

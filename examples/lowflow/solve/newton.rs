@@ -7,6 +7,7 @@ use super::richards::{Misfit, Richards};
 use crate::field::{Field, sum, zeros};
 use anyhow::{Result, bail, ensure};
 use dualview::prelude::*;
+use dualview::profile::region;
 use std::time::{Duration, Instant};
 
 const HALVINGS: i32 = 40;
@@ -81,7 +82,8 @@ impl Solver {
         model.jacobian(exec, matrix)?;
         exec.fence()?;
         let start = Instant::now();
-        totals.linear_iterations += linear.solve(exec, matrix, &mut model.residual, limits.linear_iterations)?;
+        totals.linear_iterations +=
+            region("linear solve", || linear.solve(exec, matrix, &mut model.residual, limits.linear_iterations))?;
         exec.fence()?;
         totals.linear_time += start.elapsed();
         Ok(())
