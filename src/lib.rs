@@ -19,6 +19,7 @@ pub mod distributed;
 mod element;
 mod error;
 mod exec;
+mod interop;
 mod lang;
 mod launch;
 #[cfg(feature = "linalg")]
@@ -39,11 +40,13 @@ pub mod __private;
 pub use element::{Element, Integer};
 pub use error::{Error, ErrorKind, Result};
 pub use exec::{Exec, Executor, Serial, Threads};
+#[cfg(feature = "npy")]
+pub use interop::npy;
 pub use lang::{Number, Real};
 pub use launch::reducers::{All, Any, Max, MaxLoc, Min, MinLoc, Product, Reducer, Sum};
 pub use macros::{Element, kernel, parallel_for, parallel_reduce, parallel_scan, team_for, team_reduce};
 pub use range::{IndexRange, IntoShape, Layout};
-pub use view::{DualSlice, DualView, Raw, Slice, SliceMut, Transfers, View, ViewMut};
+pub use view::{DualSlice, DualView, Iter, IterMut, Raw, Slice, SliceMut, Transfers, View, ViewMut};
 
 /// What most programs need: `use dualview::prelude::*;`.
 pub mod prelude {

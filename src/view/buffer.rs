@@ -54,6 +54,23 @@ impl HostBuffer {
         let start = cells.as_mut_ptr().cast();
         Self { cells: start, allocation: (start, layout) }
     }
+
+    /// The inverse of [`from_vec`](Self::from_vec), if a `Vec` could have made this allocation.
+    ///
+    /// # Safety
+    ///
+    /// The buffer holds `len` cells of `T`.
+    #[cfg(feature = "ndarray")]
+    pub(super) unsafe fn into_vec<T: Element>(self, len: usize) -> Result<Vec<T>, Self> {
+        let (start, layout) = self.allocation;
+        let capacity = layout.size() / size_of::<T>();
+        if self.cells != start || Layout::array::<T>(capacity) != Ok(layout) {
+            return Err(self);
+        }
+        std::mem::forget(self);
+        // SAFETY: the global allocator gave `start` for an array of `capacity` cells, and the caller vouches for `len`.
+        Ok(unsafe { Vec::from_raw_parts(start.cast(), len, capacity) })
+    }
 }
 
 /// Faulting in small pages costs more than a light loop over them. Many systems give huge ones only when asked.

@@ -8,7 +8,7 @@ use super::storage::Storage;
 use super::{DualSlice, Window};
 use crate::device::{ALIGNMENT, ViewId};
 use crate::element::{Bytes, Element};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::range::{IntoShape, Layout, MAX_RANK};
 use crate::trace::traced;
 use std::marker::PhantomData;
@@ -36,7 +36,7 @@ pub struct DualView<T, const N: usize> {
 deref_to_dual_slice!(DualView<T, N>, mut);
 
 impl<T: Element, const N: usize> DualView<T, N> {
-    fn new(id: ViewId, (shape, layout): ([usize; N], Layout), contents: Option<HostBuffer>) -> Result<Self> {
+    pub(super) fn new(id: ViewId, (shape, layout): ([usize; N], Layout), contents: Option<HostBuffer>) -> Result<Self> {
         const {
             assert!(N <= MAX_RANK, "a view has at most 8 axes");
             assert!(
@@ -69,13 +69,7 @@ impl<T: Element, const N: usize> DualView<T, N> {
     /// If the shape has another number of cells.
     #[traced]
     pub fn from_vec(label: impl AsRef<str>, shape: [usize; N], cells: Vec<T>) -> Result<Self> {
-        let given = cells.len();
-        let view = Self::new(label.as_ref().into(), shape.into_shape(), Some(HostBuffer::from_vec(cells)))?;
-        if given != view.len() {
-            let message = format!("the shape {shape:?} has {} cells, but {given} were given", view.len());
-            return Err(view.window.blame(Error::invalid(message)));
-        }
-        Ok(view)
+        Self::adopting(label.as_ref(), shape.into_shape(), cells)
     }
 
     /// A view filled on the host. `cell` is called in row-major order, whatever the layout.
@@ -89,8 +83,7 @@ impl<T: Element, const N: usize> DualView<T, N> {
         shape: impl IntoShape<N>,
         mut cell: impl FnMut([usize; N]) -> T,
     ) -> Result<Self> {
-        let mut view = Self::zeros(label, shape)?;
-        view.window.storage.lock().prepare_to_fill().map_err(|error| view.window.blame(error))?;
+        let mut view = Self::to_fill(label.as_ref(), shape.into_shape())?;
         let mut host = view.host_mut()?;
         for_each_index(host.shape(), |index| host[index] = cell(index));
         Ok(view)

@@ -1,6 +1,7 @@
 //! Cells that can be indexed: on the host, or inside a body.
 
 use super::Window;
+use super::walk::Indices;
 use crate::device::ViewId;
 use crate::element::{Element, Integer, Type, Value};
 use crate::exec::unwind::fault;
@@ -13,9 +14,9 @@ use std::sync::Arc;
 /// A window's cells in one mirror. Making one is safe; dereferencing what it finds is not.
 #[derive(Clone, Copy)]
 pub(crate) struct Geometry<'a, T, const N: usize> {
-    first: *mut T,
+    pub(crate) first: *mut T,
     pub(crate) shape: [usize; N],
-    strides: [usize; N],
+    pub(crate) strides: [usize; N],
     label: &'a ViewId,
 }
 
@@ -38,6 +39,14 @@ impl<'a, T: Element, const N: usize> Geometry<'a, T, N> {
             self.strides[layout.axis(N - 1, N)] = 1;
         }
         self
+    }
+
+    /// The cells as one run of memory, unless there are gaps between them.
+    #[inline]
+    pub(super) fn as_run(&self) -> Option<*mut [T]> {
+        let len = self.shape.iter().product();
+        let last = || (0..N).map(|axis| (self.shape[axis] - 1) * self.strides[axis]).sum::<usize>();
+        (len == 0 || last() + 1 == len).then_some(std::ptr::slice_from_raw_parts_mut(self.first, len))
     }
 
     /// # Safety
@@ -88,24 +97,15 @@ pub(crate) fn describe_bad_index(label: &str, index: &[u64], shape: &[u64]) -> S
 }
 
 /// Visits every index of a shape in row-major order.
-pub(crate) fn for_each_index<const N: usize>(shape: [usize; N], mut visit: impl FnMut([usize; N])) {
-    let mut index = [0; N];
-    for _ in 0..shape.iter().product() {
-        visit(index);
-        for axis in (0..N).rev() {
-            index[axis] += 1;
-            if index[axis] < shape[axis] {
-                break;
-            }
-            index[axis] = 0;
-        }
-    }
+pub(crate) fn for_each_index<const N: usize>(shape: [usize; N], visit: impl FnMut([usize; N])) {
+    Indices::of(shape).for_each(visit);
 }
 
 /// Cells that can be read: what [`host`](crate::DualSlice::host) gives, and what a `read` view is in a body.
 ///
 /// It is indexed by an array of integers, and at rank 1 by one integer. A `#[kernel]` function can take one, and then
-/// serves loops and host code alike. Indexing, `shape`, `len` and `is_empty` work in a body.
+/// serves loops and host code alike. Indexing, `shape`, `len` and `is_empty` work in a body. Iterators and
+/// slices are host only.
 ///
 /// # Panics
 ///
@@ -120,7 +120,7 @@ pub struct View<'a, T, const N: usize> {
 ///
 /// It is indexed as a [`View`] is, and panics as one does.
 pub struct ViewMut<'a, T, const N: usize> {
-    cells: Geometry<'a, T, N>,
+    pub(crate) cells: Geometry<'a, T, N>,
     borrow: PhantomData<&'a mut T>,
 }
 
@@ -184,8 +184,19 @@ macro_rules! readable {
 readable!(View, "The cells that will be indexed are in host memory, and nothing writes them during `'a`.");
 readable!(ViewMut, "The cells are in host memory, and nothing else touches them during `'a`.");
 
+impl<T: Element, const N: usize> View<'_, T, N> {
+    /// The same cells with the slowest axis first, so that they are iterated as they lie.
+    pub(crate) fn in_memory_order(mut self, layout: Layout) -> Self {
+        if layout == Layout::ColumnMajor {
+            self.cells.shape.reverse();
+            self.cells.strides.reverse();
+        }
+        self
+    }
+}
+
 impl<T: Element, const N: usize> ViewMut<'_, T, N> {
-    /// The same cells for reading, as a `#[kernel]` function takes them.
+    /// The same cells for reading, as a `#[kernel]` function takes them. Host only.
     pub fn view(&self) -> View<'_, T, N> {
         // SAFETY: nothing writes the cells while `self` is borrowed.
         unsafe { View::new(self.cells) }

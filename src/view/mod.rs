@@ -6,8 +6,10 @@
 mod buffer;
 mod dual_slice;
 mod dual_view;
+mod handover;
 mod history;
 mod host_view;
+mod iter;
 #[cfg(feature = "mpi")]
 mod parcel;
 mod parts;
@@ -17,6 +19,7 @@ mod raw;
 mod shared;
 mod storage;
 mod transfers;
+mod walk;
 mod window;
 
 pub(crate) use buffer::host_is_full;
@@ -25,6 +28,7 @@ pub use dual_view::DualView;
 pub(crate) use history::History;
 pub(crate) use host_view::{Geometry, describe_bad_index};
 pub use host_view::{View, ViewMut};
+pub use iter::{Iter, IterMut};
 pub use parts::{Slice, SliceMut};
 pub(crate) use placement::Regions;
 pub use raw::Raw;

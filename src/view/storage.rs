@@ -247,6 +247,17 @@ impl Mirrors<'_> {
         Ok(())
     }
 
+    /// Takes the host mirror away, if it can be a `Vec`.
+    ///
+    /// # Safety
+    ///
+    /// The storage has `len` cells of `T` and has released its device. If this gives a `Vec`, it is not used again.
+    #[cfg(feature = "ndarray")]
+    pub(super) unsafe fn take_vec<T: crate::Element>(&mut self, len: usize) -> Option<Vec<T>> {
+        // SAFETY: the caller's promise.
+        unsafe { self.state.host.take()?.into_vec(len) }.map_err(|kept| self.state.host = Some(kept)).ok()
+    }
+
     /// Copies the cells that `target`, which is new, has in common with this storage, on whichever side is current.
     /// The caller has borrowed the whole view.
     pub(super) fn copy_overlap_to(&mut self, target: &Storage) -> Result<()> {

@@ -1,0 +1,102 @@
+//! Views as ndarray's arrays, and back.
+
+use crate::element::Element;
+use crate::error::Result;
+use crate::range::Layout;
+use crate::trace::traced;
+use crate::view::{DualView, Geometry, View, ViewMut};
+use ndarray::{Array, ArrayView, ArrayViewMut, Dim, Dimension, IxDyn, ShapeBuilder, StrideShape};
+
+fn dimension<D: Dimension>(numbers: &[usize]) -> D {
+    let mut dimension = D::zeros(numbers.len());
+    numbers.iter().enumerate().for_each(|(axis, &number)| dimension[axis] = number);
+    dimension
+}
+
+fn shape_of<T, D: Dimension, const N: usize>(cells: &Geometry<'_, T, N>) -> StrideShape<D> {
+    let shape = dimension::<D>(&cells.shape);
+    // ndarray steps along the other axes even of an empty array, which would leave the allocation. Its own strides are 0.
+    if cells.shape.contains(&0) { shape.into() } else { shape.strides(dimension(&cells.strides)) }
+}
+
+macro_rules! borrowed {
+    ($view:ident => $array:ident) => {
+        borrowed!($view => $array, Dim<[usize; N]>, "The same cells, without a copy, for ranks 0 to 6.");
+        borrowed!($view => $array, IxDyn, "The same cells, without a copy, for any rank.");
+    };
+    ($view:ident => $array:ident, $dimension:ty, $summary:literal) => {
+        #[doc = $summary]
+        /// Host only, and with the feature `ndarray`.
+        impl<'a, T: Element, const N: usize> From<$view<'a, T, N>> for $array<'a, T, $dimension>
+        where
+            $dimension: Dimension,
+        {
+            fn from(view: $view<'a, T, N>) -> Self {
+                // SAFETY: the array takes over the view's borrow, of the same kind and for as long. Each index has a cell
+                // of its own, aligned and initialised, in one allocation whose size fits an `isize`.
+                unsafe { Self::from_shape_ptr(shape_of(&view.cells), view.cells.first) }
+            }
+        }
+    };
+}
+
+borrowed!(View => ArrayView);
+borrowed!(ViewMut => ArrayViewMut);
+
+/// With the feature `ndarray`, for ranks 0 to 6.
+impl<T: Element, const N: usize> DualView<T, N>
+where
+    Dim<[usize; N]>: Dimension,
+{
+    /// A view whose host mirror is the array's memory, without a copy. Host only.
+    ///
+    /// An array in C order gives a row-major view, and one in Fortran order a column-major one. If slicing has cut
+    /// cells off its front, the rest are moved up within that memory. An array in neither order, which has gaps or
+    /// reversed or permuted axes, is copied into a new row-major view.
+    ///
+    /// ```
+    /// # use dualview::prelude::*;
+    /// let array = ndarray::array![[1, 2, 3], [4, 5, 6]];
+    /// let (address, view) = (array.as_ptr(), DualView::from_ndarray("a", array.reversed_axes())?);
+    /// assert_eq!((view.shape(), view.layout()), ([3, 2], Layout::ColumnMajor));
+    /// assert_eq!(view.into_ndarray()?.as_ptr(), address);
+    /// # Ok::<(), dualview::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If there is no memory for a copy.
+    #[traced]
+    pub fn from_ndarray(label: impl AsRef<str>, array: Array<T, Dim<[usize; N]>>) -> Result<Self> {
+        let (shape, len) = (std::array::from_fn(|axis| array.shape()[axis]), array.len());
+        let layout = if array.is_standard_layout() {
+            Layout::RowMajor
+        } else if array.t().is_standard_layout() {
+            Layout::ColumnMajor
+        } else {
+            let mut view = Self::to_fill(label.as_ref(), (shape, Layout::RowMajor))?;
+            ArrayViewMut::<T, Dim<[usize; N]>>::from(view.host_mut()?).assign(&array);
+            return Ok(view);
+        };
+        let (mut cells, first) = array.into_raw_vec_and_offset();
+        let first = first.unwrap_or(0);
+        cells.truncate(first + len);
+        cells.drain(..first);
+        Self::adopting(label.as_ref(), (shape, layout), cells)
+    }
+
+    /// An array of the same shape and layout, after fetching the cells that are newer on the device. Host only.
+    ///
+    /// It takes over the host mirror if that came from [`from_ndarray`](Self::from_ndarray) or
+    /// [`from_vec`](Self::from_vec). A mirror that this crate allocated is aligned in a way that a `Vec` cannot free,
+    /// so it is copied. `ArrayView::from(view.host()?)` never copies.
+    ///
+    /// # Errors
+    ///
+    /// As [`host`](crate::DualSlice::host).
+    #[traced]
+    pub fn into_ndarray(self) -> Result<Array<T, Dim<[usize; N]>>> {
+        let shape = dimension::<Dim<[usize; N]>>(&self.shape()).set_f(self.layout() == Layout::ColumnMajor);
+        Ok(Array::from_shape_vec(shape, self.into_memory()?).expect("a view has as many cells as its shape"))
+    }
+}

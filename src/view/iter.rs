@@ -1,0 +1,152 @@
+//! Cells on the host as Rust's iterators and slices.
+
+use super::walk::{Indices, Walk};
+use super::{View, ViewMut};
+use crate::element::Element;
+use std::fmt;
+use std::iter::FusedIterator;
+use std::marker::PhantomData;
+
+/// The cells of a [`View`] or [`ViewMut`] in row-major order, from [`View::iter`]. Host only.
+#[derive(Clone)]
+#[must_use = "iterators do nothing unless they are consumed"]
+pub struct Iter<'a, T, const N: usize>(Walk<'a, T, N>, PhantomData<&'a T>);
+
+/// The cells of a [`ViewMut`] in row-major order, for writing, from [`ViewMut::iter_mut`]. Host only.
+#[must_use = "iterators do nothing unless they are consumed"]
+pub struct IterMut<'a, T, const N: usize>(Walk<'a, T, N>, PhantomData<&'a mut T>);
+
+macro_rules! iterator {
+    ($iterator:ident $($mut:tt)?) => {
+        impl<'a, T: Element, const N: usize> Iterator for $iterator<'a, T, N> {
+            type Item = &'a $($mut)? T;
+
+            #[inline]
+            fn next(&mut self) -> Option<Self::Item> {
+                // SAFETY: the iterator took over a view's borrow of the cells, and a walk gives each of them once.
+                self.0.next().map(|cell| unsafe { &$($mut)? *cell })
+            }
+
+            #[inline]
+            fn size_hint(&self) -> (usize, Option<usize>) {
+                self.0.size_hint()
+            }
+
+            #[inline]
+            fn fold<B, F: FnMut(B, Self::Item) -> B>(self, first: B, mut merge: F) -> B {
+                // SAFETY: as in `next`.
+                self.0.fold(first, |total, cell| merge(total, unsafe { &$($mut)? *cell }))
+            }
+        }
+
+        impl<T: Element, const N: usize> ExactSizeIterator for $iterator<'_, T, N> {}
+        impl<T: Element, const N: usize> FusedIterator for $iterator<'_, T, N> {}
+
+        impl<T: Element, const N: usize> fmt::Debug for $iterator<'_, T, N> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.debug_struct(stringify!($iterator)).field("len", &self.len()).finish()
+            }
+        }
+    };
+}
+
+iterator!(Iter);
+iterator!(IterMut mut);
+
+impl<'a, T: Element, const N: usize> View<'a, T, N> {
+    /// The cells in row-major order, whatever the layout. Host only.
+    ///
+    /// ```
+    /// # use dualview::prelude::*;
+    /// let u = DualView::from_fn("u", ([2, 2], Layout::ColumnMajor), |[i, j]| 10 * i + j)?;
+    /// assert!(u.host()?.iter().eq(&[0, 1, 10, 11]));
+    /// # Ok::<(), dualview::Error>(())
+    /// ```
+    #[inline]
+    pub fn iter(&self) -> Iter<'a, T, N> {
+        Iter(Walk::new(self.cells), PhantomData)
+    }
+
+    /// [`iter`](Self::iter), with each cell's index. Host only.
+    #[inline]
+    pub fn indexed_iter(&self) -> impl ExactSizeIterator<Item = ([usize; N], &'a T)> + use<'a, T, N> {
+        Indices::of(self.shape()).zip(self.iter())
+    }
+
+    /// The cells **in memory order**, unless there are gaps between them. A whole view has none. Host only.
+    ///
+    /// ```
+    /// # use dualview::prelude::*;
+    /// let u = DualView::from_fn("u", ([2, 2], Layout::ColumnMajor), |[i, j]| 10 * i + j)?;
+    /// assert_eq!(u.host()?.as_slice(), Some(&[0, 10, 1, 11][..]));
+    /// assert_eq!(u.slice_axis(0, 0..1)?.host()?.as_slice(), None);
+    /// # Ok::<(), dualview::Error>(())
+    /// ```
+    #[inline]
+    pub fn as_slice(&self) -> Option<&'a [T]> {
+        // SAFETY: the slice holds just these cells, which nothing writes during `'a`.
+        self.cells.as_run().map(|cells| unsafe { &*cells })
+    }
+}
+
+impl<T: Element, const N: usize> ViewMut<'_, T, N> {
+    /// As [`View::iter`]. Host only.
+    #[inline]
+    pub fn iter(&self) -> Iter<'_, T, N> {
+        self.view().iter()
+    }
+
+    /// The cells for writing, in row-major order, whatever the layout. Host only.
+    #[inline]
+    pub fn iter_mut(&mut self) -> IterMut<'_, T, N> {
+        IterMut(Walk::new(self.cells), PhantomData)
+    }
+
+    /// As [`View::indexed_iter`]. Host only.
+    #[inline]
+    pub fn indexed_iter(&self) -> impl ExactSizeIterator<Item = ([usize; N], &T)> {
+        self.view().indexed_iter()
+    }
+
+    /// [`iter_mut`](Self::iter_mut), with each cell's index. Host only.
+    #[inline]
+    pub fn indexed_iter_mut(&mut self) -> impl ExactSizeIterator<Item = ([usize; N], &mut T)> {
+        Indices::of(self.shape()).zip(self.iter_mut())
+    }
+
+    /// As [`View::as_slice`]. Host only.
+    #[inline]
+    pub fn as_slice(&self) -> Option<&[T]> {
+        self.view().as_slice()
+    }
+
+    /// The cells for writing, **in memory order**, unless there are gaps between them. Host only.
+    #[inline]
+    pub fn as_slice_mut(&mut self) -> Option<&mut [T]> {
+        // SAFETY: the slice holds just these cells, which `self` has to itself.
+        self.cells.as_run().map(|cells| unsafe { &mut *cells })
+    }
+}
+
+macro_rules! into_iterator {
+    ($($view:ty => $iterator:ident, |$this:ident| $make:expr;)*) => {$(
+        /// In row-major order. Host only.
+        impl<'a, T: Element, const N: usize> IntoIterator for $view {
+            type Item = <Self::IntoIter as Iterator>::Item;
+            type IntoIter = $iterator<'a, T, N>;
+
+            #[inline]
+            fn into_iter($this) -> Self::IntoIter {
+                $make
+            }
+        }
+    )*};
+}
+
+into_iterator! {
+    View<'a, T, N> => Iter, |self| self.iter();
+    &View<'a, T, N> => Iter, |self| self.iter();
+    ViewMut<'a, T, N> => IterMut, |self| IterMut(Walk::new(self.cells), PhantomData);
+    &'a ViewMut<'_, T, N> => Iter, |self| self.iter();
+    &'a mut ViewMut<'_, T, N> => IterMut, |self| self.iter_mut();
+}
