@@ -21,6 +21,8 @@ pages! {
     #[cfg(feature = "mpi")]
     distributed: "distributed.md",
     examples: "examples.md",
+    #[cfg(all(feature = "ndarray", feature = "npy"))]
+    interop: "interop.md",
     kokkos: "kokkos.md",
     #[cfg(feature = "linalg")]
     linalg: "linalg.md",

@@ -1,0 +1,57 @@
+//! The manual is whole: its snippets are all tested, and its links lead somewhere.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+}
+
+fn read(path: impl AsRef<Path>) -> String {
+    fs::read_to_string(root().join(path)).unwrap()
+}
+
+fn pages(folder: &str) -> impl Iterator<Item = PathBuf> {
+    let files = fs::read_dir(root().join(folder)).unwrap().map(|file| file.unwrap().path());
+    files.filter(|path| path.extension().is_some_and(|extension| extension == "md"))
+}
+
+/// The lines outside fenced code.
+fn prose(text: &str) -> impl Iterator<Item = &str> {
+    text.split("```").step_by(2).flat_map(str::lines)
+}
+
+/// As GitHub makes it from a heading.
+fn anchor(heading: &str) -> String {
+    let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+    words.chars().filter(|&letter| letter.is_alphanumeric() || "-_".contains(letter)).collect()
+}
+
+#[test]
+fn every_page_is_in_the_readme_and_has_its_snippets_tested() {
+    let (readme, tested) = (read("README.md"), read("src/manual.rs"));
+    for page in pages("docs") {
+        let name = page.file_name().unwrap().to_str().unwrap();
+        assert!(readme.contains(&format!("(docs/{name})")), "the README does not link to {name}");
+        assert!(tested.contains(&format!("\"{name}\"")), "src/manual.rs lacks {name}");
+        assert!(!read(&page).lines().any(|line| line.starts_with("```") && line.contains("ignore")), "{name}");
+    }
+}
+
+#[test]
+fn every_link_leads_to_a_file_and_a_heading() {
+    let mut broken = Vec::new();
+    for page in pages("docs").chain(pages("design")).chain([root().join("README.md")]) {
+        let text = read(&page);
+        let links = prose(&text).flat_map(|line| line.split("](").skip(1)).filter_map(|rest| rest.split(')').next());
+        for link in links.filter(|link| !link.contains("://")) {
+            let (file, section) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let has_section = || prose(&read(&target)).any(|line| line.starts_with('#') && anchor(line) == section);
+            if !(target.exists() && (section.is_empty() || has_section())) {
+                broken.push(format!("{}: {link}", page.display()));
+            }
+        }
+    }
+    assert!(broken.is_empty(), "{broken:#?}");
+}
