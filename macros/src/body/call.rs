@@ -91,6 +91,9 @@ impl Lowering<'_> {
                 let cell = self.cell(view, &args[0], Use::Modify, call)?;
                 return self.atomic_call(&view_name, &cell, call);
             }
+            Some(_) if name.starts_with("as_slice") || name.starts_with("indexed_iter") => {
+                return outside_subset(method, &format!("`{name}`"), "index the view, in a `for` loop over a range");
+            }
             Some((view_name, ..)) if ATOMICS.contains(&&*name) => {
                 return Err(Error::new(
                     method.span(),
