@@ -11,7 +11,7 @@ shopt -s nullglob
 for source in tests/*.rs tests/*/main.rs examples/*/main.rs; do
     name=$(basename "${source%/main.rs}" .rs) kind=${source%%s/*}
     case $name in
-        compile_fail | complex | distributed | hip | stencil | summa) ;;
+        complex | distributed | hip | manual | stencil | summa) ;;
         blueprint*) mesh_tests+=("--$kind" "$name") ;;
         *) loop_tests+=("--$kind" "$name") ;;
     esac
@@ -21,7 +21,7 @@ test_targets=("${loop_tests[@]}" "${mesh_tests[@]}")
 
 # These are apart, since the first needs the library built again, and the second matters only on a device.
 # shellcheck disable=SC2034
-complex_tests=(--no-default-features --features num-complex --test complex)
+optional_tests=(--no-default-features --features "ndarray,npy,num-complex" --test complex --test interop)
 # shellcheck disable=SC2034
 differential_tests=(--workspace --test 'differential_*')
 
@@ -39,6 +39,7 @@ edition = "2024"
 
 [dependencies]
 dualview = { path = '$PWD' }
+shared-features = { path = '$PWD/tests/shared_features' }
 
 [[test]]
 name = "contract"

@@ -6,6 +6,7 @@ use crate::lang::Number;
 use dualview_macros::{Element, kernel};
 
 /// A reducer of your own, for [`parallel_reduce!`](crate::parallel_reduce). Put `#[kernel]` on the `impl`.
+/// Its methods work in a body.
 ///
 /// Values are combined in an order that depends on the back end, so `combine` should be associative and commutative.
 /// [`parallel_scan!`](crate::parallel_scan) keeps them in order, and needs only the first.
@@ -72,11 +73,15 @@ macro_rules! plain {
 plain!([R: Reducer] R, R::Value, |self, a, b| self.identity(), self.combine(a, b));
 
 /// Adds numbers, or arrays of them item by item. Integers wrap.
+///
+/// It works in a body, in `team_reduce!`.
 #[derive(Clone, Copy, Debug, Element)]
 pub struct Sum;
 plain!([V: Numeric] Sum, V, |self, a, b| V::zeros(), V::sums(a, b));
 
 /// Multiplies numbers, or arrays of them item by item. Integers wrap.
+///
+/// It works in a body, in `team_reduce!`.
 #[derive(Clone, Copy, Debug, Element)]
 pub struct Product;
 plain!([V: Numeric] Product, V, |self, a, b| V::ones(), V::products(a, b));
@@ -110,32 +115,44 @@ mod complex {
 
 /// Finds the least number, or that of each item of arrays. NaN wins, −0 is below +0, and an empty range gives +∞ or
 /// the type's maximum.
+///
+/// It works in a body, in `team_reduce!`.
 #[derive(Clone, Copy, Debug, Element)]
 pub struct Min;
 plain!([V: Ordered] Min, V, |self, a, b| V::ceilings(), V::minima(a, b));
 
 /// Finds the greatest number, or that of each item of arrays. NaN wins, −0 is below +0, and an empty range gives −∞
 /// or the type's minimum.
+///
+/// It works in a body, in `team_reduce!`.
 #[derive(Clone, Copy, Debug, Element)]
 pub struct Max;
 plain!([V: Ordered] Max, V, |self, a, b| V::floors(), V::maxima(a, b));
 
 /// Whether every `bool` is true, or every one of each item of arrays. Every iteration runs.
+///
+/// It works in a body, in `team_reduce!`.
 #[derive(Clone, Copy, Debug, Element)]
 pub struct All;
 plain!([V: Logical] All, V, |self, a, b| V::truths(), V::both(a, b));
 
 /// Whether some `bool` is true, or some one of each item of arrays. Every iteration runs.
+///
+/// It works in a body, in `team_reduce!`.
 #[derive(Clone, Copy, Debug, Element)]
 pub struct Any;
 plain!([V: Logical] Any, V, |self, a, b| V::falsehoods(), V::either(a, b));
 
 /// Finds `Some((least, index))` by the rules of [`Min`], or `None` for an empty range. Of equal values it gives the
 /// first in row-major order. For arrays it gives an array of those.
+///
+/// It works in a body, in `team_reduce!`.
 #[derive(Clone, Copy, Debug, Element)]
 pub struct MinLoc;
 
 /// As [`MinLoc`], for the greatest.
+///
+/// It works in a body, in `team_reduce!`.
 #[derive(Clone, Copy, Debug, Element)]
 pub struct MaxLoc;
 

@@ -14,7 +14,7 @@ use std::marker::PhantomData;
 /// The cells of a [`DualView`](crate::DualView) or of a slice of one, as `[T]` is to `Vec<T>`.
 ///
 /// A function that runs loops takes `&DualSlice` or `&mut DualSlice`, and so serves owners and slices alike. The
-/// methods here are host only, apart from `shape` and `len`, which also work on a declared view in a body.
+/// methods here are host only, apart from `shape`, `len` and `is_empty`, which also work on a declared view in a body.
 #[repr(transparent)]
 pub struct DualSlice<T, const N: usize> {
     cells: PhantomData<T>,

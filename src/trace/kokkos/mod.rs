@@ -1,79 +1,20 @@
 //! Libraries that are written for the C interface of Kokkos Tools.
 
-use super::listeners::is_on;
+mod allocation;
+mod interface;
+
+pub(crate) use allocation::Allocation;
+
 use super::record::Pattern;
-use super::session::SESSION;
 use super::span::Transfer;
 use super::{c_text, cannot_load};
-use crate::device::{Device, ViewId, kokkos_space};
+use crate::device::{Device, kokkos_space};
 use crate::error::Result;
+use interface::{Space, Tool};
 use libloading::Library;
 use parking_lot::Mutex;
 use smallvec::SmallVec;
-use std::ffi::{OsString, c_char, c_int};
-use std::ptr::null_mut;
-
-const INTERFACE_VERSION: u64 = 20_211_015;
-
-type Text = *const c_char;
-
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Space([u8; 64]);
-
-impl Space {
-    fn of(device: Option<&dyn Device>) -> Self {
-        let (mut name, (text, _)) = ([0; 64], kokkos_space(device));
-        name[..text.len()].copy_from_slice(text.as_bytes());
-        Self(name)
-    }
-}
-
-/// The first says whether the tool needs the device to be waited for around each loop.
-#[repr(C)]
-struct Settings([bool; 256]);
-
-/// The first waits for a device.
-#[repr(C)]
-struct Actions([Option<extern "C" fn(u32)>; 32]);
-
-macro_rules! tool {
-    ($($name:ident($($parameter:ty),*);)*) => {
-        /// A tool has whichever of these it cares for. Addresses are passed as integers.
-        struct Tool {
-            $($name: Option<unsafe extern "C" fn($($parameter),*)>,)*
-        }
-
-        impl Tool {
-            fn of(library: &'static Library) -> Self {
-                // SAFETY: the interface fixes these types, and the library is never unloaded.
-                unsafe { Self { $($name: library.get(concat!("kokkosp_", stringify!($name))).ok().map(|found| *found),)* } }
-            }
-        }
-    };
-}
-
-tool! {
-    init_library(c_int, u64, u32, *mut usize);
-    finalize_library();
-    parse_args(c_int, *mut *mut c_char);
-    request_tool_settings(u32, *mut Settings);
-    provide_tool_programming_interface(u32, Actions);
-    begin_parallel_for(Text, u32, *mut u64);
-    begin_parallel_reduce(Text, u32, *mut u64);
-    begin_parallel_scan(Text, u32, *mut u64);
-    end_parallel_for(u64);
-    end_parallel_reduce(u64);
-    end_parallel_scan(u64);
-    push_profile_region(Text);
-    pop_profile_region();
-    allocate_data(Space, Text, usize, u64);
-    deallocate_data(Space, Text, usize, u64);
-    begin_deep_copy(Space, Text, usize, Space, Text, usize, u64);
-    end_deep_copy();
-    dual_view_sync(Text, usize, bool);
-    dual_view_modify(Text, usize, bool);
-}
+use std::ffi::OsString;
 
 /// What the tools must be told the end of.
 pub(super) enum Pending {
@@ -116,7 +57,7 @@ impl Tools {
                     return Err(cannot_load(error));
                 }
             }
-            need_fences |= all[number].start(number);
+            need_fences |= all[number].start(number, fence);
         }
         Ok(Self { all: Mutex::new(all), need_fences })
     }
@@ -197,40 +138,6 @@ impl Tools {
     }
 }
 
-type Begin = Option<unsafe extern "C" fn(Text, u32, *mut u64)>;
-type End = Option<unsafe extern "C" fn(u64)>;
-
-impl Tool {
-    /// Makes the calls that Kokkos does, in its order, and says whether the tool needs fences.
-    fn start(&self, number: usize) -> bool {
-        let given = std::env::var("KOKKOS_TOOLS_ARGS").unwrap_or_default();
-        let program = std::env::args_os().next().unwrap_or_default();
-        let program = program.to_string_lossy();
-        // A tool may keep its arguments.
-        let words = [&*program].into_iter().chain(given.split_whitespace()).map(|word| c_text(word).into_raw());
-        let arguments = Vec::from_iter(words.chain([null_mut()])).leak();
-        let (mut settings, mut actions) = (Settings([false; 256]), Actions([None; 32]));
-        settings.0[0] = true;
-        actions.0[0] = Some(fence);
-        // SAFETY: the arguments are as the interface describes them.
-        unsafe {
-            self.init_library.inspect(|init| init(number as c_int, INTERFACE_VERSION, 0, null_mut()));
-            self.provide_tool_programming_interface.map(|provide| provide(1, actions));
-            self.request_tool_settings.map(|request| request(1, &raw mut settings));
-            self.parse_args.map(|parse| parse(arguments.len() as c_int - 1, arguments.as_mut_ptr()));
-        }
-        settings.0[0]
-    }
-
-    fn around(&self, pattern: Pattern) -> (Begin, End) {
-        match pattern {
-            Pattern::For => (self.begin_parallel_for, self.end_parallel_for),
-            Pattern::Reduce => (self.begin_parallel_reduce, self.end_parallel_reduce),
-            Pattern::Scan => (self.begin_parallel_scan, self.end_parallel_scan),
-        }
-    }
-}
-
 fn finalize(tools: Vec<Tool>) {
     // SAFETY: each has been started, and gets no call after this one.
     tools.into_iter().filter_map(|tool| tool.finalize_library).for_each(|finalize| unsafe { finalize() });
@@ -242,44 +149,4 @@ fn is_loaded(path: &str) -> bool {
     return unsafe { libloading::os::unix::Library::open(Some(path), libc::RTLD_LAZY | libc::RTLD_NOLOAD) }.is_ok();
     #[cfg(not(unix))]
     return libloading::os::windows::Library::open_already_loaded(path).is_ok();
-}
-
-/// A mirror that the tools know of, until this is dropped.
-pub(crate) struct Allocation {
-    view: ViewId,
-    space: Space,
-    address: usize,
-    bytes: u64,
-}
-
-impl Allocation {
-    #[inline]
-    pub(crate) fn announce(
-        view: &ViewId,
-        device: Option<&dyn Device>,
-        address: usize,
-        bytes: usize,
-    ) -> Option<Box<Self>> {
-        if !is_on() || SESSION.tools.is_none() {
-            return None;
-        }
-        let allocation = Box::new(Self { view: view.clone(), space: Space::of(device), address, bytes: bytes as u64 });
-        allocation.tell(|tool| tool.allocate_data);
-        Some(allocation)
-    }
-
-    fn tell(&self, function: fn(&Tool) -> Option<unsafe extern "C" fn(Space, Text, usize, u64)>) {
-        let label = c_text(&self.view);
-        // SAFETY: the label outlives the call.
-        let tell = |tool: &Tool| {
-            _ = function(tool).map(|tell| unsafe { tell(self.space, label.as_ptr(), self.address, self.bytes) })
-        };
-        SESSION.tools.iter().for_each(|tools| tools.each(tell));
-    }
-}
-
-impl Drop for Allocation {
-    fn drop(&mut self) {
-        self.tell(|tool| tool.deallocate_data);
-    }
 }

@@ -1,0 +1,3 @@
+//! Build dependencies count only if there is a build script.
+
+fn main() {}
