@@ -1,11 +1,13 @@
 //! Which ghosts move, and when.
 
 use crate::*;
+use dualview::profile::{Direction, Profiler};
 
 tests![
     a_time_step_moves_only_the_faces_of_the_field_that_changed,
     only_the_side_and_the_part_of_a_face_that_a_stencil_reads_are_exchanged,
     writing_on_the_host_makes_ghosts_stale,
+    a_profile_puts_an_exchange_down_to_the_loop_that_needs_it,
 ];
 
 const N: usize = 12;
@@ -76,5 +78,24 @@ fn writing_on_the_host_makes_ghosts_stale(world: &Communicator, exec: &Exec) -> 
         owned.host_mut()?[last.min(N - 2)] -= 100;
     }
     assert_eq!(steepest(&u)?, 101);
+    Ok(())
+}
+
+fn a_profile_puts_an_exchange_down_to_the_loop_that_needs_it(world: &Communicator, exec: &Exec) -> Result<()> {
+    let (exec, grid) = (&exec.unshared(), Decomposition::new(world, Blocks::new([N]))?);
+    let (mut u, profiler) = (DistributedView::<f64, 1>::zeros("u", &grid, [N])?, Profiler::start());
+    let line = line!();
+    for _ in 0..4 {
+        parallel_for!(exec, u.range(), write(u), |at| u[at] += 1.0)?;
+        parallel_reduce!(exec, u.interior(1), Sum, read(u), |[i]| u[i - 1] + u[i + 1])?;
+    }
+    let (report, are_several) = (profiler.report()?, world.size() > 1);
+    let found = report.transfers.iter().map(|entry| {
+        (entry.direction, entry.count, entry.line.number, entry.made_stale_at.as_ref().map(|stale| stale.number))
+    });
+    let expected = [(Direction::Download, 4, line + 3, Some(line + 2)), (Direction::Upload, 4, line + 3, None)];
+    assert_eq!(Vec::from_iter(found), expected[..on_device(exec, 2 * usize::from(are_several)) as usize]);
+    assert_eq!((report.rank, report.ping_pongs), (are_several.then_some(world.rank()), vec![]));
+    assert!(report.messaging_seconds > 0.0 || !are_several);
     Ok(())
 }
