@@ -2,7 +2,7 @@
 
 use crate::error::{Error, ErrorKind, Result};
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 use tempfile::TempPath;
 
@@ -44,7 +44,8 @@ impl Staged {
             }
             let mut output = BufWriter::with_capacity(1 << 16, file);
             content(&mut output)?;
-            output.flush()?;
+            // A network file system may report a full disk only now, and a crash must not leave the name without the bytes.
+            output.into_inner()?.sync_all()?;
             Ok(partial)
         };
         self.0.push((stage().map_err(|cause| cannot("write", path, cause))?, path.into()));

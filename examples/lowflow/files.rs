@@ -3,7 +3,7 @@
 use crate::field::Ranks;
 use anyhow::{Context, Result, ensure};
 use std::fs::{self, File};
-use std::io::{BufWriter, Write};
+use std::io::BufWriter;
 use std::path::Path;
 
 /// Replaces the file at `path` once `write` has succeeded, and leaves it alone otherwise.
@@ -37,7 +37,7 @@ fn replace_among(
     let fill = || {
         let mut file = BufWriter::with_capacity(1 << 16, File::options().write(true).open(&partial)?);
         write(&mut file)?;
-        Ok(file.flush()?)
+        Ok(file.into_inner()?.sync_all()?)
     };
     let on_first =
         |work: &dyn Fn() -> std::io::Result<()>| step(if rank == 0 { work().map_err(Into::into) } else { Ok(()) });
@@ -51,6 +51,7 @@ fn replace_among(
 #[cfg(test)]
 mod tests {
     use super::*;
+    use std::io::Write;
 
     #[test]
     fn a_failed_write_keeps_the_old_file_and_leaves_no_other() -> Result<()> {
