@@ -9,6 +9,7 @@ impl<T: Element> Value for Complex<T> {
     fn describe() -> Type {
         let places = [offset_of!(Self, re), offset_of!(Self, im)].map(|offset| (offset, Layout::new::<T>()));
         Type::structure("Complex", vec![("re", T::describe()), ("im", T::describe())], &places, Layout::new::<Self>())
+            .into_tuple()
     }
 }
 

@@ -77,7 +77,7 @@ macro_rules! tuple {
             fn describe() -> Type {
                 let fields = vec![$((stringify!($field), $type::describe())),*];
                 let places = [$((offset_of!(Self, $field), Layout::new::<$type>())),*];
-                Type::structure("Tuple", fields, &places, Layout::new::<Self>())
+                Type::structure("Tuple", fields, &places, Layout::new::<Self>()).into_tuple()
             }
         }
 

@@ -28,6 +28,8 @@ pub struct Record {
     pub(crate) variants: Vec<Variant>,
     pub(crate) size: usize,
     pub(crate) align: usize,
+    /// A tuple or a complex number, and no type of the user's.
+    pub(crate) is_tuple: bool,
 }
 
 /// One variant of a record.
@@ -64,7 +66,7 @@ impl Type {
             *offset = *host_offset;
         }
         let (size, align) = (whole.size(), whole.align());
-        Self::Record(Arc::new(Record { name, tag: None, variants: vec![variant], size, align }))
+        Self::Record(Arc::new(Record { name, tag: None, variants: vec![variant], size, align, is_tuple: false }))
     }
 
     /// An enum, laid out as Rust lays out one with `#[repr(tag)]`: a union of C structs that each start with the tag.
@@ -92,7 +94,22 @@ impl Type {
             }
             size = size.max(end);
         }
-        Self::Record(Arc::new(Record { name, tag, variants, size: size.next_multiple_of(align), align }))
+        Self::Record(Arc::new(Record {
+            name,
+            tag,
+            variants,
+            size: size.next_multiple_of(align),
+            align,
+            is_tuple: false,
+        }))
+    }
+
+    /// Marks a structure that has just been made.
+    pub(super) fn into_tuple(mut self) -> Self {
+        if let Self::Record(record) = &mut self {
+            Arc::get_mut(record).expect("it is new").is_tuple = true;
+        }
+        self
     }
 
     pub(crate) fn unit() -> Self {

@@ -3,7 +3,7 @@
 use crate::element::{Element, Type};
 use crate::error::Result;
 use crate::range::Layout;
-use crate::trace::traced;
+use crate::trace::{Call, traced};
 use crate::view::{DualSlice, DualView, Slice, SliceMut, View, host_is_full};
 use serde::de::{self, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
@@ -44,7 +44,7 @@ fn element_name(element: &Type) -> String {
     match element {
         Type::Primitive(primitive) => format!("{primitive:?}").to_lowercase(),
         Type::Array(item, len) => format!("[{}; {len}]", element_name(item)),
-        Type::Record(record) if record.tag.is_none() && ["Tuple", "Complex"].contains(&record.name) => {
+        Type::Record(record) if record.is_tuple => {
             let fields = Vec::from_iter(record.variants[0].fields.iter().map(|(_, field, _)| element_name(field)));
             format!("({})", fields.join(", "))
         }
@@ -162,8 +162,10 @@ serialize_as_dual_slice!(DualView<T, N>, Slice<'_, T, N>, SliceMut<'_, T, N>);
 /// It fails on another version, element type or rank, or if the cells do not fill the shape exactly. Memory is taken
 /// only for cells that have arrived.
 impl<'de, T: Element + Deserialize<'de>, const N: usize> Deserialize<'de> for DualView<T, N> {
+    #[track_caller]
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         let Form { label, shape, layout, cells: Arrived(cells), .. } = Form::<T, _, N>::deserialize(input)?;
+        let _call = Call::begin("deserialize");
         Self::adopting(&label, (std::array::from_fn(|axis| shape[axis]), layout), cells).map_err(de::Error::custom)
     }
 }

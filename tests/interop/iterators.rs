@@ -84,7 +84,7 @@ fn a_view_of_rank_0_has_one_cell_and_an_ended_iterator_stays_ended() -> Result<(
 
 #[test]
 fn debug_shows_label_shape_and_flags_without_moving_data() -> Result<()> {
-    let exec = Exec::from_env()?;
+    let exec = Exec::from_env()?.unshared();
     let mut u = written_by_a_loop(&exec, Layout::ColumnMajor)?;
     let expected = |shape: &str, on_host: bool, on_device: bool| {
         let flags = format!("need_sync_host: {on_host}, need_sync_device: {on_device}");

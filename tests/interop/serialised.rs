@@ -89,6 +89,15 @@ fn views_of_any_element_can_be_fields_of_a_checkpoint() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn a_users_type_is_custom_whatever_its_name() -> Result<()> {
+    #[derive(Clone, Copy, Element, Serialize)]
+    struct Complex(f32, f32);
+    let z = DualView::from_vec("z", [1], vec![Complex(1.5, -2.0)])?;
+    assert_eq!(serde_json::to_value(&z).unwrap()["element"], "custom");
+    Ok(())
+}
+
 #[cfg(feature = "num-complex")]
 #[test]
 fn a_complex_number_is_stored_as_a_pair() -> Result<()> {
