@@ -23,15 +23,15 @@ fn compile(compiler: PathBuf, (name, text): (&str, &str), flags: &[&str]) -> Res
 
 /// A struct of a library's functions.
 macro_rules! functions {
-    ($library:ident { $($name:ident($($parameter:ty),*) $(-> $result:ty)?;)* }) => {
+    ($library:ident { $($(#[$when:meta])? $name:ident($($parameter:ty),*) $(-> $result:ty)?;)* }) => {
         pub struct $library {
-            $(pub $name: unsafe extern "C" fn($($parameter),*) $(-> $result)?,)*
+            $($(#[$when])? pub $name: unsafe extern "C" fn($($parameter),*) $(-> $result)?,)*
         }
 
         impl $library {
             fn load(library: &'static Library) -> Result<Self> {
                 // SAFETY: these are the signatures in the source, and the library stays loaded.
-                Ok(unsafe { Self { $($name: *library.get(stringify!($name))?,)* } })
+                Ok(unsafe { Self { $($(#[$when])? $name: *library.get(stringify!($name))?,)* } })
             }
         }
     };
@@ -71,6 +71,7 @@ functions!(Cuda {
     compact(usize, c_int, *const c_void, *const bool, *mut c_void) -> usize;
     sort(bool, c_int, &[*mut c_void; 2], &[*mut u32; 2]);
     add(c_int, *const *mut f64);
+    #[cfg(feature = "linalg")]
     gemm(c_int, *const f64, *const f64, *mut f64);
 });
 
