@@ -66,6 +66,9 @@ pub fn region<R>(name: impl AsRef<str>, scope: impl FnOnce() -> R) -> R {
 /// cells and the line that made them stale. The cells stay as they were. The host alone never transfers, so test with
 /// [`Exec::emulated`](crate::Exec::emulated) or a GPU.
 ///
+/// Ghosts and messages still move, since other ranks wait for them. A distributed loop that is refused fails at once on
+/// that rank, and the next collective tells them all.
+///
 /// ```
 /// use dualview::prelude::*;
 /// use dualview::{ErrorKind, algorithms, profile::forbid_transfers};

@@ -5,7 +5,7 @@ use super::transport::{Machine, Transport};
 use crate::device::host_cores;
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::{Exec, Executor, Seat, bound_cores};
-use crate::trace::traced;
+use crate::trace::{permit_transfers, traced};
 use crate::view::Parcel;
 use parking_lot::{Mutex, MutexGuard};
 use std::fmt;
@@ -59,7 +59,7 @@ static SESSION: Mutex<(Weak<Session>, bool)> = Mutex::new((Weak::new(), false));
 impl Station {
     /// Runs steps that other ranks count on. If one fails, they cannot tell how far it got, so all messaging ends.
     pub(super) fn committed<T>(&mut self, steps: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        steps(self).inspect_err(|error| _ = self.transport.break_off(error))
+        permit_transfers(|| steps(self)).inspect_err(|error| _ = self.transport.break_off(error))
     }
 }
 

@@ -68,7 +68,11 @@ impl Spread for Ghosts {
         }
         // The others go on, so this rank must too, until the next collective tells them all.
         shared.exec.device().into_iter().for_each(|device| station.faults.watch(device, group));
-        Ok(outcome.map_err(|error| station.faults.keep(error, group)).unwrap_or_default())
+        outcome.or_else(|error| {
+            station.faults.keep(error.clone(), group);
+            // The scope that forbade it may end before that.
+            if error.kind() == ErrorKind::ForbiddenTransfer { Err(error) } else { Ok(Vec::new()) }
+        })
     }
 }
 

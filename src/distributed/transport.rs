@@ -70,7 +70,7 @@ pub(super) struct Transport {
     /// The one thread that may call MPI, if the program started it that way.
     only_thread: Option<ThreadId>,
     /// Last, so that MPI ends after the communicators.
-    _universe: Option<Universe>,
+    universe: Option<Universe>,
 }
 
 // SAFETY: MPI's handles are plain values. A process has one transport, so `&mut self` makes the calls one at a time.
@@ -117,7 +117,7 @@ impl Transport {
         let (channels, watch) = ([ranks.duplicate(), ranks.duplicate()], Watch::new(ranks.duplicate()));
         let only_thread =
             (mpi::environment::threading_support() < Threading::Serialized).then(|| std::thread::current().id());
-        Self { channels, watch, gone: BTreeSet::new(), only_thread, _universe: universe }
+        Self { channels, watch, gone: BTreeSet::new(), only_thread, universe }
     }
 
     pub(super) fn rank_and_size(&self) -> (usize, usize) {
@@ -243,5 +243,8 @@ impl Drop for Transport {
             self.swallow();
             all_done.take()?.test().map_err(|request| all_done = Some(request)).ok()
         });
+        if self.universe.is_some() {
+            trace::finalize_tools();
+        }
     }
 }

@@ -9,7 +9,7 @@ use crate::exec::Serial;
 use crate::launch::spread::Frame;
 use crate::prelude::*;
 use crate::range::{IntoShape, MAX_RANK, Region, pad, trim};
-use crate::trace::traced;
+use crate::trace::{Call, traced};
 use crate::view::{Slice, SliceMut};
 use std::fmt;
 use std::ops::Range;
@@ -79,6 +79,7 @@ impl<T: Element, const N: usize> DistributedView<T, N> {
         let filled = view.window.slice_mut(own).and_then(|mut owned| {
             let mut host = owned.host_mut()?;
             let global = |index: [usize; N]| std::array::from_fn(|axis| block[axis].start + index[axis]);
+            let _users_code = Call::aside();
             crate::view::for_each_index(host.shape(), |index| host[index] = cell(global(index)));
             Ok(())
         });

@@ -1,6 +1,7 @@
 //! The kinds of threads that host-compiled bodies run on.
 
 use super::{Inputs, Team, unwind};
+use crate::trace;
 use parking_lot::Mutex;
 use rayon::ThreadPool;
 use rayon::prelude::*;
@@ -53,12 +54,12 @@ impl Host<'_> {
     ///
     /// `job` must not unwind.
     unsafe fn run(self, chunks: usize, inputs: Inputs, job: &(dyn Fn(usize) + Sync)) {
-        let in_pool = || (0..chunks).into_par_iter().with_max_len(1).for_each(job);
+        let split = || (0..chunks).into_par_iter().with_max_len(1).for_each(job);
         match self {
             // SAFETY: the caller's promise.
             Self::Team(team) => unsafe { team.run(chunks, inputs, job) },
-            Self::Pool(pool) if chunks > 1 => pool.install(in_pool),
-            Self::CurrentPool if chunks > 1 => in_pool(),
+            Self::Pool(pool) if chunks > 1 => trace::in_pool(|| pool.install(split)),
+            Self::CurrentPool if chunks > 1 => trace::in_pool(split),
             _ => (0..chunks).for_each(job),
         }
     }

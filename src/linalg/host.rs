@@ -7,7 +7,7 @@ use super::parts::{Part, copy_of, scale};
 use super::{Diagonal, Side, Transpose, Triangle};
 use crate::error::Result;
 use crate::exec::Host;
-use crate::trace::Pattern;
+use crate::trace::{Pattern, in_pool};
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::llt::factor::{LltError, cholesky_in_place, cholesky_in_place_scratch};
 use faer::linalg::matmul::triangular::BlockStructure;
@@ -79,8 +79,8 @@ fn on_threads<R: Send, const N: usize>(here: &Here<'_>, sizes: [usize; N], work:
     let _span = here.0.span("faer", Pattern::For, || sizes.iter().sum());
     match here.0.threads() {
         host if host.size() == 1 => work(Par::Seq),
-        Host::Pool(pool) => pool.install(|| work(Par::rayon(pool.current_num_threads()))),
-        host => work(Par::rayon(host.size())),
+        Host::Pool(pool) => in_pool(|| pool.install(|| work(Par::rayon(pool.current_num_threads())))),
+        host => in_pool(|| work(Par::rayon(host.size()))),
     }
 }
 

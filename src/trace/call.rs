@@ -25,6 +25,19 @@ impl Call {
         }
         Self { is_outermost }
     }
+
+    /// Calls that begin before this is dropped are the program's own.
+    pub(crate) fn aside() -> impl Drop {
+        struct Aside(Option<(Line, &'static str)>);
+
+        impl Drop for Aside {
+            fn drop(&mut self) {
+                OUTERMOST.set(self.0);
+            }
+        }
+
+        Aside(OUTERMOST.take())
+    }
 }
 
 impl Drop for Call {

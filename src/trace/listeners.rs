@@ -93,6 +93,16 @@ impl Drop for Listening {
 
 #[track_caller]
 pub(crate) fn forbid_transfers<R>(scope: impl FnOnce() -> R) -> R {
+    // With the switch on, views note which line wrote which cells.
+    let _switch = Switch::on();
+    with_ban(Some(Location::caller()), scope)
+}
+
+pub(crate) fn permit_transfers<R>(scope: impl FnOnce() -> R) -> R {
+    with_ban(None, scope)
+}
+
+fn with_ban<R>(ban: Option<Line>, scope: impl FnOnce() -> R) -> R {
     struct Outer(Option<Line>);
 
     impl Drop for Outer {
@@ -101,8 +111,7 @@ pub(crate) fn forbid_transfers<R>(scope: impl FnOnce() -> R) -> R {
         }
     }
 
-    // With the switch on, views note which line wrote which cells.
-    let _guards = (Outer(FORBIDDEN_AT.replace(Some(Location::caller()))), Switch::on());
+    let _outer = Outer(FORBIDDEN_AT.replace(ban));
     scope()
 }
 

@@ -20,15 +20,22 @@ mod trail;
 pub(crate) use call::Call;
 pub(crate) use dualview_macros::traced;
 pub(crate) use kokkos::Allocation;
-pub(crate) use listeners::{Listening, forbid_transfers};
+pub(crate) use listeners::{Listening, forbid_transfers, permit_transfers};
 pub(crate) use record::{Chore, Pattern};
 #[cfg(feature = "mpi")]
-pub(crate) use session::note_rank;
+pub(crate) use session::{finalize_tools, note_rank};
 pub(crate) use span::{Launch, Span, Transfer};
 pub(crate) use trail::Trail;
 
 use crate::error::{Error, ErrorKind};
 use std::ffi::CString;
+
+/// Runs work in a rayon pool. A pool's thread takes other tasks while it waits, and they are no part of its call, its
+/// regions or its ban on transfers.
+pub(crate) fn in_pool<R>(work: impl FnOnce() -> R) -> R {
+    let _aside = (Call::aside(), span::Outside::regions());
+    permit_transfers(work)
+}
 
 /// Text for a tool's C interface.
 fn c_text(text: &str) -> CString {

@@ -131,6 +131,12 @@ pub(crate) fn note_rank(rank: usize, size: usize) {
     _ = RANK_AND_SIZE.set([rank, size]);
 }
 
+/// For just before MPI ends, since tools use it to gather their results.
+#[cfg(feature = "mpi")]
+pub(crate) fn finalize_tools() {
+    SESSION.tools.iter().for_each(Tools::finalize);
+}
+
 /// This process's rank, if there are several.
 pub(super) fn rank() -> Option<usize> {
     let number = |variable| std::env::var(variable).ok()?.parse().ok();

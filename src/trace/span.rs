@@ -93,7 +93,7 @@ impl Span {
         span
     }
 
-    /// Fails if transfers are forbidden here.
+    /// Fails if transfers are forbidden here. A message is let through, since another rank waits for it.
     pub(crate) fn transfer(transfer: &Transfer<'_>, trail: &mut Trail) -> Result<Self> {
         if !is_on() {
             return Ok(Self::NONE);
@@ -103,7 +103,7 @@ impl Span {
         let made_stale_at = trail.writer_of(cells, !uploads).filter(|_| !(is_message && uploads));
         let mut movement =
             Movement { view: view.clone(), direction, bytes: bytes as u64, line, made_stale_at, came_down_at: None };
-        if let Some(scope) = listeners::forbidden_at() {
+        if let Some(scope) = listeners::forbidden_at().filter(|_| !is_message) {
             return Err(refusal(&movement, scope));
         }
         let Some(tallies) = audience() else { return Ok(Self::NONE) };
@@ -185,6 +185,21 @@ fn path() -> Path {
 
 fn set_path(path: Path) {
     _ = PATH.try_with(|current| current.replace(path));
+}
+
+/// The regions that this thread has stepped out of, until this is dropped.
+pub(super) struct Outside(Option<Path>);
+
+impl Outside {
+    pub(super) fn regions() -> Self {
+        Self(is_on().then(path).inspect(|_| set_path(Path::default())))
+    }
+}
+
+impl Drop for Outside {
+    fn drop(&mut self) {
+        self.0.take().into_iter().for_each(set_path);
+    }
 }
 
 fn refusal(Movement { direction, bytes, line, made_stale_at, .. }: &Movement, scope: Line) -> Error {

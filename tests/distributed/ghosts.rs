@@ -1,13 +1,14 @@
 //! Which ghosts move, and when.
 
 use crate::*;
-use dualview::profile::{Direction, Profiler};
+use dualview::profile::{Direction, Profiler, forbid_transfers};
 
 tests![
     a_time_step_moves_only_the_faces_of_the_field_that_changed,
     only_the_side_and_the_part_of_a_face_that_a_stencil_reads_are_exchanged,
     writing_on_the_host_makes_ghosts_stale,
     a_profile_puts_an_exchange_down_to_the_loop_that_needs_it,
+    forbidding_transfers_refuses_a_loop_at_once_and_lets_ghosts_through,
 ];
 
 const N: usize = 12;
@@ -97,5 +98,22 @@ fn a_profile_puts_an_exchange_down_to_the_loop_that_needs_it(world: &Communicato
     assert_eq!(Vec::from_iter(found), expected[..on_device(exec, 2 * usize::from(are_several)) as usize]);
     assert_eq!((report.rank, report.ping_pongs), (are_several.then_some(world.rank()), vec![]));
     assert!(report.messaging_seconds > 0.0 || !are_several);
+    Ok(())
+}
+
+fn forbidding_transfers_refuses_a_loop_at_once_and_lets_ghosts_through(
+    world: &Communicator,
+    exec: &Exec,
+) -> Result<()> {
+    let (exec, grid) = (&exec.unshared(), Decomposition::new(world, Blocks::new([N]))?);
+    let mut u = DistributedView::from_fn("u", &grid, [N], |[i]| i)?;
+    let mut add = || parallel_for!(exec, u.range(), write(u), |at| u[at] += 1);
+    if exec.is_device() {
+        assert_refused(forbid_transfers(&mut add), ErrorKind::ForbiddenTransfer, "would upload");
+        assert_refused(world.fence(exec), ErrorKind::ForbiddenTransfer, "would upload");
+    }
+    add()?;
+    let sum = forbid_transfers(|| parallel_reduce!(exec, u.interior(1), Sum, read(u), |[i]| u[i + 1] - u[i - 1]))?;
+    assert_eq!(sum, 2 * (N - 2));
     Ok(())
 }

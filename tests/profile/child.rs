@@ -7,6 +7,8 @@ use std::path::Path;
 use std::process::Command;
 
 pub const ODD_LABEL: &str = "a \"b\"\n\\\0é";
+/// With this variable the program exits early, inside two regions.
+pub const EXITS: &str = "EXIT_IN_A_REGION";
 
 #[test]
 fn the_program_that_others_watch_gives_the_right_sum() -> dualview::Result<()> {
@@ -17,6 +19,10 @@ fn the_program_that_others_watch_gives_the_right_sum() -> dualview::Result<()> {
         region(ODD_LABEL, || parallel_reduce!(Serial, 0..4, Sum, name("total"), read(x), |i| x[i]))
     })?;
     assert_eq!(total, 20);
+    if std::env::var_os(EXITS).is_some() {
+        let _empty = DualView::<f64, 1>::from_vec("empty", [0], Vec::new())?;
+        region("left", || region("open", || std::process::exit(0)));
+    }
     // Nothing waits for this one.
     parallel_scan!(&exec, 0..4, Sum, name("last"), inclusive(x), into(DualView::zeros("end", [])?), |i| i)
 }
@@ -29,6 +35,9 @@ pub fn run(folder: &Path, variables: &[(&str, &str)]) -> String {
         command.env_remove(variable);
     }
     let output = command.envs(variables.iter().copied()).output().unwrap();
-    assert!(output.status.success() && String::from_utf8_lossy(&output.stdout).contains("1 passed"), "{output:?}");
+    assert!(
+        output.status.success() && String::from_utf8_lossy(&output.stdout).contains("running 1 test"),
+        "{output:?}"
+    );
     String::from_utf8(output.stderr).unwrap()
 }

@@ -1,7 +1,7 @@
-use crate::{at, some_device};
+use crate::{at, profile, some_device};
 use dualview::algorithms::{fill, sum};
 use dualview::prelude::*;
-use dualview::profile::forbid_transfers;
+use dualview::profile::{forbid_transfers, region};
 use dualview::{ErrorKind, Result};
 
 #[test]
@@ -39,4 +39,25 @@ fn the_scope_nests_ends_with_a_panic_and_binds_no_other_thread() -> Result<()> {
     });
     assert!(std::panic::catch_unwind(|| forbid_transfers(|| std::panic::resume_unwind(Box::new(())))).is_err());
     upload()
+}
+
+#[test]
+fn a_task_that_a_waiting_thread_takes_is_outside_its_scope_and_its_region() -> Result<()> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    let other = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
+    let (mut x, y) = (DualView::<f64, 1>::zeros("x", [1 << 20])?, DualView::from_vec("y", [1], vec![1])?);
+    let (mut line, mut filled) = (String::new(), Ok(()));
+    let report = pool.install(|| {
+        profile(|| {
+            rayon::scope(|tasks| {
+                // The pool's one thread takes this while it waits for the other pool.
+                tasks.spawn(|_| line = at!(y.sync_device(&some_device()).unwrap()));
+                filled = forbid_transfers(|| region("waiting", || fill(&other, &mut x, 1.0)));
+            });
+            filled
+        })
+    });
+    let found = report.transfers.iter().map(|upload| (upload.line.to_string(), upload.region.len()));
+    assert_eq!(Vec::from_iter(found), [(line, 0)]);
+    Ok(())
 }

@@ -1,4 +1,4 @@
-use crate::child::run;
+use crate::child::{EXITS, run};
 use crate::some_device;
 use std::process::Command;
 use tempfile::TempDir;
@@ -69,6 +69,13 @@ fn with_cc_each_listed_tool_is_started_once() {
         ["init 0 20211015", "init 1 20211015"]
     );
     assert_eq!(["end for 1", "finalize"].map(|call| calls.matches(call).count()), [2, 2]);
+}
+
+#[test]
+#[ignore = "needs a C compiler"]
+fn with_cc_a_tool_hears_of_no_empty_view_and_ends_with_no_region_open() {
+    let calls = run(build().path(), &[("KOKKOS_TOOLS_LIBS", "./tool.so"), (EXITS, "1")]);
+    assert!(calls.contains("push left\npush open\npop\npop\nfinalize") && !calls.contains("allocate empty"), "{calls}");
 }
 
 #[test]

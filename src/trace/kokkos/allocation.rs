@@ -22,7 +22,8 @@ impl Allocation {
         address: usize,
         bytes: usize,
     ) -> Option<Box<Self>> {
-        if !is_on() || SESSION.tools.is_none() {
+        // Empty mirrors share an address, and some tools abort if they hear of one twice.
+        if !is_on() || bytes == 0 || SESSION.tools.is_none() {
             return None;
         }
         let allocation = Box::new(Self { view: view.clone(), space: Space::of(device), address, bytes: bytes as u64 });
@@ -33,10 +34,10 @@ impl Allocation {
     fn tell(&self, function: fn(&Tool) -> Option<unsafe extern "C" fn(Space, Text, usize, u64)>) {
         let label = c_text(&self.view);
         let Some(tools) = &SESSION.tools else { return };
-        for tell in tools.all.lock().iter().filter_map(function) {
-            // SAFETY: the label outlives the call.
-            unsafe { tell(self.space, label.as_ptr(), self.address, self.bytes) };
-        }
+        // SAFETY: the label outlives the call.
+        tools.each(|tool| {
+            _ = function(tool).map(|tell| unsafe { tell(self.space, label.as_ptr(), self.address, self.bytes) })
+        });
     }
 }
 

@@ -12,8 +12,9 @@ use crate::device::{Device, kokkos_space};
 use crate::error::Result;
 use interface::{Space, Tool};
 use libloading::Library;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, ReentrantMutex};
 use smallvec::SmallVec;
+use std::cell::Cell;
 use std::ffi::OsString;
 
 /// What the tools must be told the end of.
@@ -25,9 +26,15 @@ pub(super) enum Pending {
 }
 
 pub(super) struct Tools {
-    /// Tools are not written for threads, so they get one call at a time. It is empty once they are finalised.
-    all: Mutex<Vec<Tool>>,
+    /// Tools are not written for threads, so they get one call at a time. One that exits is finalised within its call.
+    state: ReentrantMutex<State>,
     need_fences: bool,
+}
+
+struct State {
+    /// Empty once they are finalised.
+    all: Cell<&'static [Tool]>,
+    open_regions: Cell<usize>,
 }
 
 /// The streams that have had work since they were last waited for.
@@ -53,18 +60,20 @@ impl Tools {
             match unsafe { Library::new(path) } {
                 Ok(library) => all.push(Tool::of(Box::leak(Box::new(library)))),
                 Err(error) => {
-                    finalize(all);
+                    finalize(&all, 0);
                     return Err(cannot_load(error));
                 }
             }
             need_fences |= all[number].start(number, fence);
         }
-        Ok(Self { all: Mutex::new(all), need_fences })
+        let state = State { all: Cell::new(all.leak()), open_regions: Cell::new(0) };
+        Ok(Self { state: ReentrantMutex::new(state), need_fences })
     }
 
     pub(super) fn finalize(&self) {
         fence(0);
-        finalize(std::mem::take(&mut *self.all.lock()));
+        let state = self.state.lock();
+        finalize(state.all.take(), state.open_regions.get());
     }
 
     fn fence_if_needed(&self) {
@@ -74,7 +83,7 @@ impl Tools {
     }
 
     fn each(&self, call: impl FnMut(&Tool)) {
-        self.all.lock().iter().for_each(call);
+        self.state.lock().all.get().iter().for_each(call);
     }
 
     pub(super) fn begin_loop(&self, name: &str, pattern: Pattern, device: Option<&'static dyn Device>) -> Pending {
@@ -92,6 +101,8 @@ impl Tools {
     pub(super) fn push_region(&self, name: &str) -> Pending {
         let name = c_text(name);
         self.fence_if_needed();
+        let state = self.state.lock();
+        state.open_regions.update(|open| open + 1);
         // SAFETY: the name outlives the call.
         self.each(|tool| _ = tool.push_profile_region.map(|push| unsafe { push(name.as_ptr()) }));
         Pending::Region
@@ -119,7 +130,9 @@ impl Tools {
             busy.push(device);
         }
         self.fence_if_needed();
-        for (position, tool) in self.all.lock().iter().enumerate() {
+        let state = self.state.lock();
+        state.open_regions.update(|open| open - usize::from(matches!(pending, Pending::Region)));
+        for (position, tool) in state.all.get().iter().enumerate() {
             // SAFETY: each ends what this tool was told had begun.
             unsafe {
                 match &pending {
@@ -138,9 +151,13 @@ impl Tools {
     }
 }
 
-fn finalize(tools: Vec<Tool>) {
-    // SAFETY: each has been started, and gets no call after this one.
-    tools.into_iter().filter_map(|tool| tool.finalize_library).for_each(|finalize| unsafe { finalize() });
+/// Some tools abort if a region is still open, as it is when the program exits inside one.
+fn finalize(tools: &[Tool], open_regions: usize) {
+    for tool in tools {
+        let calls = std::iter::repeat_n(tool.pop_profile_region, open_regions).chain([tool.finalize_library]);
+        // SAFETY: it has been started and told of those regions, and gets no call after these.
+        calls.flatten().for_each(|call| unsafe { call() });
+    }
 }
 
 fn is_loaded(path: &str) -> bool {
