@@ -1,7 +1,7 @@
 use dualview::prelude::*;
 
 fn run(exec: &Exec, v: &mut DualView<f64, 1>, n: usize) -> dualview::Result<()> {
-    parallel_for!(exec, 0..4, write(v), |i| v[i] = v[i] / n)
+    parallel_for!(exec, 0..4, write(v), |i| v[i] = n / v[i])
 }
 
 fn main() {}
