@@ -60,6 +60,7 @@ impl Region {
 
     /// Gives `piece` disjoint boxes that make up `self` without `hole`. Early axes are cut first, so that in memory
     /// order the large pieces are contiguous.
+    #[inline]
     pub(crate) fn subtract(&self, hole: &Self, mut piece: impl FnMut(Self)) {
         if !self.overlaps(hole) {
             return piece(*self);

@@ -90,8 +90,13 @@ impl Mirrors<'_> {
     pub(super) fn on_host(&mut self) -> Result<*mut u8> {
         match &self.state.host {
             Some(mirror) => Ok(mirror.cells),
-            None => Ok(self.adopt_on_host(HostBuffer::zeroed(self.storage.bytes())?)),
+            None => self.allocate_on_host(),
         }
+    }
+
+    #[cold]
+    fn allocate_on_host(&mut self) -> Result<*mut u8> {
+        Ok(self.adopt_on_host(HostBuffer::zeroed(self.storage.bytes())?))
     }
 
     /// Allocates the host mirror of a new storage that this thread is about to fill.
