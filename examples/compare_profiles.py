@@ -11,8 +11,8 @@ import thicket
 
 
 def compare(before: str, after: str, chart: str) -> None:
-    # Hatchet: the second run's time as a multiple of the first's, along the call tree.
-    first, second = (hatchet.GraphFrame.from_caliper(run) for run in (before, after))
+    # Hatchet: the second run's time as a multiple of the first's, along the call tree. Nodes match by name, not by order.
+    first, second = (hatchet.GraphFrame.from_caliper(run, node_ordering=False) for run in (before, after))
     print((second / first).tree(metric_column="time (inc)", precision=2))
 
     # Thicket: a row for each name and a column for each run, whatever the number of runs.

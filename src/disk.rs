@@ -20,6 +20,14 @@ pub(crate) fn length(path: &Path) -> Result<usize> {
     measure().map_err(|cause| cannot("read", path, cause))
 }
 
+/// What is at `path` now. Anything but an ordinary file is refused.
+pub(crate) fn file_to_replace(path: &Path) -> io::Result<Option<fs::Metadata>> {
+    match fs::metadata(path).ok() {
+        Some(older) if !older.is_file() => Err(io::Error::other("it is not an ordinary file")),
+        older => Ok(older),
+    }
+}
+
 pub(crate) type Output = BufWriter<File>;
 
 /// Whole files under temporary names, beside their destinations. Dropping it removes them.
@@ -31,10 +39,7 @@ impl Staged {
         // A link stays, and the file that it leads to is replaced.
         let path = &*if path.is_symlink() { fs::canonicalize(path).unwrap_or(path.into()) } else { path.into() };
         let stage = || {
-            let older = fs::metadata(path).ok();
-            if older.as_ref().is_some_and(|older| !older.is_file()) {
-                return Err(io::Error::other("it is not an ordinary file"));
-            }
+            let older = file_to_replace(path)?;
             // Opening the file here gives it ordinary permissions, where `tempfile` would make it private.
             let folder = path.parent().unwrap_or(path);
             let partial = tempfile::Builder::new().suffix(".partial").make_in(folder, |name| File::create_new(name))?;

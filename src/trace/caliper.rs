@@ -5,9 +5,10 @@ use super::tally::Sum;
 use serde_json::{Value, json};
 use std::collections::{BTreeSet, HashMap};
 
-const COLUMNS: [&str; 6] = ["sum#time.duration", "inclusive#sum#time.duration", "count", "bytes", "Node order", "path"];
+/// Hatchet 2026.2 wants the order first, and not marked as a value.
+const COLUMNS: [&str; 6] = ["Node order", "sum#time.duration", "inclusive#sum#time.duration", "count", "bytes", "path"];
 
-/// Nodes are known by name alone, so that runs on other back ends, and after edits, have the same tree.
+/// Nodes are known by name alone, so that runs on other back ends have the same tree.
 #[derive(Default)]
 struct Tree {
     /// Each after its parent.
@@ -52,7 +53,7 @@ pub(super) fn json_split(report: &Report) -> Value {
         tree.add(entry.region.iter().chain([&format!("{} {}", entry.direction, entry.view)]), entry.sum());
     }
     let rows = tree.nodes.iter().zip(tree.times()).enumerate();
-    let data = rows.map(|(number, ((.., sum), [own, all]))| json!([own, all, sum.count, sum.bytes, number, number]));
+    let data = rows.map(|(number, ((.., sum), [own, all]))| json!([number, own, all, sum.count, sum.bytes, number]));
     let nodes = tree.nodes.iter().map(|(parent, label, _)| match parent {
         Some(parent) => json!({ "label": label, "column": "path", "parent": parent }),
         None => json!({ "label": label, "column": "path" }),
@@ -60,7 +61,7 @@ pub(super) fn json_split(report: &Report) -> Value {
     let back_ends = BTreeSet::from_iter(report.loops.iter().map(|entry| &*entry.back_end));
     json!({
         "columns": COLUMNS,
-        "column_metadata": COLUMNS.map(|column| json!({ "is_value": column != "path" })),
+        "column_metadata": COLUMNS.map(|column| json!({ "is_value": !matches!(column, "Node order" | "path") })),
         "data": Vec::from_iter(data),
         "nodes": Vec::from_iter(nodes),
         "back_end": Vec::from_iter(back_ends).join(" "),

@@ -74,7 +74,7 @@ pub struct TransferEntry {
     pub direction: Direction,
     /// The line that needed them.
     pub line: SourceLine,
-    /// The last line to write any of them on the other side. Cells that arrive from another rank have none.
+    /// The last line to write any of them on the other side, if it is known. Cells from another rank have none.
     pub made_stale_at: Option<SourceLine>,
     /// The names of the regions around it, outermost first.
     pub region: Vec<String>,
@@ -94,10 +94,14 @@ pub struct PingPong {
     pub view: String,
     /// The line that needed them on the host.
     pub downloaded_at: SourceLine,
+    /// The last line to write them there, if it is known. Often it is the same one.
+    pub made_stale_at: Option<SourceLine>,
     /// The line that needed them on the device again.
     pub uploaded_at: SourceLine,
     /// The round trips.
     pub count: u64,
+    /// The size of their uploads.
+    pub bytes: u64,
 }
 
 /// Which way a transfer goes. Host only.

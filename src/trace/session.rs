@@ -44,7 +44,12 @@ impl Session {
         let (prints, caliper) = (prints == Some(true), read(CALIPER, destination));
         let session = Self {
             profiler: (prints || caliper.is_some()).then(|| Listening::to(None)),
-            timeline: read(TRACE, |value| Timeline::new(destination(value)?)),
+            timeline: read(TRACE, |value| match destination(value)? {
+                path if caliper.as_ref() == Some(&path) => {
+                    Err(Error::invalid(format!("{CALIPER} names the same file")))
+                }
+                path => Timeline::new(path),
+            }),
             nvtx: read("NVTX_INJECTION64_PATH", Nvtx::attach),
             tools: read("KOKKOS_TOOLS_LIBS", Tools::load),
             prints,
@@ -91,9 +96,16 @@ fn say(text: &str) {
 
 /// A file to write at exit, when the program may be in another folder.
 fn destination(value: OsString) -> Result<PathBuf> {
-    let check = |path: PathBuf| match path.parent().filter(|_| !path.is_dir()) {
-        Some(folder) => tempfile::tempfile_in(folder).map_err(|cause| cause.kind().into()).map(|_| path),
-        None => Err(std::io::ErrorKind::IsADirectory.into()),
+    if value == "0" || value == "1" || value.as_encoded_bytes().ends_with(b"/") {
+        return Err(Error::invalid(format!("it takes a file's name, not {value:?}")));
+    }
+    let check = |path: PathBuf| {
+        crate::disk::file_to_replace(&path)?;
+        let folder = path.parent().unwrap_or(&path);
+        folder.metadata()?;
+        // The cause's own text would name the temporary file.
+        tempfile::tempfile_in(folder).map_err(|cause| cause.kind())?;
+        Ok(path)
     };
     std::path::absolute(&value).and_then(check).map_err(|cause| crate::disk::cannot("write", value.as_ref(), cause))
 }

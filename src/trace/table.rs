@@ -22,14 +22,18 @@ impl fmt::Display for Report {
         self.write_loops(f)?;
         self.write_transfers(f)?;
         self.write_regions(f)?;
-        self.ping_pongs.iter().try_for_each(|PingPong { view, downloaded_at, uploaded_at, count }| {
-            writeln!(
-                f,
-                "\nping-pong: view {view:?} came down and went up again {count} times. Run these on the same side:"
-            )?;
-            writeln!(f, "  {downloaded_at} needs it on the host\n  {uploaded_at} needs it on the device")
-        })
+        self.ping_pongs.iter().try_for_each(|ping_pong| write_ping_pong(f, ping_pong))
     }
+}
+
+fn write_ping_pong(f: &mut Formatter<'_>, ping_pong: &PingPong) -> fmt::Result {
+    let PingPong { view, downloaded_at, made_stale_at, uploaded_at, count, bytes } = ping_pong;
+    writeln!(f, "\nping-pong: view {view:?} came down {count} times, and {} went up again. Look at:", size(*bytes))?;
+    writeln!(f, "  {downloaded_at} needs it on the host")?;
+    if let Some(writer) = made_stale_at.as_ref().filter(|&writer| writer != downloaded_at) {
+        writeln!(f, "  {writer} writes it there")?;
+    }
+    writeln!(f, "  {uploaded_at} needs it on the device")
 }
 
 impl Report {
@@ -72,17 +76,23 @@ impl Report {
         for (kind, path, sum) in loops.chain(self.transfers.iter().map(|entry| (1, &entry.region, entry.sum()))) {
             (1..=path.len()).for_each(|depth| inside.entry(&path[..depth]).or_default()[kind] += sum);
         }
+        // A region that has never ended has no entry, but what it holds may.
+        for entry in &self.regions {
+            (1..=entry.region.len()).for_each(|depth| _ = inside.entry(&entry.region[..depth]).or_default());
+        }
         let order: HashMap<_, _> = self.regions.iter().enumerate().map(|(n, entry)| (&entry.region[..], n)).collect();
-        let mut regions = Vec::from_iter(&self.regions);
-        regions.sort_by_cached_key(|entry| {
-            let ancestors = (1..=entry.region.len()).map(|depth| &entry.region[..depth]);
-            Vec::from_iter(ancestors.map(|path| (order.get(path).copied(), path)))
+        let mut regions = Vec::from_iter(inside);
+        regions.sort_by_cached_key(|&(path, _)| {
+            let ancestors = (1..=path.len()).map(|depth| &path[..depth]);
+            Vec::from_iter(ancestors.map(|path| (order.get(path).copied().unwrap_or(usize::MAX), path)))
         });
-        let rows = regions.into_iter().filter_map(|entry| {
-            let (name, around) = entry.region.split_last()?;
-            let [loops, transfers] = inside.get(&entry.region[..]).copied().unwrap_or_default();
-            let name = "  ".repeat(around.len()) + name;
-            Some([name, entry.count.to_string(), time(entry.seconds), time(loops.seconds), size(transfers.bytes)])
+        let rows = regions.into_iter().filter_map(|(path, [loops, transfers])| {
+            let (name, around) = path.split_last()?;
+            let (count, seconds) = match order.get(path).map(|&position| &self.regions[position]) {
+                Some(entry) => (entry.count.to_string(), time(entry.seconds)),
+                None => ("open".into(), "-".into()),
+            };
+            Some(["  ".repeat(around.len()) + name, count, seconds, time(loops.seconds), size(transfers.bytes)])
         });
         write_table(f, ["region", "count", "time", "in loops", "moved"], 1..5, rows)
     }
@@ -101,7 +111,7 @@ fn write_table<const N: usize>(
     }
     // A very long label pushes its own row along, and not all the others.
     let lengths = |column: usize| rows.iter().map(move |row| row[column].chars().count());
-    let widths: [usize; N] = std::array::from_fn(|column| lengths(column).filter(|&len| len <= 100).max().unwrap_or(0));
+    let widths: [usize; N] = std::array::from_fn(|column| lengths(column).filter(|&len| len <= 72).max().unwrap_or(0));
     writeln!(f)?;
     rows.iter().try_for_each(|row| {
         let cells = row.iter().zip(widths).enumerate().map(|(column, (text, width))| match numbers.contains(&column) {

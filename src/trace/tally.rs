@@ -72,7 +72,7 @@ pub(super) struct Tally {
     regions: Sums<(Path, Name)>,
     loops: Sums<(Path, Name, Place, String)>,
     transfers: Sums<(Path, Name, Direction, Place, Option<Place>)>,
-    round_trips: Sums<(Name, [Place; 2])>,
+    round_trips: Sums<(Name, [Place; 2], Option<Place>)>,
 }
 
 impl Tally {
@@ -89,14 +89,11 @@ impl Tally {
                 self.loops.add(record.serial, (path, name, Place::of(line), back_end), once(bytes));
             }
             Activity::Transfer(Movement { view, direction, bytes, line, made_stale_at, came_down_at }) => {
+                let (place, stale) = (Place::of(line), made_stale_at.map(Place::of));
                 if let Some(down) = came_down_at {
-                    self.round_trips.add(record.serial, (view.clone(), [down, line].map(Place::of)), once(bytes));
+                    self.round_trips.add(record.serial, (view.clone(), [Place::of(down), place], stale), once(bytes));
                 }
-                self.transfers.add(
-                    record.serial,
-                    (path, view, direction, Place::of(line), made_stale_at.map(Place::of)),
-                    once(bytes),
-                );
+                self.transfers.add(record.serial, (path, view, direction, place, stale), once(bytes));
             }
             Activity::Chore(Chore::Compiling) => self.compiling += seconds,
             #[cfg(feature = "mpi")]
@@ -125,9 +122,10 @@ impl Tally {
             seconds: sum.seconds,
             bytes: sum.bytes,
         });
-        let ping_pongs = self.round_trips.in_order().filter(|(_, sum)| sum.count >= PING_PONG).map(|(trip, sum)| {
-            let [downloaded_at, uploaded_at] = trip.1.map(Place::line);
-            PingPong { view: trip.0.to_string(), downloaded_at, uploaded_at, count: sum.count }
+        let ping_pongs = self.round_trips.in_order().filter(|(_, sum)| sum.count >= PING_PONG);
+        let ping_pongs = ping_pongs.map(|((view, ends, stale), Sum { count, bytes, .. })| {
+            let ([downloaded_at, uploaded_at], made_stale_at) = (ends.map(Place::line), stale.map(Place::line));
+            PingPong { view: view.to_string(), downloaded_at, made_stale_at, uploaded_at, count, bytes }
         });
         Report {
             version: Version,

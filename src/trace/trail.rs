@@ -11,8 +11,8 @@ const MOST_BOXES: usize = 32;
 /// Arrays of two have the host first, and then the device.
 #[derive(Default)]
 pub(crate) struct Trail {
-    /// The last writes that `boxes` does not know of.
-    writers: [Option<Line>; 2],
+    /// The last writes that `boxes` does not know of, each with a box around its cells.
+    writers: [Option<Visit>; 2],
     /// Kept only while something listens.
     boxes: Option<Box<Boxes>>,
 }
@@ -24,34 +24,38 @@ struct Boxes {
     downloads: Visits,
 }
 
-/// Lines and the boxes that they touched, oldest first.
+/// A line, and a box that it touched.
+type Visit = (Line, Region);
+
+/// Oldest first.
 #[derive(Default)]
-struct Visits(Vec<(Line, Region)>);
+struct Visits(Vec<Visit>);
 
 impl Visits {
-    /// Returns a line that had to be forgotten.
-    fn add(&mut self, line: Line, cells: &[Region]) -> Option<Line> {
+    /// Gives those that had to be forgotten.
+    fn add(&mut self, line: Line, cells: &[Region]) -> std::vec::Drain<'_, Visit> {
         for cells in cells.iter().filter(|cells| !cells.is_empty()) {
             self.0.retain(|(_, older)| !cells.contains(older));
             self.0.push((line, *cells));
         }
-        self.0.drain(..self.0.len().saturating_sub(MOST_BOXES)).next_back().map(|(line, _)| line)
+        self.0.drain(..self.0.len().saturating_sub(MOST_BOXES))
     }
+}
 
-    fn last_at(&self, cells: &[Region]) -> Option<Line> {
-        self.0.iter().rfind(|(_, touched)| cells.iter().any(|cells| cells.overlaps(touched))).map(|&(line, _)| line)
-    }
+fn last_at(visits: &[Visit], cells: &[Region]) -> Option<Line> {
+    visits.iter().rfind(|(_, touched)| cells.iter().any(|cells| cells.overlaps(touched))).map(|&(line, _)| line)
 }
 
 impl Trail {
     /// Notes that the current line has written these cells of the mirror at `address`.
     #[inline]
     pub(crate) fn write(&mut self, view: &str, address: usize, cells: &[Region], on_device: bool) {
-        if cells.is_empty() {
-        } else if is_on() {
+        let [first, others @ ..] = cells else { return };
+        if is_on() {
             self.write_boxes(view, address, cells, on_device);
         } else {
-            self.writers[usize::from(on_device)] = Some(current_line());
+            let (_, around) = self.writers[usize::from(on_device)].insert((current_line(), *first));
+            others.iter().for_each(|other| *around = around.hull(other));
             if let Some(boxes) = &mut self.boxes {
                 boxes.writes[usize::from(on_device)].0.clear();
             }
@@ -61,15 +65,18 @@ impl Trail {
     #[cold]
     fn write_boxes(&mut self, view: &str, address: usize, cells: &[Region], on_device: bool) {
         let side = usize::from(on_device);
-        let forgotten = self.boxes.get_or_insert_default().writes[side].add(current_line(), cells);
-        self.writers[side] = forgotten.or(self.writers[side]);
+        for (line, cells) in self.boxes.get_or_insert_default().writes[side].add(current_line(), cells) {
+            let alike = self.writers[side].filter(|&(older, _)| older == line);
+            self.writers[side] = Some((line, alike.map_or(cells, |(_, older)| older.hull(&cells))));
+        }
         SESSION.tools.iter().for_each(|tools| tools.modify(view, address, on_device));
     }
 
-    /// The last line to write any of these cells on that side.
+    /// The last line to write any of these cells on that side, if it is still known.
     pub(super) fn writer_of(&self, cells: &[Region], on_device: bool) -> Option<Line> {
         let side = usize::from(on_device);
-        self.boxes.as_ref().and_then(|boxes| boxes.writes[side].last_at(cells)).or(self.writers[side])
+        let recent = self.boxes.as_ref().and_then(|boxes| last_at(&boxes.writes[side].0, cells));
+        recent.or_else(|| last_at(self.writers[side].as_slice(), cells))
     }
 
     /// Notes a transfer. If it takes cells up again, it returns the line that brought them down.
@@ -79,7 +86,7 @@ impl Trail {
             downloads.add(line, cells);
             return None;
         }
-        let came_down_at = downloads.last_at(cells);
+        let came_down_at = last_at(&downloads.0, cells);
         downloads.0.retain(|(_, fetched)| !cells.iter().any(|cells| cells.overlaps(fetched)));
         came_down_at
     }

@@ -50,6 +50,20 @@ fn a_write_from_before_the_profile_began_is_known_too() -> Result<()> {
 }
 
 #[test]
+fn a_forgotten_write_is_not_put_down_to_a_line_that_wrote_other_cells() -> Result<()> {
+    let (exec, mut x) = (some_device(), DualView::<i32, 1>::zeros("x", [200])?);
+    let profiler = Profiler::start_on_this_thread();
+    parallel_for!(&exec, 0..1, write(x), |i| x[i] = 1)?;
+    let each = at!((1..100).try_for_each(|n| parallel_for!(&exec, n..n + 1, write(x), |i| x[i] = 2))?);
+    let first = at!(x.slice([0..1])?.to_vec()?);
+    let second = at!(x.slice([1..2])?.to_vec()?);
+    let expected =
+        [format!("1 download of x at {first} after nothing"), format!("1 download of x at {second} after {each}")];
+    assert_eq!(transfers(&profiler.report()?), expected);
+    Ok(())
+}
+
+#[test]
 fn what_a_borrower_of_raw_memory_does_has_its_own_lines() -> Result<()> {
     let (exec, mut y, mut read) = (some_device(), DualView::<i32, 1>::zeros("y", [4])?, String::new());
     let filled = at!(algorithms::fill(&exec, &mut y, 1)?);
@@ -84,6 +98,17 @@ fn a_view_that_ping_pongs_is_flagged_with_the_two_lines_to_look_at() {
     assert_eq!([&flagged.downloaded_at, &flagged.uploaded_at].map(ToString::to_string), [&*host, &*device]);
     let advice = format!("  {host} needs it on the host\n  {device} needs it on the device\n");
     assert!(report.to_string().ends_with(&advice), "{report}");
+}
+
+#[test]
+fn a_ping_pong_names_the_write_that_follows_a_harmless_read() {
+    let (report, writer, _) = steps(|u| {
+        u.to_vec()?;
+        Ok(at!(u.slice_mut([0..1])?.host_mut()?[0] = 0.0))
+    });
+    let [flagged] = &report.ping_pongs[..] else { panic!("{report}") };
+    assert_eq!(flagged.bytes, 5 * 8);
+    assert!(report.to_string().contains(&format!("  {writer} writes it there\n")), "{report}");
 }
 
 #[test]

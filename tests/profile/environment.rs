@@ -65,8 +65,8 @@ fn a_caliper_file_holds_the_call_tree_and_its_times_add_up() {
     let rest = [("outer", "main"), ("last", "main"), ("total", ODD_LABEL), ("download x", ODD_LABEL)];
     let expected = in_outer.into_iter().chain(rest).map(|(node, parent)| (node.into(), parent.into()));
     assert_eq!(BTreeMap::from_iter(parents), BTreeMap::from_iter(expected));
-    let own_times: f64 = rows.iter().map(|row| row[0].as_f64().unwrap()).sum();
-    assert!((own_times - rows[0][1].as_f64().unwrap()).abs() < 1e-9 && own_times > 0.0);
+    let own_times: f64 = rows.iter().map(|row| row[1].as_f64().unwrap()).sum();
+    assert!((own_times - rows[0][2].as_f64().unwrap()).abs() < 1e-9 && own_times > 0.0);
 }
 
 #[test]
@@ -76,6 +76,23 @@ fn each_rank_writes_files_of_its_own() {
     let text = run(folder.path(), &[&outputs[..], &[("PMI_RANK", "3"), ("PMI_SIZE", "4")]].concat());
     assert!(text.contains("dualview profile of rank 3: "), "{text}");
     assert_eq!(files_in(folder.path()), ["a.b.3.json", "run.3"]);
+}
+
+#[test]
+fn what_is_no_name_for_a_new_file_is_refused_at_once() {
+    let folder = tempdir().unwrap();
+    let causes =
+        [("1", "a file's name"), ("new/", "a file's name"), ("/dev/null", "ordinary file"), ("a/b", "No such file")];
+    for (value, cause) in causes {
+        let text = run(folder.path(), &[("DUALVIEW_TRACE", value), ("DUALVIEW_PROFILE", "1")]);
+        assert!(
+            text.starts_with("dualview: DUALVIEW_TRACE: ") && text.lines().next().unwrap().contains(cause),
+            "{text}"
+        );
+    }
+    assert!(files_in(folder.path()).is_empty());
+    let text = run(folder.path(), &[("DUALVIEW_TRACE", "run"), ("DUALVIEW_CALIPER", "./run")]);
+    assert_eq!(text, "dualview: DUALVIEW_TRACE: DUALVIEW_CALIPER names the same file\n");
 }
 
 #[test]
@@ -90,7 +107,7 @@ fn a_bad_setting_is_named_and_the_program_runs_on() {
     let text = run(folder.path(), &settings);
     let starts = [
         "dualview: DUALVIEW_PROFILE: it takes 1 or 0, not \"yes\"",
-        "dualview: DUALVIEW_CALIPER: cannot write .: is a directory",
+        "dualview: DUALVIEW_CALIPER: cannot write .: it is not an ordinary file",
         "dualview: DUALVIEW_TRACE: cannot write missing/trace.json: ",
         "dualview: KOKKOS_TOOLS_LIBS: cannot load the tool: ./missing.so: ",
     ];

@@ -22,11 +22,20 @@ region   count    time  in loops    moved
 step         4  1.00 s   3.00 ms   140 MB
   solve      8  500 ms   2.00 ms  60.0 MB
 
-ping-pong: view \"u\" came down and went up again 3 times. Run these on the same side:
+ping-pong: view \"u\" came down 3 times, and 60.0 MB went up again. Look at:
   a.rs:9 needs it on the host
+  a.rs:10 writes it there
   a.rs:7 needs it on the device
 ";
     assert_eq!(report.to_string(), tables);
+}
+
+#[test]
+fn a_region_that_has_not_ended_has_a_row_above_what_it_holds() {
+    let mut report: Report = serde_json::from_str(VERSION_1).unwrap();
+    report.regions.retain(|entry| entry.region != ["step"]);
+    let rows = "\nstep      open       -   3.00 ms   140 MB\n  solve      8  500 ms   2.00 ms  60.0 MB\n";
+    assert!(report.to_string().contains(rows), "{report}");
 }
 
 #[test]
