@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
@@ -54,4 +55,30 @@ fn every_link_leads_to_a_file_and_a_heading() {
         }
     }
     assert!(broken.is_empty(), "{broken:#?}");
+}
+
+#[test]
+#[ignore = "needs g++, and KOKKOS_INCLUDE to name the folder of Kokkos's headers"]
+fn the_kokkos_snippets_compile() {
+    const DECLARATIONS: &str = "#include <Kokkos_Core.hpp>\n#include <Kokkos_DualView.hpp>\nusing Kokkos::View;\n";
+    // What each snippet takes for granted, in the page's order.
+    let parameters = [
+        "int n, double a",
+        "int m, int n, View<double**> u, View<double**> next",
+        "int n, View<double*> x",
+        "int n, View<int*> counts, View<int*> starts",
+        "int m, int n, View<double**> a, View<double*> x, View<double*> y",
+        "int n, View<int*> cell, View<double*> mass, View<double*> load",
+        "int n, View<double***> u",
+    ];
+    let page = read("docs/kokkos.md");
+    let snippets = Vec::from_iter(page.split("```").filter_map(|block| block.strip_prefix("cpp")));
+    assert_eq!(snippets.len(), parameters.len());
+    let functions = parameters.iter().zip(snippets).map(|(given, body)| format!("void snippet({given}) {{{body}}}\n"));
+    let source = Path::new(env!("CARGO_TARGET_TMPDIR")).join("kokkos.cpp");
+    fs::write(&source, DECLARATIONS.to_owned() + &String::from_iter(functions)).unwrap();
+
+    let headers = std::env::var("KOKKOS_INCLUDE").unwrap();
+    let compiled = Command::new("g++").args(["-fsyntax-only", "-isystem", &headers]).arg(source).status().unwrap();
+    assert!(compiled.success());
 }

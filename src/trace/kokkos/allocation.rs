@@ -34,8 +34,8 @@ impl Allocation {
     fn tell(&self, function: fn(&Tool) -> Option<unsafe extern "C" fn(Space, Text, usize, u64)>) {
         let label = c_text(&self.view);
         let Some(tools) = &SESSION.tools else { return };
-        // SAFETY: the label outlives the call.
         tools.each(|tool| {
+            // SAFETY: the label outlives the call.
             _ = function(tool).map(|tell| unsafe { tell(self.space, label.as_ptr(), self.address, self.bytes) })
         });
     }
