@@ -25,9 +25,11 @@ optional_tests=(--no-default-features --features "ndarray,npy,num-complex" --tes
 # shellcheck disable=SC2034
 differential_tests=(--package differential --test 'differential_*')
 
-# Runs `cargo test` on the acceptance contract, as the test of a crate that uses dualview as anyone else would.
-contract() {
-    local crate=$CARGO_TARGET_DIR/acceptance
+# Runs a cargo command on a crate that uses dualview as anyone else would. Its test is the acceptance contract, and its
+# examples are the reference workloads of whole time steps.
+reference() {
+    local crate=$CARGO_TARGET_DIR/acceptance command=$1 name
+    shift
     mkdir -p "$crate"
     cp Cargo.lock "$crate"
     cat >"$crate/Cargo.toml" <<TOML
@@ -48,5 +50,12 @@ path = '$shared/acceptance/contract.rs'
 [profile.dev]
 debug = "line-tables-only"
 TOML
-    cargo test --manifest-path "$crate/Cargo.toml" "$@"
+    for name in steps hydro solver; do
+        printf "[[example]]\nname = '%s'\npath = '%s'\n" "$name" "$shared/workloads/$name.rs"
+    done >>"$crate/Cargo.toml"
+    cargo "$command" --manifest-path "$crate/Cargo.toml" "$@"
+}
+
+contract() {
+    reference test --test contract "$@"
 }

@@ -36,6 +36,7 @@ mod order;
 mod pool;
 pub mod profile;
 mod range;
+mod recent;
 mod reduce;
 mod spin;
 mod trace;

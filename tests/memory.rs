@@ -161,7 +161,8 @@ fn a_loop_whose_range_keeps_changing_allocates_nothing_either() -> Result<()> {
 fn the_team_shares_the_first_touch_of_a_view_that_one_thread_fills() -> Result<()> {
     let _turn = TURN.lock();
     // A huge page is one fault, so the small pages at one end of a view could outweigh all the rest.
-    rustix::thread::disable_transparent_huge_pages(true).unwrap();
+    // SAFETY: this option takes only a number.
+    assert_eq!(unsafe { libc::prctl(libc::PR_SET_THP_DISABLE, 1_u64, 0_u64, 0_u64, 0_u64) }, 0);
     let page_faults = |of: &str| -> usize {
         let status = std::fs::read_to_string(format!("/proc/{of}/stat")).unwrap();
         status.rsplit(')').next().and_then(|fields| fields.split(' ').nth(8)).unwrap().parse().unwrap()

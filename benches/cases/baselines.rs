@@ -4,12 +4,19 @@ use super::loops::Weights;
 use anyhow::{Context, Result, ensure};
 use dualview::prelude::*;
 use libloading::Library;
+use parking_lot::Mutex;
+use std::collections::BTreeMap;
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::path::PathBuf;
 use std::process::Command;
 
-/// Compiles a shared library. It is never unloaded, since OpenMP's threads outlive every call.
+/// Compiles a shared library, once. It is never unloaded, since OpenMP's threads outlive every call.
 fn compile(compiler: PathBuf, (name, text): (&str, &str), flags: &[&str]) -> Result<&'static Library> {
+    static BUILT: Mutex<BTreeMap<String, &Library>> = Mutex::new(BTreeMap::new());
+    let (mut built, key) = (BUILT.lock(), format!("{name} {flags:?}"));
+    if let Some(library) = built.get(&key) {
+        return Ok(library);
+    }
     let folder = tempfile::tempdir()?;
     let (source, library) = (folder.path().join(name), folder.path().join("baseline.so"));
     std::fs::write(&source, text)?;
@@ -18,13 +25,18 @@ fn compile(compiler: PathBuf, (name, text): (&str, &str), flags: &[&str]) -> Res
     let status = command.status().with_context(|| format!("the baselines need {}", compiler.display()))?;
     ensure!(status.success(), "{} could not compile {name}", compiler.display());
     // SAFETY: this is the library that was just built from our own source.
-    Ok(Box::leak(Box::new(unsafe { Library::new(library) }?)))
+    Ok(built.entry(key).or_insert(Box::leak(Box::new(unsafe { Library::new(library) }?))))
 }
 
 fn nvcc(source: (&str, &str), library: &str) -> Result<&'static Library> {
     let root = std::env::var_os("CUDA_HOME").map_or("/usr/local/cuda".into(), PathBuf::from);
     let folder = format!("-Xlinker=-rpath={}", root.join("lib64").display());
     compile(root.join("bin/nvcc"), source, &["-arch=native", "-Xcompiler=-fPIC", "-lcuda", library, &folder])
+}
+
+/// The number of worker threads, for `threads` with or without fusion.
+pub fn threads_of(exec: &Exec) -> Option<c_int> {
+    exec.to_string().trim_start_matches("fused:").strip_prefix("threads:")?.parse().ok()
 }
 
 /// It is null on the host.
@@ -138,7 +150,7 @@ impl Applications {
     /// The version in OpenMP for `threads`, or else the one in CUDA, which needs a [`Cuda`] to have been built.
     pub fn build(exec: &Exec) -> Result<&'static Self> {
         let with_header = |source: &str| include_str!("../baselines/applications.h").to_string() + source;
-        let threads = exec.to_string().strip_prefix("threads:").map(str::parse).transpose()?;
+        let threads = threads_of(exec);
         let library = if threads.is_some() {
             let source = with_header(include_str!("../baselines/applications.cpp"));
             compile("g++".into(), ("applications.cpp", &source), &[&OPENMP_FLAGS[..], &["-fno-math-errno"]].concat())?

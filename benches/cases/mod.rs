@@ -66,7 +66,6 @@ pub trait Judge {
 
 /// Runs the cases for each back end: against CUDA C++ on a GPU, OpenMP on threads, and plain slices on `serial`.
 pub fn run(judge: &mut dyn Judge, back_ends: &[Exec]) -> Result<()> {
-    let mut openmp = None;
     for exec in back_ends {
         let name = exec.to_string();
         if exec.is_device() {
@@ -80,15 +79,14 @@ pub fn run(judge: &mut dyn Judge, back_ends: &[Exec]) -> Result<()> {
             gpu_algorithms::run(judge, exec, &cuda)?;
             #[cfg(feature = "linalg")]
             linalg::against_cublas(judge, exec, &cuda)?;
-        } else if let Some(threads) = name.strip_prefix("threads:") {
-            let builds = openmp.take().map_or_else(OpenMp::builds, Ok)?;
+        } else if let Some(threads) = baselines::threads_of(exec) {
+            let builds = OpenMp::builds()?;
             judge.begin(&name);
-            host_loops::against_openmp(judge, exec, &builds, threads.parse()?)?;
+            host_loops::against_openmp(judge, exec, &builds, threads)?;
             applications::run(judge, exec)?;
             steps::run(judge, exec)?;
-            host_sharing::run(judge, exec, &builds[0], threads.parse()?)?;
+            host_sharing::run(judge, exec, &builds[0], threads)?;
             algorithms::sorts(judge, exec)?;
-            openmp = Some(builds);
         } else {
             judge.begin(&name);
             host_loops::against_slices(judge, exec)?;

@@ -9,13 +9,18 @@ use dualview::prelude::*;
 use std::mem::swap;
 
 type Field = DualView<f64, 3>;
-/// The state is in the first field.
-type Step = fn(&Exec, &mut [Field; 6]) -> dualview::Result<()>;
+type Step = fn(&Exec, &mut State) -> dualview::Result<()>;
+
+/// The solution is in the first field.
+struct State {
+    fields: [Field; 6],
+    sums: [DualView<f64, 0>; 2],
+}
 
 /// The steps between two fences.
 const STEPS: u64 = 10;
 
-fn heat(exec: &Exec, [u, next, ..]: &mut [Field; 6]) -> dualview::Result<()> {
+fn heat(exec: &Exec, State { fields: [u, next, ..], .. }: &mut State) -> dualview::Result<()> {
     parallel_for!(exec, u.interior(1), read(u), write(next), |[i, j, k]| {
         let around = u[[i - 1, j, k]] + u[[i + 1, j, k]] + u[[i, j - 1, k]] + u[[i, j + 1, k]];
         next[[i, j, k]] = 0.4 * u[[i, j, k]] + 0.1 * (around + u[[i, j, k - 1]] + u[[i, j, k + 1]]);
@@ -24,7 +29,7 @@ fn heat(exec: &Exec, [u, next, ..]: &mut [Field; 6]) -> dualview::Result<()> {
     Ok(())
 }
 
-fn diffusion(exec: &Exec, [u, next, d, fx, fy, fz]: &mut [Field; 6]) -> dualview::Result<()> {
+fn diffusion(exec: &Exec, State { fields: [u, next, d, fx, fy, fz], .. }: &mut State) -> dualview::Result<()> {
     let faces = IndexRange::new(u.shape().map(|n| 0..n - 1));
     parallel_for!(exec, u.range(), read(u), write(d), |c| d[c] = 0.01 + 0.01 * u[c] * u[c])?;
     parallel_for!(exec, faces, read(u, d), write(fx), |c @ [i, j, k]| fx[c] =
@@ -45,7 +50,7 @@ fn flux(a: f64, b: f64) -> f64 {
     ((0.01 + 0.01 * a * a) + (0.01 + 0.01 * b * b)) * (b - a)
 }
 
-fn diffusion_by_hand(exec: &Exec, [u, next, ..]: &mut [Field; 6]) -> dualview::Result<()> {
+fn diffusion_by_hand(exec: &Exec, State { fields: [u, next, ..], .. }: &mut State) -> dualview::Result<()> {
     parallel_for!(exec, u.interior(1), read(u), write(next), |[i, j, k]| {
         let c = u[[i, j, k]];
         next[[i, j, k]] = c
@@ -64,7 +69,7 @@ fn laplacian(p: View<f64, 3>, [i, j, k]: [usize; 3]) -> f64 {
 }
 
 /// The loops of conjugate gradients, with steps so short that the residual never underflows.
-fn gradients(exec: &Exec, [x, r, p, q, ..]: &mut [Field; 6]) -> dualview::Result<()> {
+fn gradients(exec: &Exec, State { fields: [x, r, p, q, ..], .. }: &mut State) -> dualview::Result<()> {
     let inside = x.interior(1);
     parallel_for!(exec, inside, read(p), write(q), |c| q[c] = laplacian(p, c))?;
     let alpha = short(parallel_reduce!(exec, inside, Sum, read(p, q), |c| p[c] * q[c])?);
@@ -74,7 +79,7 @@ fn gradients(exec: &Exec, [x, r, p, q, ..]: &mut [Field; 6]) -> dualview::Result
     parallel_for!(exec, inside, read(r), write(p), |c| p[c] = r[c] + beta * p[c])
 }
 
-fn gradients_by_hand(exec: &Exec, [x, r, p, q, ..]: &mut [Field; 6]) -> dualview::Result<()> {
+fn gradients_by_hand(exec: &Exec, State { fields: [x, r, p, q, ..], .. }: &mut State) -> dualview::Result<()> {
     let inside = x.interior(1);
     let alpha = short(parallel_reduce!(exec, inside, Sum, read(p), write(q), |c| {
         q[c] = laplacian(p, c);
@@ -90,12 +95,24 @@ fn gradients_by_hand(exec: &Exec, [x, r, p, q, ..]: &mut [Field; 6]) -> dualview
     })
 }
 
+/// The host never waits for a scalar.
+fn gradients_into(exec: &Exec, State { fields: [x, r, p, q, ..], sums: [pq, rr] }: &mut State) -> dualview::Result<()> {
+    let inside = x.interior(1);
+    parallel_for!(exec, inside, read(p), write(q), |c| q[c] = laplacian(p, c))?;
+    parallel_reduce!(exec, inside, Sum, read(p, q), into(pq), |c| p[c] * q[c])?;
+    parallel_for!(exec, inside, read(p, pq), write(x), |c| x[c] += short(pq[[]]) * p[c])?;
+    parallel_for!(exec, inside, read(q, pq), write(r), |c| r[c] -= short(pq[[]]) * q[c])?;
+    parallel_reduce!(exec, inside, Sum, read(r), into(rr), |c| r[c] * r[c])?;
+    parallel_for!(exec, inside, read(r, rr), write(p), |c| p[c] = r[c] + short(rr[[]]) * p[c])
+}
+
+#[kernel]
 fn short(product: f64) -> f64 {
     1e-3 / product.abs().max(1.0).sqrt()
 }
 
 /// Six boundary loops on each of four fields.
-fn walls(exec: &Exec, fields: &mut [Field; 6]) -> dualview::Result<()> {
+fn walls(exec: &Exec, State { fields, .. }: &mut State) -> dualview::Result<()> {
     for u in &mut fields[..4] {
         let n = u.shape()[0];
         for (ghost, inner) in [(0, 1), (n - 1, n - 2)] {
@@ -129,17 +146,22 @@ fn lowflow(judge: &mut dyn Judge, exec: &Exec) -> Result<()> {
 }
 
 pub fn run(judge: &mut dyn Judge, exec: &Exec) -> Result<()> {
+    // Its baselines would be fused too.
+    if exec.is_fused() {
+        return Ok(());
+    }
     lowflow(judge, exec)?;
     let by_place = |on_gpu, on_host| if exec.is_device() { on_gpu } else { on_host };
     let large = if exec.is_device() { 400 } else { 320 };
     let small = by_place(Goal::None, Goal::Time(1.0));
-    let cases: [(&str, usize, Step, Option<Step>, Goal); 7] = [
+    let cases: [(&str, usize, Step, Option<Step>, Goal); 8] = [
         ("heat", large, heat, None, by_place(Goal::Time(1.0), Goal::Speed(1.5))),
         ("diffusion", large, diffusion, Some(diffusion_by_hand), by_place(Goal::Time(1.3), Goal::Time(1.5))),
         ("gradients", large, gradients, Some(gradients_by_hand), Goal::Time(1.15)),
         ("heat", 32, heat, None, small),
         ("diffusion", 32, diffusion, None, small),
         ("gradients", 32, gradients, None, small),
+        ("gradients into views", 32, gradients_into, None, small),
         ("boundaries", 32, walls, None, small),
     ];
     for (name, n, step, by_hand, goal) in cases {
@@ -147,14 +169,15 @@ pub fn run(judge: &mut dyn Judge, exec: &Exec) -> Result<()> {
         if !judge.wants(&name) {
             continue;
         }
-        let fields = || -> Result<[Field; 6]> {
+        let fields = || -> Result<State> {
             let fields = (0..6).map(|seed| random(exec, [n; 3], X + seed)).collect::<Result<Vec<_>, _>>()?;
-            Ok(fields.try_into().expect("there are six"))
+            let sums = [DualView::zeros("pq", [])?, DualView::zeros("rr", [])?];
+            Ok(State { fields: fields.try_into().expect("there are six"), sums })
         };
         let (fused, mut ours, mut theirs) = (exec.fused(), fields()?, fields()?);
         time(&fused, STEPS, || step(&fused, &mut ours))?;
         time(exec, STEPS, || step(exec, &mut theirs))?;
-        for (a, b) in ours.iter().zip(&theirs) {
+        for (a, b) in ours.fields.iter().zip(&theirs.fields) {
             ensure!(parallel_reduce!(exec, a.range(), All, read(a, b), |c| a[c] == b[c])?, "{name} changes a result");
         }
         let baseline = if by_hand.is_some() { "fused by hand" } else { "unfused" };

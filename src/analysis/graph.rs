@@ -4,7 +4,8 @@ use super::operations::{Comparison, Operator};
 use crate::codegen::function::Captured;
 use crate::element::Primitive;
 use crate::range::MAX_RANK;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -99,7 +100,7 @@ pub(crate) struct Graph {
     pub(super) nodes: Vec<(Node, Primitive)>,
     /// What each node depends on. This and `known` are empty once the graph is finished.
     dependences: Vec<Dependences>,
-    known: HashMap<(Node, Primitive), NodeId>,
+    known: FxHashMap<(Node, Primitive), NodeId>,
     /// Each capture that the nodes read, and the positions of those words in it.
     pub(super) captures: Vec<(usize, Vec<usize>)>,
 }
@@ -193,13 +194,15 @@ impl Graph {
         *self = Self { nodes: needed.iter().map(|&node| self.nodes[node].clone()).collect(), ..Self::default() };
         self.nodes.iter_mut().flat_map(|(node, _)| node.operands()).chain(roots).for_each(renumber);
 
-        let mut captures = BTreeMap::<usize, BTreeSet<usize>>::new();
+        let mut captures = Vec::<BTreeSet<usize>>::new();
         for (node, _) in &self.nodes {
             if let Node::Word(Source::Capture(capture), words, _) = node {
-                captures.entry(*capture).or_default().extend(words.clone());
+                captures.resize(captures.len().max(capture + 1), BTreeSet::new());
+                captures[*capture].extend(words.clone());
             }
         }
-        self.captures = captures.into_iter().map(|(capture, words)| (capture, Vec::from_iter(words))).collect();
+        self.captures =
+            captures.into_iter().map(Vec::from_iter).enumerate().filter(|(_, words)| !words.is_empty()).collect();
     }
 
     /// Appends the words of the captures that indices depend on, and no others.

@@ -11,8 +11,9 @@ use crate::codegen::facts::{CallContext, SiteId};
 use crate::codegen::function::Function;
 use crate::codegen::ir::{Atomic, Expr, Slot};
 use crate::element::{Primitive, Record, Type};
+use rustc_hash::FxHashMap;
 use std::any::TypeId;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -21,7 +22,7 @@ pub(super) struct Walker<'a> {
     pub(super) graph: Graph,
     /// All the rest of the result.
     pub(super) found: Analysis,
-    pub(super) numbers: HashMap<(usize, Coordinates), usize>,
+    pub(super) numbers: FxHashMap<(usize, Coordinates), usize>,
     /// Whether each access may see the cell's old value.
     pub(super) reads_old: Vec<bool>,
     /// The type of each view's cells, if it is a primitive.
@@ -40,13 +41,13 @@ pub(super) struct Walker<'a> {
     pub(super) is_team_code: bool,
 
     /// The variables that each loop changes, by its [`Target::key`], and whether this walk has found more.
-    pub(super) changes: HashMap<usize, BTreeSet<(usize, Change)>>,
+    pub(super) changes: FxHashMap<usize, BTreeSet<(usize, Change)>>,
     pub(super) has_new_changes: bool,
     /// The helpers that are being walked.
     pub(super) callers: Vec<TypeId>,
     pub(super) calls: usize,
-    pub(super) helpers: HashMap<TypeId, Rc<Function>>,
-    pub(super) weights: HashMap<TypeId, usize>,
+    pub(super) helpers: FxHashMap<TypeId, Rc<Function>>,
+    pub(super) weights: FxHashMap<TypeId, usize>,
 }
 
 /// The function that is being walked.
@@ -91,7 +92,7 @@ impl<'a> Walker<'a> {
                 subject,
                 graph: Graph::default(),
                 found: Analysis { weight: 1, ..Analysis::default() },
-                numbers: HashMap::new(),
+                numbers: FxHashMap::default(),
                 reads_old: Vec::new(),
                 cell_types: Vec::new(),
                 has_lost_a_view: false,
@@ -106,7 +107,7 @@ impl<'a> Walker<'a> {
                 callers: Vec::new(),
                 calls: 0,
                 helpers,
-                weights: HashMap::new(),
+                weights: FxHashMap::default(),
             };
             walker.walk_body();
             if !walker.has_new_changes {

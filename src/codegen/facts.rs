@@ -5,7 +5,7 @@
 
 use super::ir::{Slot, Target};
 use crate::order::sorted_by;
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 /// An operation, among those of its function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -45,8 +45,8 @@ impl Answer {
 #[derive(Default)]
 pub(crate) struct CallContext {
     /// The number of the question about each operation.
-    pub(crate) questions: HashMap<SiteId, usize>,
-    pub(crate) calls: HashMap<SiteId, CallContext>,
+    pub(crate) questions: FxHashMap<SiteId, usize>,
+    pub(crate) calls: FxHashMap<SiteId, CallContext>,
     /// Whether it changes a view or loads atomically, so that only one thread of a team may run it.
     pub(crate) has_effects: bool,
 }

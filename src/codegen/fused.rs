@@ -90,10 +90,8 @@ impl FusedShape {
             let linear = variant.answers.iter_mut().filter(|answer| **answer == Answer::Linear);
             linear.for_each(|answer| *answer = Answer::InBounds(u8::MAX));
             let stage = spec.print_loop(&variant, &mut module, &format!("Stage{number}"))?;
-            structs += &stage.text;
-            structs += &arguments_struct(&stage, number);
-            let (ty, name) = (format!("const Arguments{number}"), format!("arguments{number}"));
-            signature.add(Parameter::Stage(number), &ty, &name, stage.interface.signature.size_as_struct());
+            structs += &add_stage(&stage, number, &mut signature);
+            let name = format!("arguments{number}");
             writeln!(members, "    dv::Context& cx{number};\n    Stage{number}& stage{number};").unwrap();
             writeln!(
                 setup,
@@ -244,13 +242,17 @@ impl FusedShape {
     }
 }
 
-/// A struct that is laid out as the parameters of the stage's own kernel.
-fn arguments_struct(stage: &PrintedLoop, number: usize) -> String {
+/// Gives `kernel` a struct that is laid out as the parameters of the stage's own kernel. Returns the stage's text, and that
+/// of the struct.
+pub(super) fn add_stage(stage: &PrintedLoop, number: usize, kernel: &mut Signature) -> String {
     let (interface, signature) = (&stage.interface, &stage.interface.signature);
+    let (ty, name) = (format!("const Arguments{number}"), format!("arguments{number}"));
+    kernel.add(Parameter::Stage(number), &ty, &name, signature.size_as_struct());
     format!(
-        "struct Arguments{number} {{\n    {};\n\nDV_INLINE Stage{number} stage(dv::Context& cx) const {{\n    \
+        "{}struct Arguments{number} {{\n    {};\n\nDV_INLINE Stage{number} stage(dv::Context& cx) const {{\n    \
          {}cx.fault_record = fault_record, cx.fault_claim = fault_claim, cx.ticket = ticket;\n    \
          {}return {{{}\n    }};\n}}\n}};\n\n",
+        stage.text,
         signature.declarations.join(";\n    "),
         signature.size_checks,
         interface.setup,

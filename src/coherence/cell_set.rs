@@ -61,6 +61,17 @@ impl CellSet {
         self.boxes.any(&|held| held.contains(region), &mut |_| true)
     }
 
+    /// Whether a few boxes of the set cover `region` together, as the faces of a box do, which cut each other at the edges.
+    /// Where it takes many, inserting the region would shorten the set.
+    pub(crate) fn covers(&self, region: &Region) -> bool {
+        const MOST_PIECES: usize = 8;
+        self.has_box_around(region) || {
+            let (mut pieces, mut cells) = (0, 0);
+            self.for_each_within(region, |piece| (pieces, cells) = (pieces + 1, cells + piece.len()));
+            pieces <= MOST_PIECES && cells == region.len()
+        }
+    }
+
     pub(crate) fn insert(&mut self, region: &Region) {
         if region.is_empty() || self.has_box_around(region) {
             return;
@@ -113,6 +124,7 @@ mod tests {
                 let cells = cells_of(&[region]);
                 let expected = Vec::from_iter(model.iter().copied().filter(|cell| cells.contains(cell)));
                 prop_assert_eq!(cells_of(&set.within(&[region]).boxes()), expected);
+                prop_assert!(!set.covers(&region) || cells.iter().all(|cell| model.contains(cell)));
                 if insert {
                     set.insert(&region);
                     model.extend(cells);

@@ -88,7 +88,7 @@ impl Coherence {
     /// Records that `cells` were written on `side`.
     pub(crate) fn write(&mut self, side: Side, cells: &[Region]) {
         for region in cells {
-            if !self.newest_on(side).has_box_around(region) {
+            if !self.newest_on(side).covers(region) {
                 self.newest[side.other() as usize].remove(region);
                 self.newest[side as usize].insert(region);
             }

@@ -7,7 +7,7 @@
 use crate::error::{Error, Result};
 use crate::order::sorted_by;
 use parking_lot::Mutex;
-use std::collections::{BTreeMap, BTreeSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use std::io::Write;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64};
@@ -17,14 +17,14 @@ use std::sync::{Arc, Once, Weak};
 pub(crate) type ViewId = Arc<str>;
 
 /// Who launched a loop: through which `Exec`, and on which thread.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Launcher {
     /// Shared by an `Exec` and its clones.
     handle: u64,
     thread: u64,
 }
 
-/// A number for the calling thread. Unlike a `ThreadId`, it can be ordered, and is available while the thread exits.
+/// A number for the calling thread. Unlike a `ThreadId`, it is available while the thread exits.
 pub(crate) fn this_thread() -> u64 {
     static THREADS: AtomicU64 = AtomicU64::new(0);
     thread_local!(static NUMBER: u64 = THREADS.fetch_add(1, Relaxed));
@@ -37,7 +37,7 @@ pub(crate) struct Fault {
     /// Orders the faults by when they were found.
     pub(super) serial: u64,
     /// The threads that have received the error.
-    notified: Mutex<BTreeSet<u64>>,
+    notified: Mutex<FxHashSet<u64>>,
     asynchronous: Option<Asynchronous>,
 }
 
@@ -57,32 +57,32 @@ type FaultOrigin = (Launcher, String, Vec<usize>, u64);
 /// it is locked.
 struct FaultLog {
     /// The faults that no thread has received.
-    unreceived: BTreeMap<FaultOrigin, Weak<Fault>>,
+    unreceived: FxHashMap<FaultOrigin, Weak<Fault>>,
     /// For each launcher, its oldest fault that it has not received itself. Its later faults stay only with their
     /// views, so that one fence clears the launcher.
-    awaiting_fence: BTreeMap<Launcher, Arc<Fault>>,
+    awaiting_fence: FxHashMap<Launcher, Arc<Fault>>,
     /// For each launcher, its oldest fault, until any thread receives it. A fence on another thread reports these.
-    first_unreceived: BTreeMap<Launcher, Weak<Fault>>,
+    first_unreceived: FxHashMap<Launcher, Weak<Fault>>,
 }
 
 static LOG: Mutex<FaultLog> = Mutex::new(FaultLog {
-    unreceived: BTreeMap::new(),
-    awaiting_fence: BTreeMap::new(),
-    first_unreceived: BTreeMap::new(),
+    unreceived: FxHashMap::with_hasher(FxBuildHasher),
+    awaiting_fence: FxHashMap::with_hasher(FxBuildHasher),
+    first_unreceived: FxHashMap::with_hasher(FxBuildHasher),
 });
 
 /// Lets a program that has never faulted skip the lock.
 static HAS_FAULTED: AtomicBool = AtomicBool::new(false);
 
 impl Fault {
-    fn new(error: Error, notified: BTreeSet<u64>, asynchronous: Option<Asynchronous>) -> Arc<Self> {
+    fn new(error: Error, notified: FxHashSet<u64>, asynchronous: Option<Asynchronous>) -> Arc<Self> {
         static FOUND: AtomicU64 = AtomicU64::new(0);
         Arc::new(Self { error, serial: FOUND.fetch_add(1, Relaxed), notified: Mutex::new(notified), asynchronous })
     }
 
     /// A fault that its launch is about to return to this thread.
     pub(crate) fn returned(error: Error) -> Arc<Self> {
-        let mut notified = BTreeSet::new();
+        let mut notified = FxHashSet::default();
         notified.insert(this_thread());
         Self::new(error, notified, None)
     }
@@ -101,7 +101,7 @@ impl Fault {
         HAS_FAULTED.store(true, Release);
         let fault = log.unreceived.get(&origin).and_then(Weak::upgrade).unwrap_or_else(|| {
             let asynchronous = Asynchronous { origin: origin.clone(), is_received: false.into(), _written: written };
-            let fault = Self::new(error, BTreeSet::new(), Some(asynchronous));
+            let fault = Self::new(error, FxHashSet::default(), Some(asynchronous));
             log.unreceived.insert(origin, Arc::downgrade(&fault));
             fault
         });
@@ -185,9 +185,10 @@ impl Launcher {
         if !HAS_FAULTED.load(Acquire) {
             return Ok(());
         }
-        let all = Self { thread: 0, ..self }..=Self { thread: u64::MAX, ..self };
-        let first = LOG.lock().first_unreceived.range(all).find_map(|(_, fault)| fault.upgrade());
-        report(first.as_slice())
+        let on_handle =
+            |(launcher, fault): (&Self, &Weak<Fault>)| (launcher.handle == self.handle).then(|| fault.upgrade())?;
+        let faults = Vec::from_iter(LOG.lock().first_unreceived.iter().filter_map(on_handle));
+        report(faults.into_iter().min_by_key(|fault| fault.serial).as_slice())
     }
 }
 
@@ -197,13 +198,8 @@ pub(super) fn report(faults: &[Arc<Fault>]) -> Result<()> {
 }
 
 fn report_at_exit() {
-    extern "C" fn at_exit() {
-        print_unreceived();
-    }
-
     static REGISTERED: Once = Once::new();
-    // SAFETY: the handler takes no arguments, and cannot unwind into C.
-    REGISTERED.call_once(|| _ = unsafe { libc::atexit(at_exit) });
+    REGISTERED.call_once(|| super::exit::at_exit(Box::new(print_unreceived)));
 }
 
 /// Prints the faults that no thread has received. It runs as the process exits, when the views that hold them may never

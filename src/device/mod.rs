@@ -11,11 +11,12 @@
 //! | `taint` | the faults that the values in some cells may depend on |
 //! | `faults` | a loop's fault, and which threads have received it |
 //! | `interface` | the trait `Device` |
-//! | `address`, `block`, `streams`, `library` | what all of these share |
+//! | `address`, `strided_bytes`, `streams`, `library`, `exit` | what all of these share |
 
 mod address;
 mod cuda;
 mod emulated;
+mod exit;
 mod faults;
 pub(crate) mod gpu;
 #[cfg_attr(not(feature = "hip"), path = "hip/absent.rs")]

@@ -1,5 +1,6 @@
 //! The queues of all fused executors, as the layers below them see them. `launch/fusion/` has the queue itself.
 
+use super::exit::at_exit;
 use super::faults::print_unreceived;
 use crate::error::Result;
 use parking_lot::Mutex;
@@ -62,24 +63,17 @@ pub(crate) fn is_exiting() -> bool {
     IS_EXITING.load(Relaxed)
 }
 
-/// An executor in a `static` is never dropped, and its last loops may yet have a fault to report.
-///
-/// Handlers run newest first, so each card gets one, which runs before its driver's. A forked child runs no loops.
+/// An executor in a `static` is never dropped, and its last loops may yet have a fault to report. Each card gets a
+/// handler, which runs before its driver's.
 fn flush_at_exit(card: usize) {
-    static REGISTERED: Mutex<Vec<(usize, u32)>> = Mutex::new(Vec::new());
-
-    extern "C" fn at_exit() {
-        if REGISTERED.lock().pop().is_some_and(|(_, process)| process == std::process::id()) {
+    static CARDS: Mutex<Vec<usize>> = Mutex::new(Vec::new());
+    let mut cards = CARDS.lock();
+    if !cards.contains(&card) {
+        cards.push(card);
+        at_exit(Box::new(|| {
             IS_EXITING.store(true, Relaxed);
             flush_all(None);
             print_unreceived();
-        }
-    }
-
-    let mut registered = REGISTERED.lock();
-    if registered.iter().all(|&(known, _)| known != card) {
-        registered.push((card, std::process::id()));
-        // SAFETY: the handler takes no arguments, and cannot unwind into C.
-        unsafe { libc::atexit(at_exit) };
+        }));
     }
 }

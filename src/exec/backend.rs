@@ -101,6 +101,12 @@ impl<'a> Backend<'a> {
         self.device
     }
 
+    /// Whether a loop's fault comes from a later call, and not from its launch.
+    #[inline]
+    pub(crate) fn has_late_faults(self) -> bool {
+        self.device.is_some() || self.queue().is_some()
+    }
+
     /// The threads that run host-compiled bodies. If there is only a device, they are the emulated device's threads.
     #[inline]
     pub(crate) fn threads(self) -> HostThreads<'a> {

@@ -9,9 +9,9 @@ use super::request::Launch;
 use super::spare::{self, Spare};
 use crate::analysis::Analysis;
 use crate::error::Result;
+use rustc_hash::FxHashMap;
 use std::any::TypeId;
 use std::cell::{OnceCell, RefCell};
-use std::collections::BTreeMap;
 
 /// Enough for the faces of a box, or the levels of a multigrid.
 const PLANS_PER_LOOP: usize = 8;
@@ -64,7 +64,7 @@ impl PlanCache {
     /// Lends this thread's cache for the loop.
     #[inline]
     pub(super) fn with<T>(launch: &Launch<'_>, work: impl FnOnce(&mut Self) -> T) -> T {
-        thread_local!(static CACHES: RefCell<Vec<BTreeMap<TypeId, PlanCache>>> = const { RefCell::new(Vec::new()) });
+        thread_local!(static CACHES: RefCell<Vec<FxHashMap<TypeId, PlanCache>>> = const { RefCell::new(Vec::new()) });
         let new = || Self { analysis: analysis_of(launch), plans: Vec::new(), last_uses: [0; _], finds: 0 };
         work(Spare::take(&CACHES).entry(launch.body_id).or_insert_with(new))
     }

@@ -86,19 +86,18 @@ impl<'a> Execution<'a> {
             Running::Ended(outcome) => outcome?,
             Running::Queued(submitted) => submitted.collect(result)?,
         }
-        let faults_come_late = self.launch.backend.device().is_some() || self.launch.backend.queue().is_some();
-        if faults_come_late && self.launch.returns_result() {
+        if self.launch.backend.has_late_faults() && self.launch.returns_result() {
             self.views.taint.report()?;
             self.launch.backend.launcher().report_own()?;
         }
         Ok(())
     }
 
-    /// Taints what the loop wrote. The emulated device keeps the fault for a later call, as a GPU does.
+    /// Taints what the loop wrote. The emulated device and a fused host keep the fault for a later call, as a GPU does.
     #[cold]
     fn record(&mut self, host::BodyFault { cause, is_from_checker }: host::BodyFault) -> Result<()> {
         let (backend, error) = (self.launch.backend, Error::fault(self.launch.name, &cause));
-        if backend.device().is_none() || is_from_checker {
+        if !backend.has_late_faults() || is_from_checker {
             self.views.taint.add(&Fault::returned(error.clone()));
             return Err(error);
         }

@@ -3,9 +3,6 @@
 //! On a busy machine, Linux wakes a thread on the core of the thread that woke it, and takes tens of milliseconds to
 //! separate the two.
 
-#[cfg(target_os = "linux")]
-use rustix::thread::{CpuSet, sched_getaffinity, sched_getcpu, sched_setaffinity};
-
 /// The host's cores that this process may use.
 pub(crate) fn host_cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
@@ -15,20 +12,43 @@ pub(crate) fn host_cores() -> usize {
 #[inline]
 pub(super) fn current() -> u32 {
     cfg_select! {
-        target_os = "linux" => { sched_getcpu() as u32 }
-        _ => { 0 }
+           target_os = "linux" => {
+    // SAFETY: it has no preconditions.
+    unsafe { libc::sched_getcpu() as u32 } }
+           _ => { 0 }
+       }
+}
+
+/// A bit for each core, as Linux's `cpu_set_t` has it.
+type Mask = [u64; 16];
+
+/// The cores that this thread may run on, or none if the system cannot tell.
+fn affinity() -> Mask {
+    cfg_select! {
+        target_os = "linux" => {{
+            let mut mask = Mask::default();
+            // SAFETY: the buffer has this size.
+            unsafe { libc::sched_getaffinity(0, size_of::<Mask>(), mask.as_mut_ptr().cast()) };
+            mask
+        }}
+        _ => { Mask::default() }
+    }
+}
+
+/// Returns whether the system agreed.
+fn set_affinity(#[cfg_attr(not(target_os = "linux"), expect(unused_variables))] mask: &Mask) -> bool {
+    cfg_select! {
+        target_os = "linux" => {
+            // SAFETY: the buffer has this size.
+            unsafe { libc::sched_setaffinity(0, size_of::<Mask>(), mask.as_ptr().cast()) == 0 }
+        }
+        _ => { false }
     }
 }
 
 /// A hash of this thread's affinity mask, which is equal for threads that are bound to the same cores.
 pub(crate) fn bound_cores() -> u64 {
-    cfg_select! {
-        target_os = "linux" => {
-            let cores = sched_getaffinity(None).map(|allowed| Vec::from_iter((0..CpuSet::MAX_CPU).map(|core| u8::from(allowed.is_set(core)))));
-            xxhash_rust::xxh3::xxh3_64(&cores.unwrap_or_default())
-        }
-        _ => { 0 }
-    }
+    xxhash_rust::xxh3::xxh3_64(affinity().map(u64::to_le_bytes).as_flattened())
 }
 
 /// If this thread is on one of the `taken` cores, migrates it to another that its affinity allows, if there is one. The
@@ -36,11 +56,13 @@ pub(crate) fn bound_cores() -> u64 {
 pub(super) fn avoid(taken: impl Iterator<Item = u32> + Clone) {
     let here = current();
     if taken.clone().any(|core| core == here) {
-        #[cfg(target_os = "linux")]
-        if let Ok(allowed) = sched_getaffinity(None) {
-            let mut free = allowed;
-            taken.map(|core| core as usize).filter(|&core| core < CpuSet::MAX_CPU).for_each(|core| free.unset(core));
-            _ = sched_setaffinity(None, &free).and_then(|()| sched_setaffinity(None, &allowed));
+        let allowed = affinity();
+        let mut free = allowed;
+        taken.for_each(|core| {
+            free.get_mut(core as usize / 64).into_iter().for_each(|word| *word &= !(1 << (core % 64)))
+        });
+        if set_affinity(&free) {
+            set_affinity(&allowed);
         }
     }
 }
@@ -51,15 +73,15 @@ mod tests {
 
     #[test]
     fn a_thread_leaves_a_taken_core_if_it_can_and_keeps_its_affinity() {
-        let allowed = sched_getaffinity(None).unwrap();
+        let allowed = affinity();
         // The system may move the thread back at any time, but not every time.
         let leaves = |_: &usize| {
             let taken = current();
             avoid([taken, u32::MAX].into_iter());
             current() != taken
         };
-        assert_eq!((0..20).filter(leaves).count() > 10, allowed.count() > 1);
-        avoid(0..CpuSet::MAX_CPU as u32);
-        assert_eq!(sched_getaffinity(None).unwrap(), allowed);
+        assert_eq!((0..20).filter(leaves).count() > 10, allowed.map(u64::count_ones).iter().sum::<u32>() > 1);
+        avoid(0..1024);
+        assert_eq!(affinity(), allowed);
     }
 }

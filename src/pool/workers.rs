@@ -157,7 +157,10 @@ fn stack_bytes() -> usize {
     let main = cfg_select! {
         target_os = "linux" => {{
             const IF_UNLIMITED: usize = 256 << 20;
-            rustix::process::getrlimit(rustix::process::Resource::Stack).current.map_or(IF_UNLIMITED, |it| it as usize)
+            let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+            // SAFETY: the output is a local.
+            unsafe { libc::getrlimit(libc::RLIMIT_STACK, &mut limit) };
+            if limit.rlim_cur == libc::RLIM_INFINITY { IF_UNLIMITED } else { limit.rlim_cur as usize }
         }}
         _ => { USUAL }
     };

@@ -3,8 +3,8 @@
 use super::report::Report;
 use super::tally::Sum;
 use crate::order::sorted_by;
+use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
-use std::collections::HashMap;
 
 /// Hatchet 2026.2 wants the order first, and not marked as a value.
 const COLUMNS: [&str; 6] = ["Node order", "sum#time.duration", "inclusive#sum#time.duration", "count", "bytes", "path"];
@@ -14,7 +14,7 @@ const COLUMNS: [&str; 6] = ["Node order", "sum#time.duration", "inclusive#sum#ti
 struct Tree {
     /// Each after its parent.
     nodes: Vec<(Option<usize>, String, Sum)>,
-    numbers: HashMap<(Option<usize>, String), usize>,
+    numbers: FxHashMap<(Option<usize>, String), usize>,
 }
 
 impl Tree {

@@ -7,7 +7,8 @@ use super::span::deliver;
 use crate::device::gpu::{GpuStream, Timestamp};
 use crate::error::Result;
 use parking_lot::Mutex;
-use std::collections::{BTreeMap, VecDeque};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use std::collections::VecDeque;
 
 /// With more timed spans than this queued on a stream, the host waits for the oldest.
 const MOST_PENDING: usize = 512;
@@ -20,7 +21,7 @@ struct Stream {
 }
 
 /// By the stream's address.
-static STREAMS: Mutex<BTreeMap<usize, Stream>> = Mutex::new(BTreeMap::new());
+static STREAMS: Mutex<FxHashMap<usize, Stream>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
 
 fn key(gpu: &GpuStream) -> usize {
     std::ptr::from_ref(gpu).addr()

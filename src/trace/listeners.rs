@@ -29,7 +29,7 @@ thread_local! {
 
 /// Whether anything may be listening.
 #[inline]
-pub(super) fn is_on() -> bool {
+pub(crate) fn is_on() -> bool {
     LISTENERS.load(Relaxed) != 0
 }
 

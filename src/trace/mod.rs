@@ -21,6 +21,7 @@ pub(crate) use access_log::AccessLog;
 pub(crate) use call::ApiCall;
 pub(crate) use dualview_macros::traced;
 pub(crate) use kokkos::Allocation;
+pub(crate) use listeners::is_on;
 pub(crate) use listeners::{Collector, forbid_transfers, permit_transfers};
 pub(crate) use record::{Overhead, Pattern};
 pub(crate) use session::{finalize_tools, note_rank};

@@ -3,8 +3,8 @@
 use super::report::{PingPong, Report};
 use super::tally::{Sum, Sums};
 use crate::order::sorted_by;
+use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
-use std::collections::HashMap;
 use std::fmt::{self, Formatter};
 
 impl fmt::Display for Report {
@@ -56,7 +56,7 @@ impl Report {
     }
 
     fn write_transfers(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let (mut sums, mut by_view) = (Sums::default(), HashMap::<_, Sum>::new());
+        let (mut sums, mut by_view) = (Sums::default(), FxHashMap::<_, Sum>::default());
         for (position, entry) in self.transfers.iter().enumerate() {
             sums.add(position, (&entry.view, entry.direction, &entry.line, &entry.made_stale_at), entry.sum());
             *by_view.entry(&entry.view).or_default() += entry.sum();
@@ -74,7 +74,7 @@ impl Report {
     }
 
     fn write_regions(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let mut inside = HashMap::<&[String], [Sum; 2]>::new();
+        let mut inside = FxHashMap::<&[String], [Sum; 2]>::default();
         let loops = self.loops.iter().map(|entry| (0, &entry.region, entry.sum()));
         for (kind, path, sum) in loops.chain(self.transfers.iter().map(|entry| (1, &entry.region, entry.sum()))) {
             (1..=path.len()).for_each(|depth| inside.entry(&path[..depth]).or_default()[kind] += sum);
@@ -83,7 +83,7 @@ impl Report {
         for entry in &self.regions {
             (1..=entry.region.len()).for_each(|depth| _ = inside.entry(&entry.region[..depth]).or_default());
         }
-        let order: HashMap<_, _> = self.regions.iter().enumerate().map(|(n, entry)| (&entry.region[..], n)).collect();
+        let order: FxHashMap<_, _> = self.regions.iter().enumerate().map(|(n, entry)| (&entry.region[..], n)).collect();
         let regions = Vec::from_iter(inside.into_iter().map(|(path, sums)| {
             let ancestors = (1..=path.len()).map(|depth| &path[..depth]);
             let rank = Vec::from_iter(ancestors.map(|path| (order.get(path).copied().unwrap_or(usize::MAX), path)));

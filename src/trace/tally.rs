@@ -4,7 +4,7 @@ use super::call::Caller;
 use super::record::{Activity, Overhead, Path, Record, TransferRecord, now};
 use super::report::{Direction, LoopEntry, PingPong, RegionEntry, Report, SourceLine, TransferEntry, Version};
 use crate::order::sorted_by;
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 use std::hash::Hash;
 use std::sync::Arc;
 
@@ -19,11 +19,11 @@ pub(super) struct Sum {
 }
 
 /// Sums by key, each with the least position of what was added to it.
-pub(super) struct Sums<K>(HashMap<K, (usize, Sum)>);
+pub(super) struct Sums<K>(FxHashMap<K, (usize, Sum)>);
 
 impl<K> Default for Sums<K> {
     fn default() -> Self {
-        Self(HashMap::new())
+        Self(FxHashMap::default())
     }
 }
 

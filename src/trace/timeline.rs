@@ -6,8 +6,8 @@ use super::session::{for_this_rank, rank};
 use crate::disk::{cannot, replace};
 use crate::error::Result;
 use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
-use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Seek, Write};
 use std::path::PathBuf;
@@ -24,7 +24,7 @@ struct EventLog {
     /// file has no name, so a crash leaves nothing behind.
     events: io::Result<BufWriter<File>>,
     /// Each thread has tracks of its own, since the slices in one track must not overlap partly.
-    tracks: HashMap<(ThreadId, String), Track>,
+    tracks: FxHashMap<(ThreadId, String), Track>,
 }
 
 struct Track {
@@ -37,7 +37,10 @@ impl Timeline {
     pub(super) fn new(path: PathBuf) -> Result<Self> {
         let file =
             tempfile::tempfile_in(path.parent().unwrap_or(&path)).map_err(|cause| cannot("write", &path, cause))?;
-        Ok(Self { path, log: Mutex::new(Some(EventLog { events: Ok(BufWriter::new(file)), tracks: HashMap::new() })) })
+        Ok(Self {
+            path,
+            log: Mutex::new(Some(EventLog { events: Ok(BufWriter::new(file)), tracks: FxHashMap::default() })),
+        })
     }
 
     pub(super) fn add(&self, record: &Record) {

@@ -86,7 +86,7 @@ fn ask_for_huge_pages(start: *mut u8, bytes: usize) {
     let whole = bytes.saturating_sub(before) / HUGE_PAGE * HUGE_PAGE;
     if whole > 0 {
         // SAFETY: the pages lie within the caller's allocation, and this advice changes none of their contents.
-        _ = unsafe { rustix::mm::madvise(start.add(before).cast(), whole, rustix::mm::Advice::LinuxHugepage) };
+        unsafe { libc::madvise(start.add(before).cast(), whole, libc::MADV_HUGEPAGE) };
     }
 }
 

@@ -99,10 +99,7 @@ impl ErasedSlice {
                 Side::Device => mirrors.state.tainted.read(&cells, taint),
             }
         }
-        let first = match mode.device {
-            Some(device) => mirrors.on_device(device, mode.writes)?,
-            None => mirrors.on_host()?,
-        };
+        let first = mirrors.mirror_for(mode)?;
         mirrors.compact_boxes(|| self.storage_boxes())?;
         if needs_cells {
             mirrors.sync(side, &cells, &self.storage_boxes())?;

@@ -4,7 +4,6 @@
 //! else who locks that storage flushes the queue first: see `Storage::lock`.
 
 use super::{ErasedSlice, Regions};
-use crate::coherence::Side;
 use crate::device::Taint;
 use crate::device::queues::LoopQueue;
 use crate::exec::AccessMode;
@@ -14,19 +13,21 @@ use std::sync::Arc;
 /// What a view needs before a loop can be queued on it.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Readiness {
-    Ready,
+    /// Nothing. This is its first cell where the loop runs.
+    Ready(*mut u8),
     /// Only memory: the loop's side has no mirror yet.
     Unallocated,
     NeedsTransfer,
 }
 
 impl ErasedSlice {
-    /// Claims the storage, for a loop on `side` that needs the storage boxes which `wanted` appends. It fails with the
-    /// queue that has it already, if that is another.
+    /// Claims the storage, for a loop that needs the storage boxes which `wanted` appends, and sets `is_tainted` if any cell
+    /// has a taint. It fails with the queue that has it already, if that is another.
     pub(crate) fn claim(
         &self,
         queue: &Arc<dyn LoopQueue>,
-        side: Side,
+        mode: AccessMode,
+        is_tainted: &mut bool,
         wanted: impl FnOnce(&mut Regions),
     ) -> Result<Readiness, Arc<dyn LoopQueue>> {
         let mut mirrors = self.storage.lock_without_flush();
@@ -34,15 +35,21 @@ impl ErasedSlice {
         if !Arc::ptr_eq(owner, queue) {
             return Err(Arc::clone(owner));
         }
-        let (stale, mut cells) = (mirrors.coherence().newest_on(side.other()), Regions::new());
+        *is_tainted |= !mirrors.state.tainted.is_empty();
+        let (stale, mut cells) = (mirrors.coherence().newest_on(mode.side().other()), Regions::new());
         if !stale.is_empty() {
             wanted(&mut cells);
         }
-        Ok(match mirrors.has_mirror(side) {
-            _ if stale.overlaps(&cells) || mirrors.needs_compacting() => Readiness::NeedsTransfer,
-            true => Readiness::Ready,
-            false => Readiness::Unallocated,
-        })
+        if stale.overlaps(&cells) || mirrors.needs_compacting() {
+            return Ok(Readiness::NeedsTransfer);
+        }
+        if !mirrors.has_mirror(mode.side()) {
+            return Ok(Readiness::Unallocated);
+        }
+        // The transfer then meets the error again.
+        Ok(mirrors
+            .mirror_for(mode)
+            .map_or(Readiness::NeedsTransfer, |mirror| Readiness::Ready(self.first_cell_in(mirror))))
     }
 
     /// The half of [`Self::record_write`] that is done when a loop is queued.

@@ -177,6 +177,15 @@ impl LockedStorage<'_> {
         mirror.wait_for_other_streams(writes).map(|()| mirror.cells.on_host())
     }
 
+    /// [`Self::on_device`] or [`Self::on_host`], as `mode` says.
+    #[inline]
+    pub(super) fn mirror_for(&mut self, mode: AccessMode) -> Result<*mut u8> {
+        match mode.device {
+            Some(device) => self.on_device(device, mode.writes),
+            None => self.on_host(),
+        }
+    }
+
     /// Records that work on the device mirror has been queued, so that other streams can wait for it.
     #[inline]
     pub(super) fn record_stream_use(&mut self, mode: AccessMode) {

@@ -122,3 +122,59 @@ fn a_fault_stays_with_the_loops_that_depend_on_it() -> Result<()> {
     }
     exec.fence()
 }
+
+/// Conjugate gradients' updates, on views that are large enough for a loop to wait past a reduction.
+fn update_and_turn(exec: &Exec) -> Result<Vec<u64>> {
+    let [mut x, mut r, mut p] = [0, 1, 2].map(|seed| field([70, 64, 64], seed).unwrap());
+    let mut sums = Vec::new();
+    for _ in 0..3 {
+        parallel_for!(exec, x.range(), name("x"), read(p), write(x), |at| x[at] += 0.5 * p[at])?;
+        parallel_for!(exec, x.range(), name("r"), write(r), |at| r[at] *= 0.9)?;
+        let beta = 1.0 / parallel_reduce!(exec, x.range(), Sum, name("norm"), read(r), |at| r[at] * r[at])?;
+        parallel_for!(exec, x.range(), name("p"), read(r), write(p), |at| p[at] = r[at] + beta * p[at])?;
+        sums.push(algorithms::sum(exec, &p, ..)?);
+    }
+    // The last of these is still waiting when the host needs its cells.
+    parallel_for!(exec, x.range(), name("x"), read(p), write(x), |at| x[at] -= p[at])?;
+    sums.push(algorithms::sum(exec, &r, ..)?);
+    Ok(bits([sums, x.to_vec()?].concat()))
+}
+
+#[test]
+fn a_large_loop_that_a_reduction_does_not_need_joins_the_loops_after_it() -> Result<()> {
+    let [plain, fused] = execs()?;
+    let (cells, report) = profile(|| update_and_turn(&fused))?;
+    assert!(cells == update_and_turn(&plain)? && cells == update_and_turn(&fused)?);
+    // With many threads, these views fit the host's caches.
+    assert!(has_group(&report, "x + p") || (threads(&plain) > 2 && !cfg!(debug_assertions)), "{report}");
+    Ok(())
+}
+
+fn reflect(exec: &Exec) -> Result<Vec<u64>> {
+    let mut fields = [0, 1, 2].map(|seed| field([6, 7, 8], seed).unwrap());
+    fields.iter().try_for_each(|u| u.sync_device(exec))?;
+    for _ in 0..3 {
+        for u in &mut fields {
+            parallel_for!(exec, [0..7, 0..8], name("west"), write(u), |[j, k]| u[[0, j, k]] += u[[1, j, k]])?;
+            parallel_for!(exec, [0..6, 0..8], name("south"), write(u), |[i, k]| u[[i, 0, k]] -= u[[i, 1, k]])?;
+        }
+        let [u, v, _] = &mut fields;
+        parallel_for!(exec, IndexRange::new([0..8]).step_by([2]), name("edge"), write(u), |[k]| u[[5, 6, k]] *= 0.5)?;
+        parallel_for!(exec, [3..5, 2..4, 0..8], name("block"), write(v), |at| v[at] += 1.0)?;
+        exec.fence()?;
+    }
+    Ok(bits(fields.iter().flat_map(|u| u.to_vec().unwrap()).collect()))
+}
+
+#[test]
+fn a_device_merges_the_same_face_of_all_fields_and_small_loops_of_any_rank() -> Result<()> {
+    let [plain, fused] = execs()?;
+    let (cells, report) = profile(|| reflect(&fused))?;
+    assert!(cells == reflect(&plain)? && cells == reflect(&fused)?);
+    assert_eq!(
+        ["west + west + west", "edge + block"].map(|loops| has_group(&report, loops)),
+        [plain.is_device(); 2],
+        "{report}"
+    );
+    Ok(())
+}

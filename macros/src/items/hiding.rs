@@ -3,6 +3,7 @@
 //! The host would call the one and a device the other. No check at the call can tell them apart, so it stands beside the
 //! trait's `impl`: in a module where no trait is in scope, a path finds only the type's own methods.
 
+use super::twin::is_library;
 use crate::body::twin_name;
 use crate::syntax::spelling;
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
@@ -118,7 +119,10 @@ fn check_for(real: &TokenStream, methods: &[Ident], generics: &Generics, ty: &Ty
     let (types, bounds) =
         (generics.type_params().map(|it| &it.ident), replace_self(generics.where_clause.to_token_stream(), ty));
     let checks = methods.iter().map(|method| check_method(method, &text, ty.span()));
+    // Users need not wait for the library's own types to be checked again.
+    let condition = is_library().then(|| quote!(#[cfg(test)]));
     quote! {
+        #condition
         #[allow(warnings, unused, clippy::all, clippy::pedantic)]
         const _: () = {
             #[no_implicit_prelude]

@@ -41,9 +41,13 @@ pub(super) fn method_twin(
     quote!(#attributes #visibility #signature { ::dualview::__private::described(#describe) })
 }
 
+/// Whether the crate being compiled is dualview itself.
+pub(super) fn is_library() -> bool {
+    std::env::var("CARGO_CRATE_NAME").is_ok_and(|name| name == "dualview")
+}
+
 /// Removes `#[standard]`, and returns whether it was there. The analysis knows such methods by name, so only the library has them.
 pub(super) fn take_standard(attributes: &mut Vec<Attribute>) -> bool {
-    let is_library = || std::env::var("CARGO_CRATE_NAME").is_ok_and(|name| name == "dualview");
     attributes.extract_if(.., |attribute| attribute.path().is_ident("standard") && is_library()).count() > 0
 }
 

@@ -3,7 +3,7 @@
 use crate::element::{Bytes, Element};
 use crate::range::Layout;
 use crate::view::{DualSlice, DualView, ErasedSlice, Placement, Slice, Transfers};
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
@@ -85,7 +85,7 @@ impl<'a> SharedArray<'a> {
 
     /// Adds up the transfers of the arrays' views. A view counts once, however many of the arrays lie in it.
     pub(crate) fn transfers(all: impl IntoIterator<Item = &'a Self>) -> Transfers {
-        let views: HashMap<_, _> = all.into_iter().map(|cells| (cells.slice.storage_id(), cells)).collect();
+        let views: FxHashMap<_, _> = all.into_iter().map(|cells| (cells.slice.storage_id(), cells)).collect();
         views.values().fold(Transfers::default(), |sum, cells| sum + cells.slice.transfers())
     }
 }

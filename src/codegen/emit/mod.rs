@@ -27,7 +27,7 @@ use crate::element::{Primitive, Type};
 use crate::error::{Error, Result};
 use loop_tuning::Tally;
 use module::{Module, string_literal};
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 /// What a loop's body sees beyond its parameters.
 pub(super) struct LoopScope {
@@ -46,8 +46,8 @@ pub(super) struct Emitter<'a> {
     lines: Vec<Line>,
     depth: usize,
     source_line: u32,
-    locals: HashMap<usize, Local>,
-    targets: HashMap<Target, control::Exits>,
+    locals: FxHashMap<usize, Local>,
+    targets: FxHashMap<Target, control::Exits>,
     /// Counts writes, to tell whether an operand may have changed since it was evaluated.
     effects: usize,
     can_fault: bool,
@@ -207,7 +207,7 @@ impl<'a> Emitter<'a> {
         facts: &'a Facts,
         scope: Option<&'a LoopScope>,
     ) -> Self {
-        let (locals, targets, source_line) = (HashMap::new(), HashMap::new(), function.body.line);
+        let (locals, targets, source_line) = (FxHashMap::default(), FxHashMap::default(), function.body.line);
         Self {
             module,
             function,

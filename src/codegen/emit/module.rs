@@ -8,8 +8,8 @@ use crate::codegen::variant::{ThreadMapping, Variant};
 use crate::device::ALIGNMENT;
 use crate::element::{Record, Type};
 use crate::error::{Error, Result};
+use rustc_hash::FxHashMap;
 use std::any::TypeId;
-use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -17,7 +17,7 @@ use std::sync::Arc;
 pub(in crate::codegen) struct Module {
     /// Each definition follows those that it uses.
     pub(in crate::codegen) definitions: String,
-    pub(in crate::codegen) records: HashMap<Arc<Record>, String>,
+    pub(in crate::codegen) records: FxHashMap<Arc<Record>, String>,
     pub(in crate::codegen) messages: MessageSites,
     pub(in crate::codegen) prints: bool,
     /// As in the [`Variant`].
@@ -29,12 +29,12 @@ pub(in crate::codegen) struct Module {
     /// The type of each `+=` that waits in `cx.pending`.
     pub(in crate::codegen) pending_sums: Vec<String>,
     /// A function is printed once for each set of facts about its calls.
-    functions: HashMap<(TypeId, Facts), Rc<Signature>>,
+    functions: FxHashMap<(TypeId, Facts), Rc<Signature>>,
     /// The functions that are being printed.
     callers: Vec<TypeId>,
     /// The constants in device memory, by their bytes.
-    tables: HashMap<Vec<u8>, String>,
-    names: HashMap<String, usize>,
+    tables: FxHashMap<Vec<u8>, String>,
+    names: FxHashMap<String, usize>,
 }
 
 /// A function that has been printed.

@@ -9,7 +9,7 @@ mod sys;
 mod tests;
 
 use super::DevicePtr;
-use super::gpu::driver::{Driver, Event, GraphHandle, KernelLaunch, MappedMemory};
+use super::gpu::driver::{Driver, Event, GraphHandle, KernelLaunch, MappedMemory, with_extra};
 use super::gpu::toolchain::Toolchain;
 use super::gpu::{CudaVersions, DeviceGuard, GpuStream, Kernel};
 use crate::error::{Error, ErrorKind, Result};
@@ -17,6 +17,9 @@ use api::Api;
 use card::CudaDevice;
 use std::ffi::{CStr, c_void};
 use std::ptr::{self, NonNull};
+
+/// `CU_LAUNCH_PARAM_END`.
+const LAUNCH_PARAM_END: usize = 0;
 
 pub(super) fn count() -> Result<usize> {
     loader::driver().map(|driver| driver.cards)
@@ -266,7 +269,7 @@ impl Driver for Cuda {
     ) -> Result<GraphHandle> {
         let (_guard, mut node) = (self.select_device()?, ptr::null_mut());
         // SAFETY: the caller's promise, and the output is a local.
-        let added = with_extra(arguments, |extra| unsafe {
+        let added = with_extra(arguments, LAUNCH_PARAM_END, |extra| unsafe {
             self.api.cuGraphAddKernelNode_v2(
                 &mut node,
                 graph.0,
@@ -293,7 +296,7 @@ impl Driver for Cuda {
     ) -> Result<()> {
         let _guard = self.select_device()?;
         // SAFETY: the caller's promise.
-        with_extra(arguments, |extra| unsafe {
+        with_extra(arguments, LAUNCH_PARAM_END, |extra| unsafe {
             self.api.cuGraphExecKernelNodeSetParams_v2(executable.0, node.0, &node_parameters(launch, extra))
         })
     }
@@ -315,18 +318,10 @@ impl Driver for Cuda {
     unsafe fn launch(&self, kernel: Kernel, blocks: u32, threads: u32, arguments: &mut [u8]) -> Result<()> {
         let _guard = self.select_device()?;
         // SAFETY: the caller's promise. The driver has copied the arguments when it returns.
-        with_extra(arguments, |extra| unsafe {
+        with_extra(arguments, LAUNCH_PARAM_END, |extra| unsafe {
             self.api.cuLaunchKernel(kernel.0, blocks, 1, 1, threads, 1, 1, 0, self.stream, ptr::null_mut(), extra)
         })
     }
-}
-
-/// Lends the list by which the driver takes a kernel's arguments in one buffer.
-#[inline]
-fn with_extra<T>(arguments: &mut [u8], call: impl FnOnce(*mut *mut c_void) -> T) -> T {
-    // The values of `CU_LAUNCH_PARAM_*`.
-    let ([buffer, size, end], mut bytes) = ([1, 2, 0].map(ptr::without_provenance_mut::<c_void>), arguments.len());
-    call([buffer, arguments.as_mut_ptr().cast(), size, (&raw mut bytes).cast(), end].as_mut_ptr())
 }
 
 fn node_parameters(launch: &KernelLaunch, extra: *mut *mut c_void) -> sys::CUDA_KERNEL_NODE_PARAMS {

@@ -11,6 +11,8 @@ use super::ring::{FaultWatch, LaunchRing, write_header};
 use super::staging::Staging;
 use super::strided::{self, CopyEnd};
 use super::toolchain::Floats;
+use crate::device::exit::at_exit;
+use crate::device::faults::print_unreceived;
 use crate::device::streams::write_name;
 use crate::device::{Device, DevicePtr, MAX_STREAMS, has_second_stream};
 use crate::error::{Error, Result};
@@ -82,7 +84,7 @@ impl GpuStream {
             Box::leak(Box::new(Card { properties, compiler, cache, strided_copy, free_list_bytes, streams }));
         let first = Self::on_stream(card, 0, driver)?;
         let first = card.streams[0].get_or_init(|| first);
-        card.collect_faults_at_exit();
+        at_exit(Box::new(|| card.collect_faults()));
         Ok(first)
     }
 
@@ -215,6 +217,19 @@ impl GpuStream {
         }
         self.ring.lock().drain(ticket + 1);
         Ok(())
+    }
+}
+
+impl Card {
+    /// Waits for the launches that may yet fault, so that their faults are printed at exit and not lost.
+    fn collect_faults(&self) {
+        for stream in self.streams.iter().filter_map(OnceLock::get) {
+            if stream.ring.lock().may_yet_fault() {
+                // A lost context leaves nothing to collect.
+                _ = stream.wait();
+            }
+        }
+        print_unreceived();
     }
 }
 

@@ -25,6 +25,14 @@ pub(crate) struct KernelLaunch {
     pub(crate) arguments: Range<usize>,
 }
 
+/// Lends the list by which a driver takes a kernel's arguments in one buffer. The vendors differ only in its `end` marker.
+#[inline]
+pub(crate) fn with_extra<T>(arguments: &mut [u8], end: usize, call: impl FnOnce(*mut *mut c_void) -> T) -> T {
+    let ([buffer, size, end], mut bytes) =
+        ([1, 2, end].map(std::ptr::without_provenance_mut::<c_void>), arguments.len());
+    call([buffer, arguments.as_mut_ptr().cast(), size, (&raw mut bytes).cast(), end].as_mut_ptr())
+}
+
 /// A graph of launches, one of its nodes, or its executable form, as the vendor's handle.
 #[derive(Clone, Copy)]
 #[repr(transparent)]

@@ -2,14 +2,15 @@
 
 use super::driver::{Driver, GraphHandle, KernelLaunch};
 use crate::error::Result;
+use crate::recent::Recent;
 
 /// A shorter sequence is launched as quickly one by one.
 const FEWEST_LAUNCHES: usize = 4;
 const MOST_SEQUENCES: usize = 16;
 
-/// The sequences that a stream has seen last, the latest first.
+/// The sequences that a stream has seen last.
 #[derive(Default)]
-pub(super) struct GraphCache(Vec<Sequence>);
+pub(super) struct GraphCache(Recent<Sequence, MOST_SEQUENCES>);
 
 #[derive(Default)]
 struct Sequence {
@@ -37,14 +38,14 @@ impl GraphCache {
         if launches.len() < FEWEST_LAUNCHES {
             return false;
         }
-        let Some(known) = self.0.iter().position(|sequence| sequence.launches == launches) else {
-            self.0.insert(0, Sequence { launches: launches.to_vec(), ..Sequence::default() });
-            self.0.drain(self.0.len().min(MOST_SEQUENCES)..).for_each(|oldest| oldest.destroy(driver));
+        if !self.0.promote(|sequence| sequence.launches == launches) {
+            let oldest = self.0.insert(Sequence { launches: launches.to_vec(), ..Sequence::default() });
+            oldest.into_iter().for_each(|oldest| oldest.destroy(driver));
             return false;
-        };
-        self.0[..=known].rotate_right(1);
+        }
         // SAFETY: the caller's promise.
-        unsafe { self.0[0].replay(driver, arguments) }.inspect_err(|_| self.0.remove(0).destroy(driver)).is_ok()
+        let replayed = unsafe { self.0.latest().replay(driver, arguments) };
+        replayed.inspect_err(|_| self.0.remove_latest().destroy(driver)).is_ok()
     }
 }
 

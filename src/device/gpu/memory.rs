@@ -7,11 +7,11 @@ use super::driver::Driver;
 use crate::device::{ALIGNMENT, DevicePtr};
 use crate::error::Result;
 use parking_lot::Mutex;
-use std::collections::BTreeMap;
+use rustc_hash::FxHashMap;
 
 /// One stream's freed allocations, by size.
 #[derive(Default)]
-pub(super) struct FreeLists(pub(super) Mutex<BTreeMap<usize, Vec<DevicePtr>>>);
+pub(super) struct FreeLists(pub(super) Mutex<FxHashMap<usize, Vec<DevicePtr>>>);
 
 /// Rounds a request up to a size class, so that similar requests can reuse each other's memory. That wastes at most an
 /// eighth, and at most 2 MiB.

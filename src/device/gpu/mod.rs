@@ -4,7 +4,7 @@
 //!
 //! | module | job |
 //! |---|---|
-//! | `device_impl`, `allocation`, `streams`, `submission`, `pinning`, `temporary`, `timestamps`, `exit` | operations on a `GpuStream` |
+//! | `device_impl`, `allocation`, `streams`, `submission`, `pinning`, `temporary`, `timestamps` | operations on a `GpuStream` |
 //! | `card` | `GpuStream`, which is one stream of a card; compiling and launching a kernel |
 //! | `ring`, `graphs`, `results`, `staging` | a stream's pending launches, replayed sequences, reduction results and transfer buffers |
 //! | `memory`, `strided`, `compiler` | free lists; the copy kernel's arguments; the run-time compiler |
@@ -19,7 +19,6 @@ mod device_impl;
 pub(super) mod driver;
 #[cfg(test)]
 mod dump_tests;
-mod exit;
 mod graphs;
 mod memory;
 mod pinning;

@@ -4,7 +4,7 @@ mod api;
 pub(super) mod rtc;
 
 use super::DevicePtr;
-use super::gpu::driver::{Driver, Event, GraphHandle, KernelLaunch, MappedMemory, Properties};
+use super::gpu::driver::{Driver, Event, GraphHandle, KernelLaunch, MappedMemory, Properties, with_extra};
 use super::gpu::{BLOCK_THREADS, DeviceGuard, GpuStream, Kernel};
 use crate::error::{Error, ErrorKind, Result};
 use hip_sys::hiprt;
@@ -24,6 +24,9 @@ const KERNEL_DRIVER: &str = "/dev/kfd";
 const _: () = assert!(
     size_of::<hiprt::hipDeviceProp_t>() == 792 && std::mem::offset_of!(hiprt::hipDeviceProp_t, gcnArchName) == 396
 );
+
+/// `HIP_LAUNCH_PARAM_END`, which hip-sys lacks.
+const LAUNCH_PARAM_END: usize = 3;
 
 pub(super) fn count() -> Result<usize> {
     let mut count = 0;
@@ -247,7 +250,7 @@ impl Driver for Hip {
     ) -> Result<GraphHandle> {
         let (_guard, mut node) = (self.select_device()?, ptr::null_mut());
         // SAFETY: the caller's promise, and the output is a local.
-        let added = with_extra(arguments, |extra| unsafe {
+        let added = with_extra(arguments, LAUNCH_PARAM_END, |extra| unsafe {
             api::hipGraphAddKernelNode(
                 &mut node,
                 graph.0,
@@ -274,7 +277,7 @@ impl Driver for Hip {
     ) -> Result<()> {
         let _guard = self.select_device()?;
         // SAFETY: the caller's promise.
-        with_extra(arguments, |extra| unsafe {
+        with_extra(arguments, LAUNCH_PARAM_END, |extra| unsafe {
             api::hipGraphExecKernelNodeSetParams(executable.0, node.0, &node_parameters(launch, extra))
         })
     }
@@ -294,7 +297,7 @@ impl Driver for Hip {
     unsafe fn launch(&self, kernel: Kernel, blocks: u32, threads: u32, arguments: &mut [u8]) -> Result<()> {
         let _guard = self.select_device()?;
         // SAFETY: the caller's promise. The runtime has copied the arguments when it returns.
-        with_extra(arguments, |extra| unsafe {
+        with_extra(arguments, LAUNCH_PARAM_END, |extra| unsafe {
             api::hipModuleLaunchKernel(
                 kernel.0.cast(),
                 blocks,
@@ -310,13 +313,6 @@ impl Driver for Hip {
             )
         })
     }
-}
-
-/// Lends the list by which the runtime takes a kernel's arguments in one buffer.
-fn with_extra<T>(arguments: &mut [u8], call: impl FnOnce(*mut *mut c_void) -> T) -> T {
-    // `HIP_LAUNCH_PARAM_*`, which hip-sys lacks. The end is not 0, as CUDA's is.
-    let ([buffer, size, end], mut bytes) = ([1, 2, 3].map(ptr::without_provenance_mut::<c_void>), arguments.len());
-    call([buffer, arguments.as_mut_ptr().cast(), size, (&raw mut bytes).cast(), end].as_mut_ptr())
 }
 
 fn node_parameters(launch: &KernelLaunch, extra: *mut *mut c_void) -> api::KernelNodeParams {

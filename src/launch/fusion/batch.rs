@@ -13,6 +13,7 @@ use crate::range::{PerAxis, Region};
 use crate::trace::{LaunchOrigin, Pattern, Span};
 use crate::view::{ErasedSlice, Regions};
 use smallvec::SmallVec;
+use std::cell::Cell;
 use std::ops::Range;
 
 #[derive(Default)]
@@ -20,11 +21,15 @@ pub(super) struct Batch {
     pub(super) loops: Vec<QueuedLoop>,
     /// Each view once. The queue has claimed their storage.
     pub(super) views: Vec<HeldView>,
-    /// The views of all loops, one after another: the number of each, and its clause.
+    /// The views of all loops, one after another: the number of each, and its clause. Loops with the same views share theirs.
     pub(super) uses: Vec<(usize, ClauseKind)>,
     pub(super) names: String,
     pub(super) bodies: KeptBodies,
     pub(super) arguments: Vec<u8>,
+    /// Whether any cell of the views may have a taint.
+    pub(super) is_tainted: bool,
+    /// Whether a flush has left some of its loops waiting. The buffers then still hold the others' parts.
+    pub(super) has_waited: bool,
 }
 
 pub(super) struct HeldView {
@@ -32,7 +37,7 @@ pub(super) struct HeldView {
     /// The number of the first view with the same storage.
     pub(super) storage: usize,
     /// Its first cell where the loops run. `None` while a GPU has no memory for it.
-    pub(super) base: Option<Address>,
+    pub(super) base: Cell<Option<Address>>,
     /// Whether only the queue held the storage when it last looked. That cannot change back.
     pub(super) is_dropped: bool,
 }
@@ -69,12 +74,20 @@ pub(super) struct OwnKernel {
 #[derive(Default)]
 pub(super) struct Outcome {
     pub(super) taint: Taint,
-    pub(super) could_not_run: bool,
-    /// On a GPU, if it can fault or sends the host a result.
+    /// If it is on a GPU's stream, and can fault or sends the host a result.
     pub(super) ticket: Option<u64>,
 }
 
 impl Batch {
+    /// The uses of the latest loop that has this plan and the same views as `launch`.
+    pub(super) fn same_uses(&self, plan: usize, launch: &Launch<'_>) -> Option<Range<usize>> {
+        let is_same = |(&(view, _), declared): (&(usize, _), &DeclaredView<'_>)| {
+            self.views[view].slice.is_same_as(declared.slice)
+        };
+        let mut alike = self.loops.iter().rev().filter(|it| it.plan == plan && it.uses.len() == launch.views.len());
+        alike.find(|it| self.uses[it.uses.clone()].iter().zip(launch.views).all(is_same)).map(|it| it.uses.clone())
+    }
+
     /// The number of a view, which is added if it is new.
     pub(super) fn hold(&mut self, slice: &ErasedSlice) -> usize {
         self.views.iter().position(|view| view.slice.is_same_as(slice)).unwrap_or_else(|| {
@@ -83,7 +96,7 @@ impl Batch {
             self.views.push(HeldView {
                 slice,
                 storage: storage.unwrap_or(self.views.len()),
-                base: None,
+                base: Cell::new(None),
                 is_dropped: false,
             });
             self.views.len() - 1
@@ -107,8 +120,8 @@ impl Batch {
 
     /// Frees the device mirrors of the dropped views that only the loops before `next` use. Those are on the stream.
     pub(super) fn free_dropped_before(&self, next: usize) {
-        let later = &self.uses[self.loops[next].uses.start..];
-        let is_needed = |storage: usize| later.iter().any(|&(view, _)| self.views[view].storage == storage);
+        let later = || (next..self.loops.len()).flat_map(|number| self.uses_of(number));
+        let is_needed = |storage: usize| later().any(|&(view, _)| self.views[view].storage == storage);
         self.views
             .iter()
             .filter(|view| view.is_dropped && !is_needed(view.storage))
@@ -122,7 +135,13 @@ impl Batch {
     /// Appends all that the grouping of the loops depends on.
     pub(super) fn write_key(&self, key: &mut Vec<u64>) {
         key.push(self.loops.len() as u64);
-        key.extend(self.loops.iter().map(|it| it.plan as u64).chain(self.uses.iter().map(|&(view, _)| view as u64)));
+        key.extend([
+            self.uses.len() as u64,
+            self.has_waited.into(),
+            self.loops.last().is_some_and(|it| it.returns_result).into(),
+        ]);
+        key.extend(self.loops.iter().map(|it| (it.plan << 32 | it.uses.start) as u64));
+        key.extend(self.uses.iter().map(|&(view, _)| view as u64));
         for view in &self.views {
             key.extend([view.storage as u64, view.is_dropped.into()]);
             view.slice.write_key(key);
@@ -136,6 +155,7 @@ impl Batch {
         self.names.clear();
         self.bodies.clear();
         self.arguments.clear();
+        (self.is_tainted, self.has_waited) = (false, false);
         self.views.drain(..).for_each(|view| view.slice.release_claim());
     }
 }
@@ -238,6 +258,7 @@ impl<'a> Flushing<'a> {
             weight: plan.cached.plan.analysis.weight,
             can_fault: true,
             argument_bytes: queued.body.map_or(0, KeptBody::bytes),
+            has_own_walk: false,
             obstacle: plan.obstacle,
         }
     }

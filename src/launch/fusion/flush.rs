@@ -1,15 +1,16 @@
 //! Running a batch, and passing taints from each loop to the next.
 
 use super::batch::{Batch, Flushing, Outcome};
-use super::grouping::{self, Boundary, Group, HostMethod};
+use super::grouping::{self, Boundary, Group, HostMethod, Loop, permute};
 use super::on_gpu::{self, GpuMethod, Step, Submitter};
 use super::on_host;
 use super::plans::Plans;
-use crate::device::Device;
+use crate::device::{Device, has_second_stream};
 use crate::exec::Backend;
 use crate::launch::host::Role;
 use crate::launch::spare;
 use crate::launch::sync::{needed_cells, written_cells};
+use crate::recent::Recent;
 use crate::trace::Span;
 use crate::view::Regions;
 use smallvec::SmallVec;
@@ -17,35 +18,53 @@ use smallvec::SmallVec;
 /// A time loop comes back to a few batches, which differ in where they begin and end.
 const MOST_GROUPINGS: usize = 16;
 
-/// The groups of the batches that were seen last, the latest first, each with its key.
-struct Groupings<Method>(Vec<(Vec<u64>, Vec<Group<Method>>)>);
-
-impl<Method> Default for Groupings<Method> {
-    fn default() -> Self {
-        Self(Vec::new())
-    }
+/// How the batches with one key are run.
+struct Grouping {
+    key: Vec<u64>,
+    /// The order that the loops are put in. The groups count them in that order.
+    order: Vec<usize>,
+    /// How many of them run. The others wait for the next flush.
+    running: usize,
+    groups: Groups,
 }
 
-impl<Method> Groupings<Method> {
-    fn find(&mut self, batch: &Batch, group: impl FnOnce() -> Vec<Group<Method>>) -> &[Group<Method>] {
-        let mut key = spare::words();
-        batch.write_key(&mut key);
-        match self.0.iter().position(|(known, _)| *known == *key) {
-            Some(known) => self.0[..=known].rotate_right(1),
-            None => {
-                self.0.truncate(MOST_GROUPINGS - 1);
-                self.0.insert(0, (key.clone(), group()));
+enum Groups {
+    OnHost(Vec<Group<HostMethod>>),
+    OnDevice(&'static dyn Device, Vec<Group<GpuMethod>>),
+}
+
+impl Grouping {
+    /// It also puts the batch's loops in order.
+    fn new(key: Vec<u64>, batch: &mut Batch, plans: &Plans, backend: Backend<'_>) -> Self {
+        let (queue, len) = (Flushing { batch, plans, backend }, batch.loops.len());
+        let describe =
+            |number| if backend.device().is_some() { on_gpu::describe(queue, number) } else { queue.describe(number) };
+        let mut loops: Vec<Loop> = (0..len).map(describe).collect();
+        // A loop waits only once, so that the batch's buffers are emptied at every other flush.
+        let some_may_wait = batch.loops[len - 1].returns_result && !batch.has_waited;
+        let (mut order, running) =
+            if some_may_wait { grouping::needed_first(&loops) } else { (Vec::from_iter(0..len), len) };
+        permute(&mut loops, &order);
+        let on_device = backend.device().map(|device| {
+            let (within, groups) = grouping::for_gpu(&loops[..running], &|storage| batch.views[storage].is_dropped);
+            permute(&mut order, &within);
+            (device, groups)
+        });
+        permute(&mut batch.loops, &order);
+        let groups = match on_device {
+            Some((device, groups)) => {
+                Groups::OnDevice(device, on_gpu::with_methods(Flushing { batch, plans, backend }, groups))
             }
-        }
-        &self.0[0].1
+            None => Groups::OnHost(grouping::for_host(&loops[..running], backend.threads().size())),
+        };
+        Self { key, order, running, groups }
     }
 }
 
 /// What flushes keep for each other.
 #[derive(Default)]
 pub(super) struct Flusher {
-    on_host: Groupings<HostMethod>,
-    on_device: Groupings<GpuMethod>,
+    groupings: Recent<Grouping, MOST_GROUPINGS>,
     outcomes: Vec<Outcome>,
     submitter: Submitter,
 }
@@ -53,88 +72,102 @@ pub(super) struct Flusher {
 impl Flusher {
     /// Their keys hold the numbers of plans.
     pub(super) fn forget_groupings(&mut self) {
-        (self.on_host, self.on_device) = Default::default();
+        self.groupings = Recent::new();
     }
 
-    /// Runs a batch that is not empty, and returns the outcome of its last loop, with the taint of all that it read.
-    /// On the host, the words of that loop's result are left in `result`. `cause` says why the batch ends here.
+    /// Runs the loops of a batch that is not empty, and removes them. If the last returns a result, others may stay.
+    ///
+    /// Returns the outcome of the last loop, with the taint of all that it read. On the host, the words of that loop's
+    /// result are left in `result`. `cause` says why the batch ends here.
     pub(super) fn flush(
         &mut self,
         (batch, plans, backend): (&mut Batch, &Plans, Backend<'_>),
         cause: &'static str,
         result: &mut Vec<u64>,
     ) -> Outcome {
+        let (Self { groupings, outcomes, submitter }, mut key) = (self, spare::words());
         batch.find_dropped();
-        self.outcomes.clear();
-        self.outcomes.resize_with(batch.loops.len(), Outcome::default);
-        match backend.device() {
-            Some(device) => self.run_on_device((batch, plans, backend), device, cause, result),
-            None => {
-                let queue = Flushing { batch, plans, backend };
-                let loops = || Vec::from_iter((0..batch.loops.len()).map(|number| queue.describe(number)));
-                for group in self.on_host.find(batch, || grouping::for_host(&loops(), backend.threads().size())) {
-                    on_host::run(queue, group, &mut self.outcomes, result);
-                    explain(queue, group.loops.end, group.boundary, cause);
-                }
-            }
+        batch.write_key(&mut key);
+        if groupings.promote(|known| known.key == *key) {
+            permute(&mut batch.loops, &groupings.latest().order);
+        } else {
+            groupings.insert(Grouping::new(key.clone(), batch, plans, backend));
         }
-        let queue = Flushing { batch, plans, backend };
-        self.outcomes.iter_mut().enumerate().for_each(|(number, outcome)| record_run(queue, number, outcome));
-        let last = self.outcomes.pop().expect("the batch is not empty");
-        self.outcomes.clear();
+        let (Grouping { running, groups, .. }, queue) = (&*groupings.latest(), Flushing { batch, plans, backend });
+        outcomes.clear();
+        outcomes.resize_with(*running, Outcome::default);
+        match groups {
+            Groups::OnDevice(device, groups) => {
+                run_on_device(queue, (*device, submitter), groups, cause, outcomes, result)
+            }
+            Groups::OnHost(groups) => groups.iter().for_each(|group| {
+                on_host::run(queue, group, outcomes, result);
+                explain(queue, group.loops.end, group.boundary, cause);
+            }),
+        }
+        if batch.is_tainted || has_second_stream() || outcomes.iter().any(|outcome| !outcome.taint.is_empty()) {
+            outcomes.iter_mut().enumerate().for_each(|(number, outcome)| record_run(queue, number, outcome));
+        }
+        batch.loops.drain(..*running);
+        batch.has_waited = true;
+        let last = outcomes.pop().expect("the batch is not empty");
+        outcomes.clear();
         last
     }
+}
 
-    fn run_on_device(
-        &mut self,
-        (batch, plans, backend): (&mut Batch, &Plans, Backend<'_>),
-        device: &'static dyn Device,
-        cause: &'static str,
-        result: &mut Vec<u64>,
-    ) {
-        let (outcomes, is_recording) = (&mut self.outcomes, batch.loops.iter().any(|it| it.origin.is_recorded()));
-        let mut steps = SmallVec::<[Step<'_>; 128]>::new();
-        for group in self.on_device.find(batch, || on_gpu::group(Flushing { batch, plans, backend })) {
-            let queue = Flushing { batch, plans, backend };
-            let fused = group.method.as_ref().map(|method| Ok((method, method.kernel(queue, &group.loops, device)?)));
-            let (fused, unfused) = (fused.and_then(Result::ok), fused.and_then(Result::err).map(Boundary::Because));
-            let step_len = if fused.is_some() { group.loops.len() } else { 1 };
-            for first in group.loops.clone().step_by(step_len) {
-                let step = Step { loops: first..first + step_len, fused };
-                let (end, mut allocated) = (step.loops.end, on_gpu::allocate(batch, &step, device));
-                if let (Err(_), Some(gpu)) = (&allocated, device.gpu()) {
-                    // Without fusion, the temporaries of the earlier steps would have been freed by now.
-                    self.submitter.submit(
-                        Flushing { batch, plans, backend },
-                        gpu,
-                        &std::mem::take(&mut steps),
-                        outcomes,
-                    );
-                    batch.free_dropped_before(first);
-                    allocated = on_gpu::allocate(batch, &step, device);
+fn run_on_device(
+    queue: Flushing<'_>,
+    (device, submitter): (&'static dyn Device, &mut Submitter),
+    groups: &[Group<GpuMethod>],
+    cause: &'static str,
+    outcomes: &mut [Outcome],
+    result: &mut Vec<u64>,
+) {
+    // A graph cannot be timed launch by launch.
+    let one_by_one = device.gpu().is_none() || queue.batch.loops.iter().any(|it| it.origin.is_recorded());
+    let mut run = |steps: &[Step<'_>], outcomes: &mut [Outcome]| match device.gpu() {
+        Some(gpu) => submitter.submit(queue, gpu, steps, outcomes),
+        // The emulated device groups loops as a GPU does, and runs each by itself, under its checker.
+        None => (steps.iter().flat_map(|step| step.loops.clone()))
+            .for_each(|number| on_host::run_loop(queue, number, Role::Alone, &mut outcomes[number], result)),
+    };
+    let mut gathered = SmallVec::<[Step<'_>; 128]>::new();
+    for group in groups {
+        let mut fused = group.method.as_ref().map(|method| Ok((method, method.kernel(queue, &group.loops, device)?)));
+        let mut first = group.loops.start;
+        while first < group.loops.end {
+            let (kernel, unfused) = (fused.and_then(Result::ok), fused.and_then(Result::err));
+            let step = Step { loops: first..if kernel.is_some() { group.loops.end } else { first + 1 }, fused: kernel };
+            let (end, allocate) = (step.loops.end, || on_gpu::allocate(queue.batch, &step, device));
+            let allocated = allocate().or_else(|_| {
+                // Without fusion, the temporaries of the earlier steps would have been freed by now.
+                run(&std::mem::take(&mut gathered), outcomes);
+                queue.batch.free_dropped_before(first);
+                allocate()
+            });
+            match allocated {
+                Err(_) if kernel.is_some() => {
+                    fused = Some(Err("their views do not fit the card's memory together"));
+                    continue;
                 }
-                let queue = Flushing { batch, plans, backend };
-                match (allocated, device.gpu()) {
-                    (Err(error), _) => step.give_up(queue, &error, outcomes),
-                    // A graph cannot be timed launch by launch.
-                    (Ok(()), Some(gpu)) if is_recording => {
-                        let _span = queue.profile(step.loops.clone());
-                        self.submitter.submit(queue, gpu, &[step], outcomes);
-                    }
-                    (Ok(()), Some(_)) => steps.push(step),
-                    // The emulated device groups loops as a GPU does, and runs them one by one, under its checker.
-                    (Ok(()), None) => {
-                        let _span = queue.profile(step.loops.clone());
-                        step.loops.for_each(|it| on_host::run_loop(queue, it, Role::Alone, &mut outcomes[it], result));
-                    }
+                Err(error) => step.give_up(queue, &error, outcomes),
+                Ok(()) if one_by_one => {
+                    let _span = queue.profile(first..end);
+                    run(&[step], outcomes);
                 }
-                explain(queue, end, if end == group.loops.end { group.boundary } else { unfused }, cause);
+                Ok(()) => gathered.push(step),
             }
-        }
-        if let Some(gpu) = device.gpu() {
-            self.submitter.submit(Flushing { batch, plans, backend }, gpu, &steps, outcomes);
+            explain(
+                queue,
+                end,
+                if end == group.loops.end { group.boundary } else { unfused.map(Boundary::Because) },
+                cause,
+            );
+            first = end;
         }
     }
+    run(&gathered, outcomes);
 }
 
 /// Tells profiles why a group ends before the loop `next`, as an empty region.

@@ -1,13 +1,13 @@
 //! Queueing groups of loops on a GPU.
 
 use super::batch::{Address, Batch, Flushing, Outcome, OwnKernel};
-use super::grouping::{self, Group, Loop, Stages, position};
+use super::grouping::{Group, Loop, Sharing, Stages, position};
 use crate::codegen::{FusedShape, Parameter, SharedView, Stage, ThreadMapping};
 use crate::device::gpu::{FaultWatch, Floats, GpuStream, KernelLaunch};
 use crate::device::{Device, Taint};
 use crate::error::Error;
 use crate::exec::AccessMode;
-use crate::launch::gpu::{FusedKernel, FusedLaunch};
+use crate::launch::gpu::{Compiled, FusedKernel, FusedLaunch};
 use crate::launch::request::ClauseKind;
 use crate::range::{Bounds, MAX_RANK, Region};
 use smallvec::SmallVec;
@@ -26,28 +26,39 @@ fn kernel_of(queue: Flushing<'_>, number: usize) -> &OwnKernel {
     queue.batch.loops[number].kernel.as_ref().expect("it runs on a device")
 }
 
-pub(super) fn group(queue: Flushing<'_>) -> Vec<Group<GpuMethod>> {
-    let loops = Vec::from_iter((0..queue.batch.loops.len()).map(|number| describe(queue, number)));
-    let groups = grouping::for_gpu(&loops, &|storage| queue.batch.views[storage].is_dropped);
-    let with_method = |Group { loops, method, boundary }: Group<Stages>| Group {
-        method: method.map(|stages| GpuMethod::new(queue, loops.clone(), &stages)),
+fn own_kernels(queue: Flushing<'_>, loops: Range<usize>) -> Vec<(&'static Compiled, Bounds)> {
+    loops.map(|number| (kernel_of(queue, number).compiled, queue.plan(number).range)).collect()
+}
+
+/// Gives the groups of the batch their kernels' shapes.
+pub(super) fn with_methods(queue: Flushing<'_>, groups: Vec<Group<Sharing>>) -> Vec<Group<GpuMethod>> {
+    let with_method = |Group { loops, method, boundary }: Group<Sharing>| Group {
+        method: method.map(|sharing| match sharing {
+            Sharing::InTurn(stages) => GpuMethod::in_turn(queue, loops.clone(), &stages),
+            Sharing::SideBySide => {
+                let blocks = loops.clone().map(|number| kernel_of(queue, number).blocks).sum();
+                GpuMethod {
+                    launch: FusedLaunch::side_by_side(own_kernels(queue, loops.clone()), blocks),
+                    views: Vec::new(),
+                }
+            }
+        }),
         loops,
         boundary,
     };
     groups.into_iter().map(with_method).collect()
 }
 
-fn describe(queue: Flushing<'_>, number: usize) -> Loop {
+pub(super) fn describe(queue: Flushing<'_>, number: usize) -> Loop {
     let (general, plan, compiled) = (queue.describe(number), queue.plan(number), kernel_of(queue, number).compiled);
     let (variant, footprint) = (&compiled.variant, &plan.cached.plan.footprint);
-    let has_own_walk = variant.wide
-        || variant.has_gaps
+    let has_own_walk = variant.has_gaps
         || variant.walks_rows
         || !variant.answers_inside.is_empty()
         || footprint.cross_axis.is_some()
         || plan.range.tiles.is_some();
     let obstacle = match plan.site.floats {
-        Floats::Exact => has_own_walk.then_some("a loop has a special walk over its range"),
+        Floats::Exact => variant.wide.then_some("a loop with 64-bit offsets runs alone"),
         // The compiler could then combine operations of different loops.
         _ => Some("a loop with inexact floats runs alone"),
     };
@@ -55,13 +66,14 @@ fn describe(queue: Flushing<'_>, number: usize) -> Loop {
         weight: general.weight.saturating_mul(if plan.cached.plan.analysis.divides { COST_OF_DIVIDING } else { 1 }),
         can_fault: compiled.source.can_fault,
         argument_bytes: compiled.source.parameters.bytes(),
+        has_own_walk,
         obstacle: general.obstacle.or(obstacle),
         ..general
     }
 }
 
 impl GpuMethod {
-    fn new(queue: Flushing<'_>, loops: Range<usize>, stages: &Stages) -> Self {
+    fn in_turn(queue: Flushing<'_>, loops: Range<usize>, stages: &Stages) -> Self {
         let (batch, last) = (queue.batch, queue.plan(loops.end - 1));
         let Bounds { rank, layout, .. } = last.range;
         let (mut views, mut shared) = (Vec::<(usize, bool)>::new(), Vec::<SharedView>::new());
@@ -105,9 +117,8 @@ impl GpuMethod {
             bounds
         };
         let has_neighbours = loops.clone().any(|number| queue.plan(number).cached.plan.footprint.has_neighbours);
-        let own = Vec::from_iter(loops.map(|number| (kernel_of(queue, number).compiled, queue.plan(number).range)));
-        let launch = FusedLaunch::new(
-            own,
+        let launch = FusedLaunch::in_turn(
+            (own_kernels(queue, loops.clone()), kernel_of(queue, loops.end - 1).blocks),
             shape,
             [bounds(&stages.hull), bounds(&stages.inside)],
             (stages.weight, has_neighbours),
@@ -133,14 +144,13 @@ pub(super) struct Step<'a> {
 }
 
 /// Gives memory to the views that have none and that a step touches.
-pub(super) fn allocate(batch: &mut Batch, step: &Step<'_>, device: &'static dyn Device) -> Result<(), Error> {
+pub(super) fn allocate(batch: &Batch, step: &Step<'_>, device: &'static dyn Device) -> Result<(), Error> {
     let is_in_window = |view: usize| step.fused.is_some_and(|(method, _)| method.views.contains(&(view, false)));
-    for at in batch.loops[step.loops.start].uses.start..batch.loops[step.loops.end - 1].uses.end {
-        let view = batch.uses[at].0;
+    for &(view, _) in step.loops.clone().flat_map(|number| batch.uses_of(number)) {
         // The cells of a view that the program still holds are marked as being on the device.
-        if batch.views[view].base.is_none() && !(is_in_window(view) && batch.views[view].is_dropped) {
-            let (held, mode) = (&mut batch.views[view], AccessMode::to(Some(device), true));
-            held.base = Some(Address(held.slice.make_current(mode, &mut Taint::default(), |_| ())?));
+        let (held, mode) = (&batch.views[view], AccessMode::to(Some(device), true));
+        if held.base.get().is_none() && !(is_in_window(view) && held.is_dropped) {
+            held.base.set(Some(Address(held.slice.make_current(mode, &mut Taint::default(), |_| ())?)));
         }
     }
     Ok(())
@@ -214,37 +224,38 @@ impl Submitter {
     /// Appends a step's arguments. It also returns where each loop's begin.
     fn encode(&mut self, queue: Flushing<'_>, step: &Step<'_>) -> (KernelLaunch, SmallVec<[usize; 16]>) {
         let (batch, start, last) = (queue.batch, self.arguments.len(), kernel_of(queue, step.loops.end - 1));
-        let own_arguments = |number: usize| &batch.arguments[kernel_of(queue, number).arguments.clone()];
-        let mut places = SmallVec::new();
-        let (source, kernel, blocks) = match step.fused {
-            Some((method, fused)) => {
-                method.launch.write_fixed_arguments(fused, &mut self.arguments);
-                (&fused.source, fused.kernel, method.launch.blocks().unwrap_or(last.blocks))
-            }
-            None => {
-                self.arguments.extend_from_slice(own_arguments(step.loops.start));
-                places.push(start);
-                (&last.compiled.source, last.compiled.kernel, last.blocks)
+        let address_of = |view: usize| batch.views[view].base.get().map_or(0, |base| base.0.addr()).to_le_bytes();
+        // A view may have had no memory yet when its loop was queued.
+        let copy_own = |number: usize, bytes: &mut [u8]| {
+            let OwnKernel { compiled, arguments, .. } = kernel_of(queue, number);
+            bytes[..arguments.len()].copy_from_slice(&batch.arguments[arguments.clone()]);
+            for (parameter, place) in compiled.source.parameters.iter() {
+                if let Parameter::View(own) = *parameter {
+                    bytes[place].copy_from_slice(&address_of(batch.uses_of(number)[own].0));
+                }
             }
         };
-        for (parameter, place) in source.parameters.iter() {
-            let bytes = &mut self.arguments[start + place.start..start + place.end];
-            match *parameter {
-                Parameter::Stage(stage) => {
-                    let own = own_arguments(step.loops.start + stage);
-                    bytes[..own.len()].copy_from_slice(own);
-                    places.push(start + place.start);
+        let mut places = SmallVec::new();
+        let (kernel, blocks) = if let Some((method, fused)) = step.fused {
+            method.launch.write_fixed_arguments(fused, &mut self.arguments);
+            for (parameter, place) in fused.source.parameters.iter() {
+                let bytes = &mut self.arguments[start + place.start..start + place.end];
+                match *parameter {
+                    Parameter::Stage(stage) => {
+                        copy_own(step.loops.start + stage, bytes);
+                        places.push(start + place.start);
+                    }
+                    Parameter::View(number) => bytes.copy_from_slice(&address_of(method.views[number].0)),
+                    _ => {}
                 }
-                Parameter::View(number) => {
-                    let view = step.fused.map_or_else(
-                        || batch.uses_of(step.loops.start)[number].0,
-                        |(method, _)| method.views[number].0,
-                    );
-                    bytes.copy_from_slice(&batch.views[view].base.map_or(0, |base| base.0.addr()).to_le_bytes());
-                }
-                _ => {}
             }
-        }
+            (fused.kernel, method.launch.blocks)
+        } else {
+            self.arguments.resize(start + last.arguments.len(), 0);
+            copy_own(step.loops.start, &mut self.arguments[start..]);
+            places.push(start);
+            (last.compiled.kernel, last.blocks)
+        };
         let (kernel, threads) = (kernel.expect("a GPU has compiled it"), last.compiled.variant.threads as u32);
         (KernelLaunch { kernel, blocks: blocks as u32, threads, arguments: start..self.arguments.len() }, places)
     }
@@ -255,7 +266,7 @@ impl Step<'_> {
     pub(super) fn give_up(&self, queue: Flushing<'_>, error: &Error, outcomes: &mut [Outcome]) {
         for number in self.loops.clone() {
             queue.fail(number, |launch| launch.add_context(error.clone()), &mut outcomes[number]);
-            outcomes[number].could_not_run = true;
+            outcomes[number].ticket = None;
         }
     }
 }

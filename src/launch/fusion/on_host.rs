@@ -77,7 +77,7 @@ pub(super) fn run_loop(
     result: &mut Vec<u64>,
 ) {
     let (batch, queued) = (queue.batch, &queue.batch.loops[number]);
-    let base = |&(view, _): &(usize, _)| batch.views[view].base.expect("only a GPU puts off allocating").0;
+    let base = |&(view, _): &(usize, _)| batch.views[view].base.get().expect("only a GPU puts off allocating").0;
     let base_pointers = SmallVec::<[_; 16]>::from_iter(batch.uses_of(number).iter().map(base));
     // SAFETY: the batch holds the views, whose mirrors cannot be freed or replaced while they are claimed. A body that
     // borrows anything else is flushed before its launch returns.

@@ -10,8 +10,8 @@ use crate::launch::request::{ClauseKind, Launch};
 use crate::launch::site::Site;
 use crate::launch::spare;
 use crate::range::{Bounds, MAX_RANK, PerAxis, Region};
+use rustc_hash::FxHashMap;
 use std::any::TypeId;
-use std::collections::BTreeMap;
 
 /// A queue that has more starts afresh. A loop whose indices depend on the step has a new plan each time.
 const MOST_PLANS: usize = 512;
@@ -41,7 +41,7 @@ struct KnownLoop {
 #[derive(Default)]
 pub(super) struct Plans {
     pub(super) all: Vec<QueuedPlan>,
-    loops: BTreeMap<TypeId, KnownLoop>,
+    loops: FxHashMap<TypeId, KnownLoop>,
 }
 
 impl Plans {

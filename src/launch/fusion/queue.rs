@@ -2,6 +2,7 @@
 
 use super::batch::{Address, Batch, Outcome, OwnKernel, QueuedLoop};
 use super::flush::Flusher;
+use super::grouping::gains_from_tiles;
 use super::plans::Plans;
 use crate::codegen::Parameter;
 use crate::device::gpu::{GpuStream, MOST_TICKETS, ResultSlot};
@@ -11,14 +12,15 @@ use crate::error::Result;
 use crate::exec::{Exec, Executor, QueueOwner};
 use crate::launch::gpu::{self, Compiled, SubmittedLaunch};
 use crate::launch::host::NativeBody;
-use crate::launch::request::Launch;
+use crate::launch::request::{DeclaredView, Launch};
 use crate::launch::spare;
 use crate::launch::sync::{needed_cells, written_cells};
-use crate::trace::LaunchOrigin;
+use crate::trace::{LaunchOrigin, is_on};
 use crate::view::{Readiness, Regions};
 use parking_lot::{Mutex, MutexGuard};
 use smallvec::SmallVec;
 use std::any::Any;
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::thread::ThreadId;
@@ -73,6 +75,9 @@ pub(in crate::launch) fn try_to_queue(
     native: NativeBody<'_>,
     result: &mut Vec<u64>,
 ) -> Result<bool> {
+    if is_quicker_at_once(launch) {
+        return Ok(false);
+    }
     let shared = owner.queue(|exec| Arc::new(Queue { exec, state: Mutex::default(), holder: NOBODY.into() }));
     let queue: &Queue = (&**shared as &dyn Any).downcast_ref().expect("this is the only kind");
     loop {
@@ -103,10 +108,9 @@ pub(in crate::launch) fn try_to_queue(
                 other.flush();
             }
             Pushed::Awaited(on_gpu) => {
-                let Outcome { mut taint, could_not_run, ticket } =
-                    held.flush_into("the program waits for its result", result);
+                let Outcome { mut taint, ticket } = held.flush_into("the program waits for its result", result);
                 drop(held);
-                if let (Some((compiled, slot)), Some(ticket), false) = (on_gpu, ticket, could_not_run) {
+                if let Some(((compiled, slot), ticket)) = on_gpu.zip(ticket) {
                     let gpu = gpu_of(launch).expect("only a GPU has slots");
                     SubmittedLaunch::awaiting(gpu, compiled, ticket, slot).collect(result)?;
                 }
@@ -115,6 +119,15 @@ pub(in crate::launch) fn try_to_queue(
             }
         }
     }
+}
+
+/// On the host, a loop whose views fit the cache gains nothing from the queue. If a queued loop uses one of them, the view's
+/// gate keeps the two in order. A profile still needs the queue for its reasons, and a reduction for the earlier faults.
+#[inline]
+fn is_quicker_at_once(launch: &Launch<'_>) -> bool {
+    let bytes = || launch.views.iter().fold(0_usize, |sum, view| sum.saturating_add(view.slice.storage_bytes()));
+    launch.backend.device().is_none()
+        && !(launch.returns_result() || is_on() || gains_from_tiles(bytes(), launch.backend.threads().size()))
 }
 
 fn gpu_of(launch: &Launch<'_>) -> Option<&'static GpuStream> {
@@ -168,21 +181,28 @@ impl HeldQueue<'_> {
     }
 
     fn flush_into(&mut self, cause: &'static str, result: &mut Vec<u64>) -> Outcome {
-        /// Even after a panic, no loop may run twice, or outlive what it borrows.
-        struct Emptied<'a>(&'a mut Batch);
+        /// Lets go of the views unless loops still wait. After a panic, no loop may run twice or outlive what it borrows.
+        struct Emptied<'a> {
+            batch: &'a mut Batch,
+            has_ended: bool,
+        }
 
         impl Drop for Emptied<'_> {
             fn drop(&mut self) {
-                self.0.clear();
+                if !self.has_ended || self.batch.loops.is_empty() {
+                    self.batch.clear();
+                }
             }
         }
 
         let State { plans, batch, flusher } = &mut *self.state;
-        let batch = Emptied(batch);
-        if batch.0.loops.is_empty() {
-            return Outcome::default();
-        }
-        flusher.flush((batch.0, plans, self.queue.exec.backend()), cause, result)
+        let mut guard = Emptied { batch, has_ended: false };
+        let outcome = match guard.batch.loops.is_empty() {
+            true => Outcome::default(),
+            false => flusher.flush((guard.batch, plans, self.queue.exec.backend()), cause, result),
+        };
+        guard.has_ended = true;
+        outcome
     }
 
     /// All steps of a launch but its run. After an error, the loop is not queued.
@@ -206,14 +226,12 @@ impl HeldQueue<'_> {
         if self.is_full_before(plan) {
             self.flush("the queue is full");
         }
-        let pushed = match self.claim_and_sync(shared, launch, plan) {
-            Ok(None) => self.keep(launch, plan, native),
-            Ok(Some(other)) => Ok(Pushed::Blocked(other)),
-            Err(error) => Err(error),
+        // After a loop with the same plan and views, the cells are current and marked. Tools are told of each write.
+        let pushed = match self.state.batch.same_uses(plan, launch).filter(|_| !is_on()) {
+            Some(uses) => self.keep(launch, plan, uses, native),
+            None => self.push_new(shared, launch, plan, native),
         };
-        let State { plans, batch, .. } = &mut *self.state;
-        batch.uses.truncate(batch.loops.last().map_or(0, |last| last.uses.end));
-        if matches!(pushed, Ok(Pushed::Queued)) && plans.all[plan].borrows && gpu_of(launch).is_none() {
+        if matches!(pushed, Ok(Pushed::Queued)) && self.state.plans.all[plan].borrows && gpu_of(launch).is_none() {
             self.flush("it captures a reference");
         }
         pushed
@@ -228,23 +246,24 @@ impl HeldQueue<'_> {
         loops.len() >= MOST_LOOPS || views.len() >= MOST_VIEWS || (loops.len() >= ENOUGH_LOOPS && begins_step())
     }
 
-    /// Appends the launch's views to the batch's uses, and makes their cells current. It returns any other queue that is
-    /// in the way.
-    fn claim_and_sync(
+    /// Claims the launch's views, makes their cells current, keeps the loop, and marks what it writes.
+    fn push_new(
         &mut self,
         shared: &Arc<dyn LoopQueue>,
         launch: &Launch<'_>,
         plan: usize,
-    ) -> Result<Option<Arc<dyn LoopQueue>>> {
+        native: NativeBody<'_>,
+    ) -> Result<Pushed> {
         let State { plans, batch, .. } = &mut *self.state;
-        let (footprint, side) = (&plans.all[plan].cached.plan, launch.backend.access_mode(false).side());
-        let (known_views, first_use, mut needs) =
-            (batch.views.len(), batch.uses.len(), SmallVec::<[Readiness; 16]>::new());
-        let mut cause = None;
+        let (footprint, mode) =
+            (&plans.all[plan].cached.plan, |view: &DeclaredView<'_>| launch.backend.access_mode(view.is_writable()));
+        let (known_views, mut claimed, mut cause) =
+            (batch.views.len(), SmallVec::<[(usize, Readiness); 16]>::new(), None);
         for (number, view) in launch.views.iter().enumerate() {
-            let need = match view.slice.claim(shared, side, |cells| needed_cells(launch, footprint, number, cells)) {
+            let wanted = |cells: &mut Regions| needed_cells(launch, footprint, number, cells);
+            let need = match view.slice.claim(shared, mode(view), &mut batch.is_tainted, wanted) {
                 Ok(need) => need,
-                Err(other) => return Ok(Some(other)),
+                Err(other) => return Ok(Pushed::Blocked(other)),
             };
             let held = batch.hold(view.slice);
             let is_in_use = batch.views[held].storage < known_views;
@@ -256,42 +275,47 @@ impl HeldQueue<'_> {
             {
                 cause = Some("dropped views take much memory");
             }
-            batch.uses.push((held, view.kind));
-            needs.push(need);
+            claimed.push((held, need));
         }
         if let Some(cause) = cause {
-            batch.uses.truncate(first_use);
             self.flush(cause);
-            return self.claim_and_sync(shared, launch, plan);
+            return self.push_new(shared, launch, plan, native);
         }
-        for (number, (view, need)) in launch.views.iter().zip(needs).enumerate() {
+        for (number, (view, &(held, need))) in launch.views.iter().zip(&claimed).enumerate() {
             // It may be dropped before the flush, and then perhaps never needs memory.
             let can_wait =
                 |reserve| (LARGE_BYTES..reserve).contains(&view.slice.storage_bytes()) && number < launch.in_clauses;
-            if need == Readiness::Unallocated && gpu_of(launch).is_some_and(|gpu| can_wait(gpu.pool_reserve())) {
-                continue;
-            }
-            // Otherwise no cell is named, since queued loops may be about to replace its taint.
+            // Without a transfer no cell is named, since queued loops may be about to replace its taint.
             let wanted = |cells: &mut Regions| {
-                if need == Readiness::NeedsTransfer {
-                    needed_cells(launch, footprint, number, cells);
-                }
+                _ = (need == Readiness::NeedsTransfer).then(|| needed_cells(launch, footprint, number, cells))
             };
-            let base = view.slice.make_current(
-                launch.backend.access_mode(view.is_writable()),
-                &mut Taint::default(),
-                wanted,
-            )?;
-            batch.views[batch.uses[first_use + number].0].base = Some(Address(base));
+            let base = match need {
+                Readiness::Ready(base) => base,
+                Readiness::Unallocated if gpu_of(launch).is_some_and(|gpu| can_wait(gpu.pool_reserve())) => continue,
+                _ => view.slice.make_current(mode(view), &mut Taint::default(), wanted)?,
+            };
+            batch.views[held].base.set(Some(Address(base)));
         }
-        Ok(None)
+        let first_use = batch.uses.len();
+        batch.uses.extend(claimed.iter().zip(launch.views).map(|(&(held, _), view)| (held, view.kind)));
+        let pushed = self.keep(launch, plan, first_use..first_use + claimed.len(), native);
+        if let Ok(Pushed::Queued | Pushed::Awaited(_)) = pushed {
+            for (number, view) in launch.views.iter().enumerate().filter(|(_, view)| view.is_writable()) {
+                let mut cells = Regions::new();
+                written_cells(launch, &self.state.plans.all[plan].cached.plan, number, &mut cells);
+                view.slice.mark_newest(mode(view), &cells);
+            }
+        } else {
+            self.state.batch.uses.truncate(first_use);
+        }
+        pushed
     }
 
-    /// Copies what the launch borrows, and marks what it writes. Its views are the batch's last uses.
-    fn keep(&mut self, launch: &Launch<'_>, plan: usize, native: NativeBody<'_>) -> Result<Pushed> {
+    /// Copies what the launch borrows. Its views are these of the batch's uses.
+    fn keep(&mut self, launch: &Launch<'_>, plan: usize, uses: Range<usize>, native: NativeBody<'_>) -> Result<Pushed> {
         let State { plans, batch, .. } = &mut *self.state;
-        let (cached, uses) = (&plans.all[plan].cached, batch.uses.len() - launch.views.len()..batch.uses.len());
-        let base = |&(view, _): &(usize, _)| batch.views[view].base.map_or(std::ptr::null_mut(), |base| base.0);
+        let cached = &plans.all[plan].cached;
+        let base = |&(view, _): &(usize, _)| batch.views[view].base.get().map_or(std::ptr::null_mut(), |base| base.0);
         let base_pointers = SmallVec::<[_; 16]>::from_iter(batch.uses[uses.clone()].iter().map(base));
         let (mut kernel, mut body, mut slot) = (None, None, None);
         if let Some(device) = launch.backend.device() {
@@ -316,11 +340,6 @@ impl HeldQueue<'_> {
             if body.is_none() {
                 return Ok(Pushed::Refused);
             }
-        }
-        for (number, view) in launch.views.iter().enumerate().filter(|(_, view)| view.is_writable()) {
-            let mut cells = Regions::new();
-            written_cells(launch, &cached.plan, number, &mut cells);
-            view.slice.mark_newest(launch.backend.access_mode(true), &cells);
         }
         batch.names.push_str(launch.name);
         batch.loops.push(QueuedLoop {

@@ -6,8 +6,8 @@ use crate::device::gpu::{BLOCK_THREADS, Floats, GpuStream, Kernel};
 use crate::error::Result;
 use crate::exec::Backend;
 use parking_lot::RwLock;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use std::collections::BTreeMap;
 
 /// A kernel's file, and what has been made of it.
 pub(crate) struct Program {
@@ -15,7 +15,7 @@ pub(crate) struct Program {
     /// What it needs beyond the common headers.
     pub(crate) header: Header,
     /// By the card, and then the constants.
-    pub(crate) kernels: RwLock<BTreeMap<SmallVec<[usize; 8]>, Option<Kernel>>>,
+    pub(crate) kernels: RwLock<FxHashMap<SmallVec<[usize; 8]>, Option<Kernel>>>,
 }
 
 macro_rules! program {
@@ -23,7 +23,7 @@ macro_rules! program {
         Program {
             file: crate::codegen::header!($file),
             header: crate::codegen::header!($header),
-            kernels: parking_lot::RwLock::new(std::collections::BTreeMap::new()),
+            kernels: parking_lot::RwLock::new(rustc_hash::FxHashMap::with_hasher(rustc_hash::FxBuildHasher)),
         }
     };
 }

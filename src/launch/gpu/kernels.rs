@@ -8,8 +8,8 @@ use crate::launch::plan::Plan;
 use crate::launch::request::{DeclaredView, Launch};
 use crate::trace::{Overhead, Span};
 use parking_lot::RwLock;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::any::TypeId;
-use std::collections::BTreeMap;
 use std::path::Path;
 
 /// Names a folder that receives the C++ of each loop that runs on a device, the emulated one included.
@@ -24,7 +24,8 @@ pub(in crate::launch) struct Compiled {
     pub(in crate::launch) kernel: Option<Kernel>,
 }
 
-static KERNELS: RwLock<BTreeMap<(TypeId, usize), Vec<&'static Compiled>>> = RwLock::new(BTreeMap::new());
+static KERNELS: RwLock<FxHashMap<(TypeId, usize), Vec<&'static Compiled>>> =
+    RwLock::new(FxHashMap::with_hasher(FxBuildHasher));
 
 /// Dumps a kernel if that was asked for, and compiles it if the device is a GPU.
 pub(super) fn build(device: &dyn Device, text: &Text, name: &str, floats: Floats) -> Result<Option<Kernel>> {

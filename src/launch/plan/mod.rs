@@ -20,9 +20,9 @@ use crate::body::scratch;
 use crate::error::{Error, Result};
 use crate::range::Region;
 use parking_lot::RwLock;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::any::TypeId;
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 /// A launch that has passed every check that can be made before it runs.
@@ -38,7 +38,7 @@ pub(super) struct Plan {
 /// Each body is analysed once, for all threads.
 #[cold]
 pub(super) fn analysis_of(launch: &Launch<'_>) -> &'static Analysis {
-    static ANALYSES: RwLock<BTreeMap<TypeId, &Analysis>> = RwLock::new(BTreeMap::new());
+    static ANALYSES: RwLock<FxHashMap<TypeId, &Analysis>> = RwLock::new(FxHashMap::with_hasher(FxBuildHasher));
     if let Some(known) = ANALYSES.read().get(&launch.body_id) {
         return known;
     }

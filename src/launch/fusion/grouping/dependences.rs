@@ -11,7 +11,7 @@ pub(in crate::launch::fusion) fn position(index: i128) -> Option<usize> {
     (index.abs() < FURTHEST_INDEX).then(|| (index + 2 * FURTHEST_INDEX) as usize)
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(in crate::launch::fusion) struct Loop {
     pub(in crate::launch::fusion) rank: usize,
     pub(in crate::launch::fusion) layout: Layout,
@@ -25,11 +25,13 @@ pub(in crate::launch::fusion) struct Loop {
     pub(in crate::launch::fusion) can_fault: bool,
     /// The size of its kernel's arguments, or of its body's closure.
     pub(in crate::launch::fusion) argument_bytes: usize,
+    /// Whether its kernel covers the range in a way that other loops cannot share.
+    pub(in crate::launch::fusion) has_own_walk: bool,
     /// Why it must run alone, if it must.
     pub(in crate::launch::fusion) obstacle: Option<&'static str>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(in crate::launch::fusion) struct Access {
     /// Views with the same number name the same cells by the same indices.
     pub(in crate::launch::fusion) view: usize,
@@ -97,6 +99,20 @@ impl Loop {
 
 pub(super) const OUTSIDE_REDUCTION: Boundary =
     Boundary::Because("a reduction keeps its own range, which does not hold the others");
+
+/// The size of the cells that the loops use.
+pub(super) fn bytes_of(loops: &[Loop]) -> usize {
+    let mut storages = Vec::<(usize, Region, usize)>::new();
+    for access in loops.iter().flat_map(|it| &it.accesses) {
+        match storages.iter_mut().find(|(storage, ..)| *storage == access.storage) {
+            Some((_, cells, _)) => *cells = cells.hull(&access.cells),
+            None => storages.push((access.storage, access.cells, access.cell_bytes)),
+        }
+    }
+    // An index that could be anything declares far more than a short loop can touch.
+    let touches = loops.iter().fold(0, |most, it| it.range.len().saturating_mul(it.weight).max(most));
+    storages.iter().fold(0, |sum, (_, cells, bytes)| sum.saturating_add(cells.len().min(touches) * bytes))
+}
 
 /// Whether nothing will read what an access stores: the `later` loops overwrite it first, or leave it in a dropped view.
 pub(super) fn is_dead(store: &Access, later: &[Loop], is_dropped: bool) -> bool {

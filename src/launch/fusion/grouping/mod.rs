@@ -1,16 +1,20 @@
-//! Which consecutive loops can run together, and how. Pure logic: a loop here is only a range and a list of accesses.
+//! Which loops can run together, and how. Pure logic: a loop here is only a range and a list of accesses.
 //!
 //! Boxes of iterations list the axes from the slowest to the fastest, and an axis's place in that list is its *depth*.
 
 mod dependences;
+mod kernels;
+mod order;
 mod stages;
 #[cfg(test)]
 mod tests;
 mod tiling;
 
 pub(super) use dependences::{Access, Loop, Offsets, position};
-pub(super) use stages::{Stages, for_gpu};
-pub(super) use tiling::{HostMethod, Tiling, for_host};
+pub(super) use kernels::{Sharing, for_gpu};
+pub(super) use order::{needed_first, permute};
+pub(super) use stages::Stages;
+pub(super) use tiling::{HostMethod, Tiling, for_host, gains_from_tiles};
 
 use std::ops::Range;
 
@@ -33,6 +37,9 @@ pub(super) enum Boundary {
 }
 
 impl Boundary {
+    const SLOWER: Self = Self::Because("another grouping is quicker");
+    const TOO_LARGE: Self = Self::Because("the kernel would be too large");
+
     pub(super) fn describe(self, label: impl Fn(usize) -> String) -> String {
         match self {
             Self::Because(reason) => reason.into(),

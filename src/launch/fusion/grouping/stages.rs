@@ -1,30 +1,23 @@
-//! Groups for a GPU: one kernel, in which each thread runs every loop at its own index.
+//! A kernel in which each thread runs every loop at its own index.
 //!
 //! Threads cannot wait for each other. So a loop that needs an earlier one's neighbouring cells has that loop run again at
 //! each of them, into a *window*: a thread's own copy of a few cells of the view.
 
-use super::dependences::{Access, Loop, OUTSIDE_REDUCTION, is_dead};
-use super::{Boundary, Group};
+use super::Boundary;
+use super::dependences::{Access, Loop, OUTSIDE_REDUCTION};
 use crate::range::{PerAxis, Region};
 
 /// From one index to another, by depth.
 type Shift = PerAxis<i32>;
 
 /// These limit the time to compile, and the registers.
-const MOST_LOOPS: usize = 12;
 const MOST_SHIFTS: usize = 27;
 const MOST_WEIGHT: usize = 2048;
 const LARGEST_WINDOW_CELL: usize = 64;
-/// The rest of the 4 KiB is for the views and the ranges.
-const MOST_ARGUMENT_BYTES: usize = 2304;
 /// Fused kernels have 32-bit indices.
 const MOST_ITERATIONS: usize = 1 << 30;
 /// Up to here a kernel's time is that of its launch, however many threads idle.
 const FEW_ITERATIONS: usize = 1 << 16;
-
-/// The cost model counts time in the bytes that a card could move meanwhile. These fit an H100.
-const LAUNCH_BYTES: f64 = 4e6;
-const WEIGHT_PER_BYTE: f64 = 5.0;
 
 pub(in crate::launch::fusion) struct Stages {
     /// For each loop, where it runs. The thread's own index comes first.
@@ -47,73 +40,20 @@ pub(in crate::launch::fusion) struct Window {
     pub(in crate::launch::fusion) is_fetched: bool,
 }
 
-/// Cuts the loops into the groups that take the least time. `is_dropped` says so of a storage.
-pub(in crate::launch::fusion) fn for_gpu(loops: &[Loop], is_dropped: &dyn Fn(usize) -> bool) -> Vec<Group<Stages>> {
-    // For each first loop, the least time from there on, and the group that it begins with.
-    let mut best = Vec::from_iter((0..=loops.len()).map(|_| (0.0, None::<Group<Stages>>)));
-    for first in (0..loops.len()).rev() {
-        let mut chosen = Group { loops: first..first + 1, method: None, boundary: None };
-        let mut least = time_of(&loops[first..=first], None) + best[first + 1].0;
-        for end in first + 2..=loops.len() {
-            let (group, follows_chosen) = (&loops[first..end], end == chosen.loops.end + 1);
-            let stages = Stages::new(group, &|store| is_dead(store, &loops[end..], is_dropped(store.storage)));
-            if follows_chosen {
-                let slower = Boundary::Because("another grouping is quicker");
-                chosen.boundary = Some(stages.as_ref().err().copied().unwrap_or(slower));
-            }
-            let Ok(stages) = stages else { break };
-            let time = time_of(group, Some(&stages)) + best[end].0;
-            if time < least {
-                (least, chosen) = (time, Group { loops: first..end, method: Some(stages), boundary: None });
-            }
-        }
-        best[first] = (least, Some(chosen));
-    }
-    let (mut groups, mut next) = (Vec::new(), 0);
-    while let Some(group) = best[next].1.take() {
-        next = group.loops.end;
-        groups.push(group);
-    }
-    groups
-}
-
-fn accesses(loops: &[Loop]) -> impl Iterator<Item = (usize, &Access)> + Clone {
+pub(super) fn accesses(loops: &[Loop]) -> impl Iterator<Item = (usize, &Access)> + Clone {
     loops.iter().enumerate().flat_map(|(number, it)| it.accesses.iter().map(move |access| (number, access)))
-}
-
-/// Moving and computing overlap, but not wholly.
-fn time_of(loops: &[Loop], stages: Option<&Stages>) -> f64 {
-    let mut moved = Vec::<(usize, [usize; 2])>::new();
-    for (_, access) in accesses(loops) {
-        let window = stages.and_then(|stages| stages.window_of(access.view));
-        let reads = window.is_none() && !access.overwrites;
-        let writes = access.writes && window.is_none_or(|window| window.is_stored);
-        let bytes = [reads, writes].map(|moves| if moves { access.bytes() } else { 0 });
-        match moved.iter_mut().find(|(view, _)| *view == access.view) {
-            Some((_, most)) => *most = [0, 1].map(|way| most[way].max(bytes[way])),
-            None => moved.push((access.view, bytes)),
-        }
-    }
-    let moving: f64 = moved.iter().flat_map(|(_, bytes)| bytes).map(|&bytes| bytes as f64).sum();
-    let repeats = |number: usize| stages.map_or(1, |stages| stages.shifts[number].len());
-    let work =
-        loops.iter().enumerate().map(|(number, it)| it.range.len() as f64 * it.weight as f64 * repeats(number) as f64);
-    let computing = work.sum::<f64>() / WEIGHT_PER_BYTE;
-    LAUNCH_BYTES + moving.max(computing) + moving.min(computing) / 4.0
 }
 
 impl Stages {
     /// All but the last of the loops can be fused. `is_dead` says whether nothing after them reads what an access stores.
-    fn new(loops: &[Loop], is_dead: &dyn Fn(&Access) -> bool) -> Result<Self, Boundary> {
-        const TOO_LARGE: Boundary = Boundary::Because("the kernel would be too large");
+    pub(super) fn new(loops: &[Loop], is_dead: &dyn Fn(&Access) -> bool) -> Result<Self, Boundary> {
         const APART: Boundary = Boundary::Because("the ranges lie apart, or are too large");
         let [.., previous, last] = loops else { unreachable!("there are several") };
         last.check_after(previous)?;
         let mut views = Vec::new();
         accesses(loops).for_each(|(_, access)| views.extend(Some(access.view).filter(|view| !views.contains(view))));
-        let argument_bytes: usize = loops.iter().map(|it| it.argument_bytes).sum();
-        if loops.len() > MOST_LOOPS || argument_bytes > MOST_ARGUMENT_BYTES {
-            return Err(TOO_LARGE);
+        if previous.has_own_walk || last.has_own_walk {
+            return Err(Boundary::Because("a loop has a special walk over its range"));
         }
         let len = loops.iter().fold(last.range, |all, it| all.hull(&it.range)).checked_len();
         if len.is_none_or(|len| len > MOST_ITERATIONS) {
@@ -131,11 +71,11 @@ impl Stages {
         let mut stages =
             Self { shifts: vec![Vec::from([[0; _]]); loops.len()], windows, hull, inside: hull, weight: 0 };
         for number in (0..loops.len()).rev() {
-            stages.add_shifts(number, &loops[number]).ok_or(TOO_LARGE)?;
+            stages.add_shifts(number, &loops[number]).ok_or(Boundary::TOO_LARGE)?;
         }
         stages.check_races(loops)?;
         if stages.weight > MOST_WEIGHT {
-            return Err(TOO_LARGE);
+            return Err(Boundary::TOO_LARGE);
         }
         (hull.len() <= FEW_ITERATIONS || hull.len() / 2 <= stages.inside.len()).then_some(stages).ok_or(APART)
     }

@@ -30,6 +30,7 @@ fn stencil(range: [Range<usize>; 2], reads: &[(usize, [i32; 2])], written: usize
         weight: 16,
         can_fault: false,
         argument_bytes: 200,
+        has_own_walk: false,
         obstacle: None,
     }
 }
@@ -82,12 +83,36 @@ proptest! {
             }
         }
     }
+
+    #[test]
+    fn other_orders_keep_every_dependence(steps in prop::collection::vec((0..3_usize, 0..2_usize, 0..2_usize, any::<bool>()), 1..12)) {
+        // Three pairs of views that share nothing.
+        let loops = Vec::from_iter(steps.into_iter().map(|(pair, to, rows, is_long)| {
+            stencil([8 * rows..8 * rows + 8, 0..if is_long { 1 << 18 } else { 8 }], &[(2 * pair + 1 - to, [0, 0])], 2 * pair + to)
+        }));
+        let (needed_first, needed) = needed_first(&loops);
+        prop_assert_eq!(needed_first[needed - 1], loops.len() - 1);
+        for order in [order::in_waves(&loops, &|storage| storage == 5), needed_first] {
+            let mut numbers = Vec::from_iter(0..loops.len());
+            permute(&mut numbers, &order);
+            prop_assert_eq!(&numbers, &order);
+            for (place, &later) in order.iter().enumerate() {
+                let overtaken = order[place..].iter().filter(|&&earlier| earlier < later);
+                prop_assert!(overtaken.flat_map(|&earlier| loops[later].dependences_on(&loops[earlier])).next().is_none());
+            }
+        }
+    }
 }
 
 const LARGE: Range<usize> = 0..4000;
 
 fn sizes<Method>(groups: &[Group<Method>]) -> Vec<usize> {
     groups.iter().map(|group| group.loops.len()).collect()
+}
+
+fn stages(group: &Group<Sharing>) -> &Stages {
+    let Some(Sharing::InTurn(stages)) = &group.method else { panic!("the loops do not run in turn") };
+    stages
 }
 
 /// A flux and its divergence, from the view `from` to the view `to`, through view 2.
@@ -104,26 +129,26 @@ fn the_host_tiles_across_time_steps() {
 #[test]
 fn a_gpu_recomputes_a_temporary_and_stores_only_its_last_values() {
     let loops = Vec::from_iter(step(0, 1).into_iter().chain(step(1, 0)));
-    let is_stored = |group: &Group<Stages>| group.method.as_ref().unwrap().window_of(2).unwrap().is_stored;
-    let groups = for_gpu(&loops, &|_| false);
+    let is_stored = |group: &Group<Sharing>| stages(group).window_of(2).unwrap().is_stored;
+    let groups = for_gpu(&loops, &|_| false).1;
     assert_eq!((sizes(&groups), Vec::from_iter(groups.iter().map(is_stored))), (vec![2, 2], vec![false, true]));
-    assert_eq!(Vec::from_iter(groups[0].method.as_ref().unwrap().shifts[0].iter().map(|shift| shift[0])), [0, 1]);
-    let hulls = Vec::from_iter(groups.iter().map(|group| group.method.as_ref().unwrap().hull));
+    assert_eq!(Vec::from_iter(stages(&groups[0]).shifts[0].iter().map(|shift| shift[0])), [0, 1]);
+    let hulls = Vec::from_iter(groups.iter().map(|group| stages(group).hull));
     assert_eq!(hulls, [loops[1].range, loops[2].range], "a flux that nobody needs has no thread");
-    assert!(!for_gpu(&loops, &|storage| storage == 2).iter().any(is_stored));
+    assert!(!for_gpu(&loops, &|storage| storage == 2).1.iter().any(is_stored));
 }
 
 #[test]
 fn a_gpu_does_not_overwrite_what_a_neighbour_reads() {
     let loops = [stencil([LARGE, LARGE], &[(0, [1, 0])], 1), stencil([LARGE, LARGE], &[(1, [0, 0])], 0)];
-    let groups = for_gpu(&loops, &|_| false);
+    let groups = for_gpu(&loops, &|_| false).1;
     assert_eq!((sizes(&groups), groups[0].boundary), (vec![1, 1], Some(Boundary::Race(0))));
 }
 
 #[test]
 fn a_gpu_does_not_recompute_what_costs_more_than_its_cells() {
     let [flux, divergence] = step(0, 1);
-    assert_eq!(sizes(&for_gpu(&[Loop { weight: 900, ..flux }, divergence], &|_| true)), [1, 1]);
+    assert_eq!(sizes(&for_gpu(&[Loop { weight: 900, ..flux }, divergence], &|_| true).1), [1, 1]);
 }
 
 #[test]
@@ -134,4 +159,21 @@ fn a_store_is_dead_only_if_all_of_it_is_overwritten_unread() {
     let is_dead = |later: &[Loop], is_dropped| dependences::is_dead(&store, later, is_dropped);
     assert!(is_dead(&[lower(), reader(0..4), upper()], false) && is_dead(&[lower()], true));
     assert!(!is_dead(&[lower()], false) && !is_dead(&[lower(), reader(3..5), upper()], true));
+}
+
+#[test]
+fn a_gpu_merges_the_same_face_of_several_fields() {
+    let faces =
+        |view| [stencil([0..1, 0..64], &[(view, [1, 0])], view), stencil([0..64, 0..1], &[(view, [0, 1])], view)];
+    let (order, groups) = for_gpu(&Vec::from_iter((0..3).flat_map(faces)), &|_| false);
+    assert_eq!((order, sizes(&groups)), (vec![0, 2, 4, 1, 3, 5], vec![3, 3]));
+    assert!(groups.iter().all(|group| matches!(group.method, Some(Sharing::SideBySide))));
+}
+
+#[test]
+fn the_host_gives_a_stencil_to_the_reduction_that_reads_it() {
+    let (update, product) = (stencil([LARGE, LARGE], &[(0, [0, 0])], 1), stencil([LARGE, LARGE], &[(1, [1, 0])], 2));
+    let mut dot = Loop { reduces: true, ..stencil([LARGE, LARGE], &[(1, [0, 0]), (2, [0, 0])], 3) };
+    dot.accesses.pop();
+    assert_eq!(sizes(&for_host(&[update, product, dot], 4)), [1, 2]);
 }

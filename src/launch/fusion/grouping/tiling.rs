@@ -4,13 +4,15 @@
 //! takes a slab of the slowest axis, and leaves out the iterations near its ends that would need another slab. Those
 //! form a wedge around each cut, and the wedges run in a second phase.
 
-use super::dependences::{Loop, OUTSIDE_REDUCTION};
+use super::dependences::{Loop, OUTSIDE_REDUCTION, bytes_of};
 use super::{Boundary, Group};
 use crate::range::{Region, part_of};
 
-/// What one thread can keep in its own cache, and the iterations that pay for starting on a box. A debug build is not
+/// What any thread can keep in its caches, and the iterations that pay for starting on a box. A debug build is not
 /// timed, so it takes tiny tiles, and small tests cross their edges.
 const CACHE_BYTES: usize = if cfg!(debug_assertions) { 1 << 10 } else { 1 << 20 };
+/// Neighbouring tiles load the same cells, so it pays to let a tile spill a little into the shared cache.
+const TILE_BYTES: usize = 2 * CACHE_BYTES;
 const FEWEST_ITERATIONS: usize = if cfg!(debug_assertions) { 16 } else { 2048 };
 /// Each loop of a group holds a frame on the caller's stack, with copies of its captures.
 const MOST_LOOPS: usize = 32;
@@ -48,19 +50,42 @@ struct Candidate<'a> {
     is_pointwise: bool,
 }
 
+/// Whether a loop whose views have this size could be part of a group that outgrows the cache.
+#[inline]
+pub(in crate::launch::fusion) fn gains_from_tiles(bytes: usize, threads: usize) -> bool {
+    bytes > threads * CACHE_BYTES / 4
+}
+
+/// The longest group that begins with the first loop.
+fn longest(loops: &[Loop], threads: usize) -> Group<HostMethod> {
+    let mut candidate = Candidate { loops, skews: Vec::from([Skew::default()]), is_pointwise: true };
+    let (mut method, mut boundary) = (None, None);
+    while boundary.is_none() && candidate.skews.len() < loops.len() {
+        match candidate.grow(threads) {
+            Ok(grown) => method = Some(grown),
+            Err(reason) => boundary = Some(reason),
+        }
+    }
+    Group { loops: 0..candidate.skews.len(), method, boundary }
+}
+
+/// The same, less its last loop if that saves more by joining the reduction that follows.
+fn first_group(loops: &[Loop], threads: usize) -> Group<HostMethod> {
+    let group = longest(loops, threads);
+    let (len, bytes) =
+        (group.loops.end, |cut: usize, end: usize| bytes_of(&loops[..cut]) + bytes_of(&loops[cut..=end]));
+    let joins_reduction = || loops[len].reduces && longest(&loops[len - 1..=len], threads).method.is_some();
+    if (2..loops.len()).contains(&len) && joins_reduction() && bytes(len - 1, len) < bytes(len, len) {
+        return Group { boundary: Some(Boundary::SLOWER), ..longest(&loops[..len - 1], threads) };
+    }
+    group
+}
+
 pub(in crate::launch::fusion) fn for_host(loops: &[Loop], threads: usize) -> Vec<Group<HostMethod>> {
     let (mut groups, mut first) = (Vec::new(), 0);
     while first < loops.len() {
-        let mut candidate =
-            Candidate { loops: &loops[first..], skews: Vec::from([Skew::default()]), is_pointwise: true };
-        let (mut method, mut boundary) = (None, None);
-        while boundary.is_none() && candidate.skews.len() < candidate.loops.len() {
-            match candidate.grow(threads) {
-                Ok(grown) => method = Some(grown),
-                Err(reason) => boundary = Some(reason),
-            }
-        }
-        let end = first + candidate.skews.len();
+        let Group { loops: own, mut method, boundary } = first_group(&loops[first..], threads);
+        let end = first + own.len();
         if method.is_some() && bytes_of(&loops[first..end]) <= threads * CACHE_BYTES {
             let fits = Some(Boundary::Because("their cells fit the cache as it is"));
             groups.extend((first..end - 1).map(|alone| Group {
@@ -74,20 +99,6 @@ pub(in crate::launch::fusion) fn for_host(loops: &[Loop], threads: usize) -> Vec
         first = end;
     }
     groups
-}
-
-/// The size of the cells that the loops use.
-fn bytes_of(loops: &[Loop]) -> usize {
-    let mut storages = Vec::<(usize, Region, usize)>::new();
-    for access in loops.iter().flat_map(|it| &it.accesses) {
-        match storages.iter_mut().find(|(storage, ..)| *storage == access.storage) {
-            Some((_, cells, _)) => *cells = cells.hull(&access.cells),
-            None => storages.push((access.storage, access.cells, access.cell_bytes)),
-        }
-    }
-    // An index that could be anything declares far more than a short loop can touch.
-    let touches = loops.iter().fold(0, |most, it| it.range.len().saturating_mul(it.weight).max(most));
-    storages.iter().fold(0, |sum, (_, cells, bytes)| sum.saturating_add(cells.len().min(touches) * bytes))
 }
 
 impl Candidate<'_> {
@@ -149,7 +160,7 @@ impl Tiling {
         let spare = if threads > 1 { (shape[0] / threads / (8 * thinnest + 8)).clamp(1, SLABS_PER_THREAD) } else { 1 };
         // A line is all the iterations that differ only on the axes that are not tiled.
         let (line, lines) = (hull.len() / shape[0] / shape[1], shape[0] * shape[1]);
-        let width = CACHE_BYTES / (widest.delay[0] + 3) / bytes_of(loops).div_ceil(lines).max(1);
+        let width = TILE_BYTES / (widest.delay[0] + 3) / bytes_of(loops).div_ceil(lines).max(1);
         if widest.delay[1] > 2 && width < (widest.delay[1] + 4).min(shape[1]) {
             return Err(Boundary::Because("a tile would outgrow the cache"));
         }

@@ -1,0 +1,42 @@
+//! One kernel for several independent loops. Each keeps its own walk, and has its own blocks of the grid.
+
+use super::emit::module::Module;
+use super::fused::add_stage;
+use super::kernel::{KernelSpec, Source};
+use super::parameters::Signature;
+use super::text::Text;
+use super::variant::{ThreadMapping, Variant};
+use crate::error::Result;
+use crate::range::Layout;
+use std::fmt::Write;
+
+/// Each loop comes with the variant of its own kernel, which has narrow indices, no teams and no result.
+pub(crate) fn print_side_by_side(loops: &[(&KernelSpec<'_>, &Variant)]) -> Result<Source> {
+    let whole = Variant { defers_checks: loops.iter().all(|(_, variant)| variant.defers_checks), ..loops[0].1.clone() };
+    let (mut module, mut signature) = (Module::for_variant(&whole), Signature::default());
+    let (mut structs, mut branches, mut can_fault) = (String::new(), String::new(), false);
+    for (number, &(spec, variant)) in loops.iter().enumerate() {
+        let stage = spec.print_loop(variant, &mut module, &format!("Stage{number}"))?;
+        structs += &add_stage(&stage, number, &mut signature);
+        can_fault |= stage.can_fault;
+        let mapping = if variant.walk == ThreadMapping::Tiled { "Tiled" } else { "Flat" };
+        let (unroll, column_major, own) =
+            (variant.unroll, variant.layout == Layout::ColumnMajor, format!("arguments{number}"));
+        write!(
+            branches,
+            "    if (tile < {own}.space.tiles) {{\n        Stage{number} stage = {own}.stage(cx);\n        \
+             return dv::{mapping}::tile<{unroll}, {column_major}>(cx, {own}.space, stage, tile);\n    }}\n    \
+             tile -= {own}.space.tiles;\n"
+        )
+        .unwrap();
+    }
+    let code = format!(
+        "{definitions}{structs}extern \"C\" __global__ void __launch_bounds__(BLOCK_THREADS) dualview_kernel(\n    \
+         {parameters}) {{\n    {size_checks}dv::Context cx{{}};\n    index_t tile = index_t(blockIdx.x);\n{branches}}}\n",
+        definitions = module.definitions,
+        parameters = signature.declarations.join(",\n    "),
+        size_checks = signature.size_checks,
+    );
+    let (text, parameters) = (Text::new(&whole, false, None, code), signature.parameters);
+    Ok(Source { text, messages: module.messages, can_fault, prints: false, parameters, result: None })
+}
