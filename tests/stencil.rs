@@ -93,6 +93,21 @@ fn a_lattice_boltzmann_step_keeps_the_mass() -> dualview::Result<()> {
     Ok(())
 }
 
+/// Loops with captures share a kernel side by side, and then in turn.
+#[test]
+fn fused_loops() -> dualview::Result<()> {
+    let (exec, [mut x, mut y]) =
+        (Exec::from_env()?.fused(), [(); 2].map(|()| DualView::<u32, 1>::zeros("x", [9]).unwrap()));
+    for step in 0..3 {
+        dualview::algorithms::fill(&exec, &mut x, step)
+            .and(dualview::algorithms::fill(&exec, &mut y, 7))
+            .and(exec.fence())?;
+        parallel_for!(&exec, 0..9, read(y), write(x), |i| x[i] += step * y[y[i]])?;
+        assert_eq!(parallel_reduce!(&exec, 0..9, Sum, read(x), |i| x[i] + step)?, 81 * step);
+    }
+    Ok(())
+}
+
 #[test]
 #[cfg(target_arch = "x86_64")]
 #[ignore = "needs objdump and a release build"]

@@ -108,7 +108,7 @@ fn gradients_into(exec: &Exec, State { fields: [x, r, p, q, ..], sums: [pq, rr] 
 
 #[kernel]
 fn short(product: f64) -> f64 {
-    1e-3 / product.abs().max(1.0).sqrt()
+    1e-3 / product.abs().max(1.0)
 }
 
 /// Six boundary loops on each of four fields.

@@ -74,6 +74,10 @@ impl Judge for Table<'_> {
     fn compare(&mut self, case: Case<'_>, ours: Contender<'_>, baseline: Contender<'_>) -> Result<()> {
         let mut sides: [(u64, Contender<'_>, Vec<f64>); 2] =
             [(calls_for(ours)?, ours, Vec::new()), (calls_for(baseline)?, baseline, Vec::new())];
+        // A fused executor groups a sequence of loops, and compiles it, when that comes for the second time.
+        for _ in 0..if self.place.starts_with("fused") { 2 } else { 0 } {
+            sides.iter_mut().try_for_each(|(count, contender, _)| contender(*count).map(drop))?;
+        }
         for _ in 0..self.args.samples {
             for (count, contender, times) in &mut sides {
                 if case.baseline == "OpenMP" {

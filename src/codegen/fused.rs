@@ -1,7 +1,7 @@
 //! One kernel for several loops, which are called its *stages*. `design/fusion.md` shows what it looks like.
 //!
 //! Each thread runs every stage at its own index, and perhaps at some neighbouring ones. A stage is printed as it is for
-//! its own kernel, and takes that kernel's arguments as one struct. Only its views are replaced.
+//! its own kernel, and takes that kernel's arguments. Only its views are replaced.
 
 use super::emit::module::Module;
 use super::facts::Answer;
@@ -90,14 +90,10 @@ impl FusedShape {
             let linear = variant.answers.iter_mut().filter(|answer| **answer == Answer::Linear);
             linear.for_each(|answer| *answer = Answer::InBounds(u8::MAX));
             let stage = spec.print_loop(&variant, &mut module, &format!("Stage{number}"))?;
-            structs += &add_stage(&stage, number, &mut signature);
-            let name = format!("arguments{number}");
+            let (text, call) = add_stage(&stage, number, &mut signature, &format!("cx{number}"));
+            structs += &text;
             writeln!(members, "    dv::Context& cx{number};\n    Stage{number}& stage{number};").unwrap();
-            writeln!(
-                setup,
-                "    dv::Context cx{number}{{}};\n    Stage{number} stage{number} = {name}.stage(cx{number});"
-            )
-            .unwrap();
+            writeln!(setup, "    dv::Context cx{number}{{}};\n    Stage{number} stage{number} = {call};").unwrap();
             initialisers.push(format!("cx{number}, stage{number}"));
             printed.push(stage);
         }
@@ -113,14 +109,13 @@ impl FusedShape {
             _ => "Flat",
         };
         // A reduction keeps its own grid, and so the order in which it merges.
-        let space = if reduces { format!("arguments{last}.space") } else { "space".into() };
+        let space = if reduces { format!("space_s{last}") } else { "space".into() };
         let mut run =
             format!("dv::walk<dv::{mapping}, {}, {column_major}, {reduces}>(cx, {space}, loop);", self.unroll);
         if reduces {
-            let own = format!("arguments{last}");
             write!(
                 run,
-                "\n    dv::reduce(cx{last}, stage{last}, {own}.partials, {own}.finished_blocks, {own}.result);"
+                "\n    dv::reduce(cx{last}, stage{last}, partials_s{last}, finished_blocks_s{last}, result_s{last});"
             )
             .unwrap();
         }
@@ -140,7 +135,7 @@ impl FusedShape {
             definitions = module.definitions,
             inside = loops.len(),
             cell = self.print_cell(&printed, rank),
-            parameters = signature.declarations.join(",\n    "),
+            parameters = signature.list(),
             size_checks = signature.size_checks,
             initialisers = initialisers.join(", "),
         );
@@ -178,9 +173,9 @@ impl FusedShape {
             let (stage, own) = self.first_user(number);
             let (constant, first) = (if view.is_written { "" } else { "const " }, &printed[stage].interface.views[own]);
             let pointer = format!("{constant}{}* __restrict__", first.cell);
-            signature.add(Parameter::View(number), &pointer, &format!("cells{number}"), Size::WORD);
+            signature.add(Parameter::View, &pointer, &format!("cells{number}"), Size::WORD);
             let (stage, own) = self.first_user(view.geometry);
-            let geometry = format!("arguments{stage}.geometry{}", loops[stage].1.views[own].geometry);
+            let geometry = format!("geometry{}_s{stage}", loops[stage].1.views[own].geometry);
             for (stage, own) in self.users(number) {
                 let (member, unit_axis) = (format!("stage{stage}.view{own}"), &first.unit_axis);
                 writeln!(text, "    {member} = decltype({member})::of(cells{number}, {geometry}, {unit_axis}, {own});")
@@ -242,20 +237,24 @@ impl FusedShape {
     }
 }
 
-/// Gives `kernel` a struct that is laid out as the parameters of the stage's own kernel. Returns the stage's text, and that
-/// of the struct.
-pub(super) fn add_stage(stage: &PrintedLoop, number: usize, kernel: &mut Signature) -> String {
-    let (interface, signature) = (&stage.interface, &stage.interface.signature);
-    let (ty, name) = (format!("const Arguments{number}"), format!("arguments{number}"));
-    kernel.add(Parameter::Stage(number), &ty, &name, signature.size_as_struct());
-    format!(
-        "{}struct Arguments{number} {{\n    {};\n\nDV_INLINE Stage{number} stage(dv::Context& cx) const {{\n    \
+/// Gives `kernel` the parameters of the stage's own kernel, each named as there with `_s{number}` after it. Returns the
+/// stage's text with that of a function that makes it, and the call of that function for the context `cx`.
+pub(super) fn add_stage(stage: &PrintedLoop, number: usize, kernel: &mut Signature, cx: &str) -> (String, String) {
+    let (interface, own, suffix) = (&stage.interface, &stage.interface.signature, format!("_s{number}"));
+    kernel.add_stage(number, own, &suffix);
+    let (mut parameters, mut arguments) = (String::new(), String::new());
+    for (ty, name) in &own.declarations {
+        write!(parameters, ",\n    {ty}{} {name}", if ty.contains('*') { "" } else { "&" }).unwrap();
+        write!(arguments, ", {name}{suffix}").unwrap();
+    }
+    let text = format!(
+        "{}DV_INLINE Stage{number} make_stage{number}(dv::Context& cx{parameters}) {{\n    \
          {}cx.fault_record = fault_record, cx.fault_claim = fault_claim, cx.ticket = ticket;\n    \
-         {}return {{{}\n    }};\n}}\n}};\n\n",
+         {}return {{{}\n    }};\n}}\n\n",
         stage.text,
-        signature.declarations.join(";\n    "),
-        signature.size_checks,
+        own.size_checks,
         interface.setup,
         interface.initialisers(),
-    )
+    );
+    (text, format!("make_stage{number}({cx}{arguments})"))
 }

@@ -149,7 +149,7 @@ impl KernelSpec<'_> {
              {setup}Loop loop{{{initialisers}\n    }};\n    {run}\n}}\n",
             definitions = module.definitions,
             setup = interface.setup,
-            parameters = interface.signature.declarations.join(",\n    "),
+            parameters = interface.signature.list(),
             size_checks = interface.signature.size_checks,
             initialisers = interface.initialisers(),
         );
@@ -309,7 +309,7 @@ impl KernelSpec<'_> {
             (true, _) => format!("{cell}* __restrict__"),
         };
         let signature = &mut interface.signature;
-        signature.add(Parameter::View(number), &pointer, &name, Size::WORD);
+        signature.add(Parameter::View, &pointer, &name, Size::WORD);
         if plan.geometry == number {
             let (ty, size) = (format!("const dv::Geometry<{rank}>"), Size::of_geometry(*rank, variant.index_bytes()));
             signature.add(Parameter::Geometry(number), &ty, &format!("geometry{number}"), size);

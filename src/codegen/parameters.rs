@@ -11,8 +11,8 @@ pub(crate) enum Parameter {
     PrintBuffer,
     /// The range, and how the grid covers it.
     Space,
-    /// The address of a view's first cell.
-    View(usize),
+    /// The address of the next view's first cell.
+    View,
     /// A view's shape and strides.
     Geometry(usize),
     /// Where a distributed view's part lies in the whole.
@@ -70,15 +70,44 @@ impl Size {
 
 /// The parameters in order, each with its place in the buffer of arguments.
 #[derive(Default)]
-pub(crate) struct Parameters(Vec<(Parameter, Range<usize>)>);
+pub(crate) struct Parameters {
+    all: Vec<(Parameter, Range<usize>)>,
+    /// The start of each view's address, by the view's number.
+    views: Vec<usize>,
+    /// The numbers of the others that differ between launches with one plan, less the fault's header.
+    varying: Vec<usize>,
+}
 
 impl Parameters {
+    fn push(&mut self, parameter: Parameter, place: Range<usize>) {
+        use Parameter::*;
+        match parameter {
+            View => self.views.push(place.start),
+            FaultHeader | Space | Geometry(_) | Subdomain(_) | Gaps | Divisors | Ranges => {}
+            _ => self.varying.push(self.all.len()),
+        }
+        self.all.push((parameter, place));
+    }
+
     pub(crate) fn iter(&self) -> impl Iterator<Item = (&Parameter, Range<usize>)> {
-        self.0.iter().map(|(parameter, place)| (parameter, place.clone()))
+        self.all.iter().map(|(parameter, place)| (parameter, place.clone()))
+    }
+
+    pub(crate) fn varying(&self) -> impl Iterator<Item = (&Parameter, Range<usize>)> {
+        self.varying.iter().map(|&number| (&self.all[number].0, self.all[number].1.clone()))
+    }
+
+    /// Fills in the address of each view in turn.
+    #[inline]
+    pub(crate) fn write_views(&self, arguments: &mut [u8], addresses: impl Iterator<Item = usize>) {
+        self.views
+            .iter()
+            .zip(addresses)
+            .for_each(|(&at, address)| arguments[at..at + 8].copy_from_slice(&address.to_le_bytes()));
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        self.0.last().map_or(0, |(_, place)| place.end)
+        self.all.last().map_or(0, |(_, place)| place.end)
     }
 }
 
@@ -86,23 +115,37 @@ impl Parameters {
 #[derive(Default)]
 pub(super) struct Signature {
     pub(super) parameters: Parameters,
-    pub(super) declarations: Vec<String>,
+    /// The type and the name of each.
+    pub(super) declarations: Vec<(String, String)>,
     /// Statements by which the device's compiler confirms the sizes that the host assumes.
     pub(super) size_checks: String,
     alignment: usize,
 }
 
 impl Signature {
-    /// That of a struct with the parameters as its fields.
-    pub(super) fn size_as_struct(&self) -> Size {
-        Size { bytes: self.parameters.bytes().next_multiple_of(self.alignment), alignment: self.alignment }
+    /// Adds all parameters of a stage's own kernel, laid out as they are there, with `suffix` after their names.
+    ///
+    /// They are not one struct, since NVIDIA's compiler, in CUDA 12.9 and 13.0 at least, takes a pointer in a struct for
+    /// one to local memory once another field has been borrowed.
+    pub(super) fn add_stage(&mut self, number: usize, own: &Self, suffix: &str) {
+        let (end, start) = (self.parameters.bytes(), self.parameters.bytes().next_multiple_of(own.alignment));
+        if start > end.next_multiple_of(Size::WORD.alignment) {
+            self.declarations.push((format!("const dv::Array<u8, {}>", start - end), format!("padding{suffix}")));
+        }
+        self.declarations.extend(own.declarations.iter().map(|(ty, name)| (ty.clone(), name.clone() + suffix)));
+        self.parameters.push(Parameter::Stage(number), start..start + own.parameters.bytes());
+    }
+
+    /// What stands between a function's parentheses.
+    pub(super) fn list(&self) -> String {
+        Vec::from_iter(self.declarations.iter().map(|(ty, name)| format!("{ty} {name}"))).join(",\n    ")
     }
 
     pub(super) fn add(&mut self, parameter: Parameter, ty: &str, name: &str, Size { bytes, alignment }: Size) {
         let start = self.parameters.bytes().next_multiple_of(alignment);
-        self.parameters.0.push((parameter, start..start + bytes));
+        self.parameters.push(parameter, start..start + bytes);
         self.alignment = self.alignment.max(alignment);
-        self.declarations.push(format!("{ty} {name}"));
+        self.declarations.push((ty.into(), name.into()));
         if !ty.contains('*') {
             write!(self.size_checks, "static_assert(sizeof({name}) == {bytes});\n    ").unwrap();
         }

@@ -17,16 +17,17 @@ pub(crate) fn print_side_by_side(loops: &[(&KernelSpec<'_>, &Variant)]) -> Resul
     let (mut structs, mut branches, mut can_fault) = (String::new(), String::new(), false);
     for (number, &(spec, variant)) in loops.iter().enumerate() {
         let stage = spec.print_loop(variant, &mut module, &format!("Stage{number}"))?;
-        structs += &add_stage(&stage, number, &mut signature);
+        let (text, call) = add_stage(&stage, number, &mut signature, "cx");
+        structs += &text;
         can_fault |= stage.can_fault;
         let mapping = if variant.walk == ThreadMapping::Tiled { "Tiled" } else { "Flat" };
-        let (unroll, column_major, own) =
-            (variant.unroll, variant.layout == Layout::ColumnMajor, format!("arguments{number}"));
+        let (unroll, column_major, space) =
+            (variant.unroll, variant.layout == Layout::ColumnMajor, format!("space_s{number}"));
         write!(
             branches,
-            "    if (tile < {own}.space.tiles) {{\n        Stage{number} stage = {own}.stage(cx);\n        \
-             return dv::{mapping}::tile<{unroll}, {column_major}>(cx, {own}.space, stage, tile);\n    }}\n    \
-             tile -= {own}.space.tiles;\n"
+            "    if (tile < {space}.tiles) {{\n        Stage{number} stage = {call};\n        \
+             return dv::{mapping}::tile<{unroll}, {column_major}>(cx, {space}, stage, tile);\n    }}\n    \
+             tile -= {space}.tiles;\n"
         )
         .unwrap();
     }
@@ -34,7 +35,7 @@ pub(crate) fn print_side_by_side(loops: &[(&KernelSpec<'_>, &Variant)]) -> Resul
         "{definitions}{structs}extern \"C\" __global__ void __launch_bounds__(BLOCK_THREADS) dualview_kernel(\n    \
          {parameters}) {{\n    {size_checks}dv::Context cx{{}};\n    index_t tile = index_t(blockIdx.x);\n{branches}}}\n",
         definitions = module.definitions,
-        parameters = signature.declarations.join(",\n    "),
+        parameters = signature.list(),
         size_checks = signature.size_checks,
     );
     let (text, parameters) = (Text::new(&whole, false, None, code), signature.parameters);

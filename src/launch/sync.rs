@@ -43,14 +43,13 @@ impl CurrentViews {
 /// Records that the loop's cells are newest where it ran, and that they rest on `taint`.
 pub(super) fn mark_written(launch: &Launch<'_>, plan: &Plan, taint: &Taint) {
     for (number, view) in launch.views.iter().enumerate() {
-        let mode = launch.backend.access_mode(view.is_writable());
-        if !view.is_writable() {
-            view.slice.record_read(mode);
-            continue;
+        if view.is_writable() {
+            let mut written = Regions::new();
+            written_cells(launch, plan, number, &mut written);
+            view.slice.record_write(launch.backend.access_mode(true), &written, taint);
+        } else {
+            view.slice.record_read(launch.backend.access_mode(false));
         }
-        let mut written = Regions::new();
-        written_cells(launch, plan, number, &mut written);
-        view.slice.record_write(mode, &written, taint);
     }
 }
 

@@ -71,7 +71,11 @@ impl ErasedSlice {
         taint: &mut Taint,
         wanted: impl Fn(&mut Regions),
     ) -> Result<*mut u8> {
-        let first = self.make_current_locked(&mut self.storage.lock(), mode, taint, &wanted);
+        let mut mirrors = self.storage.lock();
+        let first = match mirrors.is_settled_on(mode.side()) {
+            true => mirrors.mirror_for(mode),
+            false => self.make_current_locked(&mut mirrors, mode, taint, &wanted),
+        };
         first.map(|first| self.first_cell_in(first)).map_err(|error| self.add_context(error))
     }
 

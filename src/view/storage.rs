@@ -110,6 +110,16 @@ impl LockedStorage<'_> {
         Side::BOTH.into_iter().any(|side| self.coherence().has_too_many_boxes(side))
     }
 
+    /// Whether an access on `side` has nothing to fetch, report or record, whatever its cells.
+    #[inline]
+    pub(super) fn is_settled_on(&self, side: Side) -> bool {
+        let State { coherence, tainted, history, .. } = &*self.state;
+        coherence.newest_on(side.other()).is_empty()
+            && !coherence.has_too_many_boxes(side)
+            && tainted.is_empty()
+            && history.is_none()
+    }
+
     #[inline]
     pub(super) fn coherence(&self) -> &Coherence {
         &self.state.coherence

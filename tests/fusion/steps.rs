@@ -150,17 +150,22 @@ fn a_large_loop_that_a_reduction_does_not_need_joins_the_loops_after_it() -> Res
     Ok(())
 }
 
+/// It needs padding between the arguments of two loops.
+#[derive(Clone, Copy, Element)]
+#[repr(align(32))]
+struct Aligned(f64);
+
 fn reflect(exec: &Exec) -> Result<Vec<u64>> {
     let mut fields = [0, 1, 2].map(|seed| field([6, 7, 8], seed).unwrap());
     fields.iter().try_for_each(|u| u.sync_device(exec))?;
-    for _ in 0..3 {
+    for gain in [0.5, 0.25, 3.0].map(Aligned) {
         for u in &mut fields {
             parallel_for!(exec, [0..7, 0..8], name("west"), write(u), |[j, k]| u[[0, j, k]] += u[[1, j, k]])?;
-            parallel_for!(exec, [0..6, 0..8], name("south"), write(u), |[i, k]| u[[i, 0, k]] -= u[[i, 1, k]])?;
+            parallel_for!(exec, [0..6, 0..8], name("south"), write(u), |[i, k]| u[[i, 0, k]] -= gain.0 * u[[i, 1, k]])?;
         }
         let [u, v, _] = &mut fields;
         parallel_for!(exec, IndexRange::new([0..8]).step_by([2]), name("edge"), write(u), |[k]| u[[5, 6, k]] *= 0.5)?;
-        parallel_for!(exec, [3..5, 2..4, 0..8], name("block"), write(v), |at| v[at] += 1.0)?;
+        parallel_for!(exec, [3..5, 2..4, 0..8], name("block"), write(v), |at| v[at] += gain.0)?;
         exec.fence()?;
     }
     Ok(bits(fields.iter().flat_map(|u| u.to_vec().unwrap()).collect()))

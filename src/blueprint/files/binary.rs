@@ -29,10 +29,12 @@ struct LeafLocator {
 }
 
 impl LeafLocator {
+    #[inline]
     fn new(length: usize) -> Self {
         Self { length, next_offset: 0, end: 0, leaf_bytes: 0 }
     }
 
+    #[inline]
     fn locate(&mut self, leaf: &LeafSchema) -> Result<LeafBytes, String> {
         let (length, size, count) = (self.length, leaf.content.size(), leaf.count.unwrap_or(1));
         let (offset, stride) = (leaf.offset.unwrap_or(self.next_offset), leaf.stride.unwrap_or(size));
@@ -65,6 +67,7 @@ pub(super) struct CheckedSchema {
 }
 
 impl CheckedSchema {
+    #[inline]
     pub(super) fn new(schema: Document, length: usize) -> Result<Self> {
         let mut locator = LeafLocator::new(length);
         schema::build(schema.clone(), &mut |leaf| locator.locate(&leaf).map(|_| Node::Empty).map_err(Error::bad_data))?;
@@ -72,6 +75,7 @@ impl CheckedSchema {
     }
 
     /// Copies the leaves out of the data, of which the first `end` bytes are enough.
+    #[inline]
     pub(super) fn read(self, data: &[u8]) -> Result<Node<'static>> {
         let mut locator = LeafLocator::new(self.length);
         schema::build(self.schema, &mut |leaf| {

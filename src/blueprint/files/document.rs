@@ -27,10 +27,12 @@ pub(super) enum Document {
 pub(super) type Map = IndexMap<String, Document>;
 
 /// Returns the depth inside a sequence or map that starts at `depth`, or an error beyond [`MAX_NESTING`].
+#[inline]
 pub(super) fn descend(depth: usize) -> Result<usize, String> {
     if depth < MAX_NESTING { Ok(depth + 1) } else { Err(format!("nesting passes the limit of {MAX_NESTING} levels")) }
 }
 
+#[inline]
 pub(super) fn check_node_count(nodes: usize) -> Result<()> {
     if nodes > MAX_NODES {
         return Err(Error::bad_data(format!("{nodes} nodes pass the limit of {MAX_NODES} in one file")));
@@ -38,11 +40,13 @@ pub(super) fn check_node_count(nodes: usize) -> Result<()> {
     Ok(())
 }
 
+#[inline]
 pub(super) fn check_new_key(map: &Map, key: &str) -> Result<(), String> {
     if map.contains_key(key) { Err(format!("duplicate key {key:?}")) } else { Ok(()) }
 }
 
 impl Document {
+    #[inline]
     fn as_number(&self) -> Option<ParsedNumber> {
         match self {
             Self::Number(number) => Some(*number),
@@ -52,6 +56,7 @@ impl Document {
     }
 
     /// Returns the numbers, if the document is a number or a sequence of numbers.
+    #[inline]
     pub(super) fn into_numbers(self) -> Option<ParsedNumbers> {
         match self {
             Self::Numbers(numbers) => Some(numbers),
@@ -60,6 +65,7 @@ impl Document {
     }
 
     /// Counts the nodes that the tree would have. A map for which `is_leaf` holds counts as one.
+    #[inline]
     pub(super) fn count_nodes(&self, is_leaf: fn(&Map) -> bool) -> usize {
         1 + match self {
             Self::List(items) => items.iter().map(|item| item.count_nodes(is_leaf)).sum(),
@@ -69,11 +75,13 @@ impl Document {
     }
 
     /// Interprets the document as a plain tree, as the protocols `json` and `yaml` do.
+    #[inline]
     pub(super) fn into_tree(self) -> Result<Node<'static>> {
         check_node_count(self.count_nodes(|_| false))?;
         self.into_node(NodePath::Root)
     }
 
+    #[inline]
     fn into_node(self, path: NodePath<'_>) -> Result<Node<'static>> {
         match self {
             Self::Null => Ok(Node::Empty),
@@ -88,6 +96,7 @@ impl Document {
     }
 
     /// Applies `convert` to each child. A map becomes an object, and anything else a list.
+    #[inline]
     pub(super) fn map_children(
         self,
         path: NodePath<'_>,
@@ -118,6 +127,7 @@ pub(super) struct Sequence {
 }
 
 impl Sequence {
+    #[inline]
     pub(super) fn push(&mut self, item: Document) -> Result<()> {
         match item.as_number() {
             Some(number) if self.items.is_empty() => self.numbers.push(number),
@@ -130,6 +140,7 @@ impl Sequence {
         }
     }
 
+    #[inline]
     pub(super) fn finish(self) -> Document {
         if self.items.is_empty() { Document::Numbers(self.numbers) } else { Document::List(self.items) }
     }

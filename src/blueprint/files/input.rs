@@ -8,6 +8,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 /// Reads the first `length` bytes of a file. A shorter file is an error.
+#[inline]
 pub(super) fn read_front(path: &Path, length: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     memory::reserve(&mut bytes, length).map_err(|error| error.about(path.display()))?;

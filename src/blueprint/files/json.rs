@@ -52,6 +52,7 @@ impl<'de> DeserializeSeed<'de> for Reader<'_> {
 impl<'de> Visitor<'de> for Reader<'_> {
     type Value = Document;
 
+    #[inline]
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a tree")
     }
@@ -156,11 +157,13 @@ pub(super) struct Values<'a> {
 }
 
 impl<'a> Values<'a> {
+    #[inline]
     pub(super) fn of(leaf: &'a Leaf<'a>) -> Self {
         Self { leaf, may_be_scalar: true }
     }
 
     /// For an item of a list. Even a single number gets brackets here, or a list of scalars would load as one leaf.
+    #[inline]
     pub(super) fn in_list(leaf: &'a Leaf<'a>) -> Self {
         Self { leaf, may_be_scalar: false }
     }

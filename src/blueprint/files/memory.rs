@@ -14,6 +14,7 @@ pub(super) fn collect<T>(items: impl ExactSizeIterator<Item = T>) -> Result<Vec<
     Ok(all)
 }
 
+#[inline]
 pub(super) fn copy_text(text: &str) -> Result<String> {
     let mut copy = String::new();
     copy.try_reserve_exact(text.len()).map_err(|_| host_is_full(text.len()))?;

@@ -11,6 +11,7 @@ pub(super) enum NodePath<'a> {
 }
 
 impl<'a> NodePath<'a> {
+    #[inline]
     pub(super) fn child(&'a self, name: &'a dyn fmt::Display) -> Self {
         Self::Child(self, name)
     }
@@ -21,6 +22,7 @@ impl<'a> NodePath<'a> {
 }
 
 impl fmt::Display for NodePath<'_> {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Root => f.write_str("the top node"),

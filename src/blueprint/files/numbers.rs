@@ -18,18 +18,21 @@ enum NumberKind {
 pub(super) struct ParsedNumber(NumberKind, u64);
 
 impl From<i64> for ParsedNumber {
+    #[inline]
     fn from(number: i64) -> Self {
         Self(if number < 0 { NumberKind::Negative } else { NumberKind::Unsigned }, number.cast_unsigned())
     }
 }
 
 impl From<u64> for ParsedNumber {
+    #[inline]
     fn from(number: u64) -> Self {
         Self(NumberKind::Unsigned, number)
     }
 }
 
 impl From<f64> for ParsedNumber {
+    #[inline]
     fn from(number: f64) -> Self {
         Self(NumberKind::Float, number.to_bits())
     }
@@ -37,6 +40,7 @@ impl From<f64> for ParsedNumber {
 
 impl ParsedNumber {
     /// Parses the strings that Conduit writes for NaN and the infinities.
+    #[inline]
     pub(super) fn non_finite(word: &str) -> Option<Self> {
         match word {
             "nan" | "-nan" => Some(f64::NAN.into()),
@@ -47,6 +51,7 @@ impl ParsedNumber {
     }
 
     /// Returns the string to write for NaN or an infinity, which JSON has no literal for.
+    #[inline]
     pub(super) fn word_for(number: f64) -> Option<&'static str> {
         match number {
             f64::INFINITY => Some("inf"),
@@ -55,6 +60,7 @@ impl ParsedNumber {
         }
     }
 
+    #[inline]
     pub(super) fn as_count(self) -> Option<usize> {
         usize::try_from(self.1).ok().filter(|_| self.0 == NumberKind::Unsigned)
     }
@@ -87,12 +93,14 @@ pub(super) struct ParsedNumbers {
 }
 
 impl From<ParsedNumber> for ParsedNumbers {
+    #[inline]
     fn from(ParsedNumber(kind, bits): ParsedNumber) -> Self {
         Self { kinds: vec![kind], bits: vec![bits] }
     }
 }
 
 impl ParsedNumbers {
+    #[inline]
     pub(super) fn push(&mut self, ParsedNumber(kind, bits): ParsedNumber) -> Result<()> {
         memory::reserve(&mut self.kinds, 1).and_then(|()| memory::reserve(&mut self.bits, 1))?;
         self.kinds.push(kind);
@@ -100,6 +108,7 @@ impl ParsedNumbers {
         Ok(())
     }
 
+    #[inline]
     pub(super) fn len(&self) -> usize {
         self.bits.len()
     }
@@ -109,6 +118,7 @@ impl ParsedNumbers {
     }
 
     /// Infers the leaf's type, for a file that does not state one.
+    #[inline]
     pub(super) fn natural_type(&self) -> DType {
         if self.kinds.contains(&NumberKind::Float) {
             DType::Float64
@@ -119,6 +129,7 @@ impl ParsedNumbers {
         }
     }
 
+    #[inline]
     pub(super) fn into_leaf(self, dtype: DType) -> Result<Leaf<'static>> {
         with_type!(dtype, |T| {
             if let Some(at) = self.iter().position(|number| !number.fits::<T>()) {

@@ -46,6 +46,7 @@ pub enum Protocol {
 }
 
 impl fmt::Display for Protocol {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Json => "json",
@@ -60,6 +61,7 @@ impl fmt::Display for Protocol {
 impl FromStr for Protocol {
     type Err = Error;
 
+    #[inline]
     fn from_str(name: &str) -> Result<Self> {
         let known = "json, yaml, conduit_json, conduit_base64_json, conduit_bin";
         Self::named(name).ok_or_else(|| Error::invalid(format!("{name:?} is not one of {known}")))
@@ -67,12 +69,14 @@ impl FromStr for Protocol {
 }
 
 impl Protocol {
+    #[inline]
     pub(super) fn named(name: &str) -> Option<Self> {
         let all = [Self::Json, Self::Yaml, Self::ConduitJson, Self::ConduitBase64Json, Self::ConduitBin];
         let name = if name.eq_ignore_ascii_case("yml") { "yaml" } else { name };
         all.into_iter().find(|protocol| protocol.to_string().eq_ignore_ascii_case(name))
     }
 
+    #[inline]
     pub(super) fn of(path: &Path) -> Result<Self> {
         path.extension().and_then(|extension| Self::named(extension.to_str()?)).ok_or_else(|| {
             let known = "json, yaml, yml, conduit_json, conduit_base64_json, conduit_bin or root";
@@ -116,6 +120,7 @@ impl Protocol {
     }
 }
 
+#[inline]
 fn schema_path(data: &Path) -> PathBuf {
     let mut path = data.as_os_str().to_owned();
     path.push("_json");

@@ -16,6 +16,7 @@ pub(super) enum Content {
 
 impl Content {
     /// Parses a `dtype`. The names of C types have the sizes that they have on 64-bit Linux.
+    #[inline]
     fn named(name: &str) -> Option<Self> {
         Some(Self::Numbers(match name {
             "char8_str" => return Some(Self::Text),
@@ -33,6 +34,7 @@ impl Content {
         }))
     }
 
+    #[inline]
     pub(super) fn size(self) -> usize {
         match self {
             Self::Text => 1,
@@ -52,6 +54,7 @@ pub(super) struct LeafSchema {
 }
 
 impl LeafSchema {
+    #[inline]
     fn read(dtype: &str, mut keys: Map) -> Result<Self, String> {
         let content = Content::named(dtype).ok_or_else(|| format!("unknown dtype {dtype:?}"))?;
         let mut whole_number = |key| match keys.swap_remove(key) {
@@ -79,6 +82,7 @@ impl LeafSchema {
     }
 
     /// Builds a leaf of the protocol `conduit_json`, whose values are in the schema itself.
+    #[inline]
     pub(super) fn inline_value(self) -> Result<Node<'static>> {
         match (self.content, self.value) {
             (Content::Text, Some(Document::Text(text))) => Ok(Node::Text(text)),
@@ -100,6 +104,7 @@ impl LeafSchema {
 }
 
 /// Builds the tree that a schema describes. `make` is called for each leaf, depth first.
+#[inline]
 pub(super) fn build(
     schema: Document,
     make: &mut impl FnMut(LeafSchema) -> Result<Node<'static>>,
@@ -109,10 +114,12 @@ pub(super) fn build(
 }
 
 /// Returns the `dtype` of a map that describes a leaf. If `dtype` is not text, it is the name of a child instead.
+#[inline]
 fn dtype_of(keys: &Map) -> Option<String> {
     if let Document::Text(dtype) = keys.get("dtype")? { Some(dtype.clone()) } else { None }
 }
 
+#[inline]
 fn build_node(
     schema: Document,
     path: NodePath<'_>,

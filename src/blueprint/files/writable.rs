@@ -13,15 +13,18 @@ const MAX_DEPTH: usize = MAX_NESTING - 2;
 
 /// Refuses a tree that would load as a different tree. It also copies each leaf to the host, so that afterwards only
 /// the disk can fail.
+#[inline]
 pub(super) fn prepare(node: &Node<'_>, protocol: Protocol) -> Result<()> {
     prepare_node(node, protocol, NodePath::Root, 0)?;
     check_node_count(count_nodes(node))
 }
 
+#[inline]
 fn count_nodes(node: &Node<'_>) -> usize {
     1 + node.children().map(|(_, child)| count_nodes(child)).sum::<usize>()
 }
 
+#[inline]
 fn prepare_node(node: &Node<'_>, protocol: Protocol, path: NodePath<'_>, depth: usize) -> Result<()> {
     let is_untyped = matches!(protocol, Protocol::Json | Protocol::Yaml);
     match node {

@@ -113,6 +113,7 @@ impl<'a> Reader<'a> {
 
 /// Adds the size of a document that is about to be copied to `aliased`, and fails as soon as a limit is passed. Nested
 /// aliases could otherwise expand exponentially.
+#[inline]
 fn count_aliased(document: &Document, depth: usize, aliased: &mut usize) -> Result<(), String> {
     *aliased += 1 + match document {
         Document::Text(text) => text.len(),
@@ -131,6 +132,7 @@ fn count_aliased(document: &Document, depth: usize, aliased: &mut usize) -> Resu
 }
 
 /// Parses a scalar without quotes. As in Conduit, `true` and `false` are text, which is what `volume_dependent` needs.
+#[inline]
 fn plain(text: &str) -> Result<Document, String> {
     let number: Option<ParsedNumber> = match text {
         "" | "~" | "null" | "Null" | "NULL" => return Ok(Document::Null),
@@ -200,6 +202,7 @@ fn write_key(output: &mut impl Write, name: &str, indent: usize) -> io::Result<(
 struct Quoted<'a>(&'a str);
 
 impl fmt::Display for Quoted<'_> {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("\"")?;
         self.0.chars().try_for_each(|letter| match letter {

@@ -27,6 +27,7 @@ const KINDS: [(&str, CoordsetKind); 3] = [
 ];
 
 impl std::fmt::Display for CoordsetKind {
+    #[inline]
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.pad(KINDS[*self as usize].0)
     }
@@ -68,10 +69,12 @@ impl<'a> Coordset<'a> {
     /// - `InvalidData` if the coordset is missing or not valid. The message gives the path of the first problem.
     #[doc = crate::error::common_errors!(host_access)]
     #[traced("Coordset::new")]
+    #[inline]
     pub fn new(domain: &Node<'a>, name: &str) -> Result<Self> {
         reported(|| Self::check(&Cursor::root(domain).child("coordsets")?.child(name)?))
     }
 
+    #[inline]
     pub(super) fn check(at: &Cursor<'_, 'a>) -> Checked<Self> {
         let kind = at.child("type")?.one_of(&KINDS)?;
         let source = at.child(if kind == CoordsetKind::Uniform { "dims" } else { "values" })?;
@@ -101,6 +104,7 @@ impl<'a> Coordset<'a> {
     }
 
     /// Returns a rectilinear or explicit coordset with the same name and axes as this one, and new values.
+    #[inline]
     pub(crate) fn with_values(&self, kind: CoordsetKind, values: Vec<Leaf<'a>>) -> Self {
         let along = if kind == CoordsetKind::Explicit { &values[..1] } else { &values[..] };
         let named = Node::from_iter(self.axes.iter().copied().zip(values.iter().cloned()));
@@ -110,51 +114,61 @@ impl<'a> Coordset<'a> {
     }
 
     /// The coordset's name in its domain. A transform's result has the name of its source.
+    #[inline]
     pub fn name(&self) -> &str {
         &self.name
     }
 
     /// Whether the coordset is uniform, rectilinear or explicit.
+    #[inline]
     pub fn kind(&self) -> CoordsetKind {
         self.kind
     }
 
     /// The coordinate system, which follows from the names of the axes.
+    #[inline]
     pub fn system(&self) -> System {
         self.system
     }
 
     /// The names of the axes, in the order of i, j and k.
+    #[inline]
     pub fn axes(&self) -> &[&'static str] {
         &self.axes
     }
 
     /// The number of points along each axis of a grid. For an explicit coordset, a single number: that of all points.
+    #[inline]
     pub fn dims(&self) -> &[usize] {
         &self.dims
     }
 
     /// The number of points.
+    #[inline]
     pub fn len(&self) -> usize {
         self.dims.iter().product()
     }
 
     /// Whether there are no points.
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
     /// The array of each axis. A uniform coordset has none.
+    #[inline]
     pub fn values(&self) -> &[Leaf<'a>] {
         &self.values
     }
 
     /// Returns the tree to store at `coordsets/<name>`. It shares the leaves.
+    #[inline]
     pub fn to_node(&self) -> Node<'a> {
         self.node.clone()
     }
 
     /// The type of the coordinates that transforms make from these.
+    #[inline]
     pub(crate) fn float_type(&self) -> DType {
         let is_wide = self.node.leaves().iter().any(|leaf| leaf.dtype() == DType::Float64);
         if is_wide { DType::Float64 } else { DType::Float32 }
@@ -163,6 +177,7 @@ impl<'a> Coordset<'a> {
 
 /// Returns the child for each axis. A child that is not an axis is refused, since it would otherwise be silently
 /// ignored.
+#[inline]
 fn by_axis<'n, 'a>(
     at: &Cursor<'n, 'a>,
     (system, axes): (System, &[&str]),
@@ -178,6 +193,7 @@ fn by_axis<'n, 'a>(
     }
 }
 
+#[inline]
 fn check_uniform_axes(
     at: &Cursor<'_, '_>,
     (system, axes): (System, &[&str]),

@@ -16,6 +16,7 @@ pub(crate) enum Failure {
 pub(crate) type Checked<T> = Result<T, Failure>;
 
 impl From<Error> for Failure {
+    #[inline]
     fn from(error: Error) -> Self {
         Self::Other(error)
     }
@@ -38,18 +39,22 @@ pub(crate) struct Cursor<'n, 'a> {
 }
 
 impl<'n, 'a> Cursor<'n, 'a> {
+    #[inline]
     pub(crate) fn root(node: &'n Node<'a>) -> Self {
         Self { node, steps: Vec::new() }
     }
 
+    #[inline]
     fn below(&self, name: &str, node: &'n Node<'a>) -> Self {
         Self { node, steps: [&self.steps[..], &[name.into()]].concat() }
     }
 
+    #[inline]
     pub(crate) fn name(&self) -> &str {
         self.steps.last().map_or("", String::as_str)
     }
 
+    #[inline]
     pub(crate) fn path(&self) -> String {
         self.steps.join("/")
     }
@@ -62,10 +67,12 @@ impl<'n, 'a> Cursor<'n, 'a> {
         self.refuse(format_args!("expected {wanted}, found {}", self.node.describe()))
     }
 
+    #[inline]
     pub(super) fn optional(&self, name: &str) -> Option<Self> {
         self.node.child(name).map(|child| self.below(name, child))
     }
 
+    #[inline]
     pub(super) fn child(&self, name: &str) -> Checked<Self> {
         match (self.optional(name), self.node) {
             (Some(child), _) => Ok(child),
@@ -74,11 +81,13 @@ impl<'n, 'a> Cursor<'n, 'a> {
         }
     }
 
+    #[inline]
     pub(super) fn children(&self) -> Vec<Self> {
         self.node.children().map(|(name, child)| self.below(&name, child)).collect()
     }
 
     /// The children of an object, or none for an empty node.
+    #[inline]
     pub(super) fn members(&self) -> Checked<Vec<Self>> {
         match self.node {
             Node::Object(_) | Node::Empty => Ok(self.children()),
@@ -86,6 +95,7 @@ impl<'n, 'a> Cursor<'n, 'a> {
         }
     }
 
+    #[inline]
     pub(super) fn text(&self) -> Checked<&'n str> {
         if let Node::Text(text) = self.node { Ok(text) } else { self.expected("text") }
     }
@@ -105,11 +115,13 @@ impl<'n, 'a> Cursor<'n, 'a> {
         }
     }
 
+    #[inline]
     pub(super) fn numbers(&self) -> Checked<&'n Leaf<'a>> {
         if let Node::Leaf(leaf) = self.node { Ok(leaf) } else { self.expected("numbers") }
     }
 
     /// Returns an array of integers. An empty array may have any type, since a text file cannot record the type of one.
+    #[inline]
     pub(super) fn integers(&self) -> Checked<&'n Leaf<'a>> {
         match self.node {
             Node::Leaf(leaf) if leaf.dtype().is_integer() || leaf.is_empty() => Ok(leaf),
@@ -117,6 +129,7 @@ impl<'n, 'a> Cursor<'n, 'a> {
         }
     }
 
+    #[inline]
     pub(super) fn number(&self) -> Checked<f64> {
         match self.node {
             Node::Leaf(leaf) if leaf.len() == 1 => Ok(leaf.scalar()?),
@@ -124,6 +137,7 @@ impl<'n, 'a> Cursor<'n, 'a> {
         }
     }
 
+    #[inline]
     pub(super) fn integer(&self) -> Checked<i64> {
         match self.node {
             Node::Leaf(leaf) if leaf.len() == 1 && leaf.dtype().is_integer() => Ok(leaf.scalar()?),
@@ -132,6 +146,7 @@ impl<'n, 'a> Cursor<'n, 'a> {
     }
 
     /// Exactly `len` integers, none of them negative.
+    #[inline]
     pub(super) fn counts(&self, len: usize) -> Checked<Vec<usize>> {
         let leaf = self.integers()?;
         if leaf.len() != len {
@@ -143,6 +158,7 @@ impl<'n, 'a> Cursor<'n, 'a> {
     }
 
     /// Returns the leaves of a multi-component array, after checking that their lengths are equal.
+    #[inline]
     pub(super) fn same_length(components: &[Self]) -> Checked<Vec<Leaf<'a>>> {
         let leaves: Vec<_> = components.iter().map(|at| at.numbers().cloned()).collect::<Checked<_>>()?;
         match leaves.iter().position(|leaf| leaf.len() != leaves[0].len()) {

@@ -42,6 +42,7 @@ impl<'a> Elements<'a> {
     }
 
     /// Reads the elements' description, and checks what can be checked without reading an array.
+    #[inline]
     fn read(at: &Cursor<'_, 'a>) -> Checked<Self> {
         let shape = at.child("shape")?.one_of(&SHAPES)?;
         let connectivity = at.child("connectivity")?.integers()?.clone();
@@ -105,6 +106,7 @@ impl<'a> Elements<'a> {
     }
 
     /// Says what is wrong with the size or offset of `element`.
+    #[inline]
     fn explain_extent(&self, element: usize) -> Result<Verdict> {
         let (len, width) = (self.connectivity.len(), self.summary.longest as i128);
         let size = self.sizes().map_or(Ok(width), |sizes| entry(sizes, element))?;
@@ -205,6 +207,7 @@ impl<'a> Elements<'a> {
         self.explain_id(no_point.min(no_face), no_face < no_point, limits)
     }
 
+    #[inline]
     fn explain_id(&self, wrong: usize, is_face: bool, limits: IdLimits) -> Result<Verdict> {
         if wrong == NONE {
             return Ok(Ok(()));
@@ -215,6 +218,7 @@ impl<'a> Elements<'a> {
     }
 }
 
+#[inline]
 fn read_shape_map(at: &Cursor<'_, '_>) -> Checked<ShapeMap> {
     let mut shape_map = ShapeMap::default();
     for entry in at.members()? {
@@ -235,6 +239,7 @@ fn widened<'a>(exec: &AnyBackend<'_>, leaf: Option<&Leaf<'a>>) -> Result<Ids<'a,
 }
 
 /// Reads one integer of an array for an error message, without moving the rest to the host.
+#[inline]
 fn entry(leaf: &Leaf<'_>, at: usize) -> Result<i128> {
     let one = with_unsigned!(leaf.dtype(), |T| Leaf::from(leaf.array.get::<T>().slice([at..at + 1])?));
     let one = one.retyped(leaf.dtype());

@@ -52,37 +52,44 @@ impl ShapeMap {
 
 impl<'a> Elements<'a> {
     /// The shape of the elements.
+    #[inline]
     pub fn shape(&self) -> Shape {
         self.shape
     }
 
     /// The number of elements.
+    #[inline]
     pub fn len(&self) -> usize {
         self.summary.rows
     }
 
     /// Whether there are no elements.
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
     /// The points of each element, or the faces of a polyhedron.
+    #[inline]
     pub fn connectivity(&self) -> &Leaf<'a> {
         &self.connectivity
     }
 
     /// The number of entries that each element has in the connectivity. Elements of a fixed shape may lack this array.
+    #[inline]
     pub fn sizes(&self) -> Option<&Leaf<'a>> {
         self.sizes.as_ref()
     }
 
     /// Where each element starts in the connectivity. If the array is missing,
     /// [`generate_offsets`](crate::blueprint::generate_offsets) adds it.
+    #[inline]
     pub fn offsets(&self) -> Option<&Leaf<'a>> {
         self.offsets.as_ref()
     }
 
     /// Returns the shapes that occur. For a mixed topology with no elements, returns those in its shape map.
+    #[inline]
     pub(crate) fn shapes(&self) -> Vec<Shape> {
         let Some((_, shape_map)) = self.shape_map else { return vec![self.shape] };
         let bits = if self.is_empty() { shape_map.named } else { shape_map.used };
@@ -90,6 +97,7 @@ impl<'a> Elements<'a> {
     }
 
     /// Builds the tree of elements that a transform made. Those are never mixed.
+    #[inline]
     pub(super) fn to_node(&self) -> Node<'a> {
         let mut node = Object::from_iter([("shape", self.shape.to_string())]);
         let arrays = [("connectivity", Some(&self.connectivity)), ("sizes", self.sizes()), ("offsets", self.offsets())];

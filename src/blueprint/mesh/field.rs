@@ -20,6 +20,7 @@ pub enum Association {
 const ASSOCIATIONS: [(&str, Association); 2] = [("vertex", Association::Vertex), ("element", Association::Element)];
 
 impl std::fmt::Display for Association {
+    #[inline]
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.pad(ASSOCIATIONS[*self as usize].0)
     }
@@ -64,6 +65,7 @@ impl<'a> Field<'a> {
     ///   the first problem.
     #[doc = crate::error::common_errors!(host_access)]
     #[traced("Field::new")]
+    #[inline]
     pub fn new(domain: &Node<'a>, name: &str, topology: &Topology<'_>) -> Result<Self> {
         reported(|| Self::check(&Cursor::root(domain).child("fields")?.child(name)?, topology))
     }
@@ -83,6 +85,7 @@ impl<'a> Field<'a> {
     /// - `InvalidData` if one of those fields is not valid. The message gives the path of the first problem.
     #[doc = crate::error::common_errors!(host_access)]
     #[traced("Field::all")]
+    #[inline]
     pub fn all(domain: &Node<'a>, topology: &Topology<'_>) -> Result<Vec<Self>> {
         let fields = domain.child("fields").into_iter().flat_map(Node::children);
         let is_wanted = |field: &Node<'_>| {
@@ -92,6 +95,7 @@ impl<'a> Field<'a> {
         fields.filter(|(_, field)| is_wanted(field)).map(|(name, _)| Self::new(domain, &name, topology)).collect()
     }
 
+    #[inline]
     pub(super) fn check(at: &Cursor<'_, 'a>, topology: &Topology<'_>) -> Checked<Self> {
         at.child("topology")?.one_of(&[(topology.name(), ())])?;
         let association = match (at.optional("association"), at.optional("basis")) {
@@ -120,26 +124,31 @@ impl<'a> Field<'a> {
     }
 
     /// The field's name in its domain.
+    #[inline]
     pub fn name(&self) -> &str {
         &self.name
     }
 
     /// What each value belongs to. `None` for a high-order field, which has a basis instead.
+    #[inline]
     pub fn association(&self) -> Option<Association> {
         self.association
     }
 
     /// Whether a value is an amount, such as a mass, that the parts of its element share.
+    #[inline]
     pub fn is_volume_dependent(&self) -> bool {
         self.is_volume_dependent
     }
 
     /// The array of each component. A scalar field has one.
+    #[inline]
     pub fn components(&self) -> &[Leaf<'a>] {
         &self.components
     }
 
     /// Returns the tree to store at `fields/<name>`. It shares the leaves.
+    #[inline]
     pub fn to_node(&self) -> Node<'a> {
         self.node.clone()
     }
@@ -162,6 +171,7 @@ impl<'a> Field<'a> {
 }
 
 /// Checks that `found` values are enough for the topology, and returns how to reorder them if they are strided.
+#[inline]
 fn check_length(
     at: &Cursor<'_, '_>,
     association: Association,

@@ -15,6 +15,7 @@ pub(crate) struct GridNumbering {
 
 impl GridNumbering {
     /// A numbering without gaps, in which i varies fastest. The product of `dims` must not overflow.
+    #[inline]
     pub(crate) fn dense(dims: &[usize]) -> Self {
         let extent = std::array::from_fn(|axis| dims.get(axis).copied().unwrap_or(1));
         Self { extent, first: 0, strides: [1, extent[0], extent[0] * extent[1]] }
@@ -22,6 +23,7 @@ impl GridNumbering {
 
     /// Reads the numbering from the children `offsets` and `strides`, and checks that it stays within an array of `len`
     /// entries. Returns `None` if both children are missing.
+    #[inline]
     pub(super) fn strided(at: &Cursor<'_, '_>, dims: &[usize], len: usize) -> Checked<Option<Self>> {
         let given = |name| at.optional(name).map(|at| at.counts(dims.len())).transpose();
         let (offsets, strides) = (given("offsets")?, given("strides")?);
@@ -43,12 +45,14 @@ impl GridNumbering {
         Ok(Some(numbering))
     }
 
+    #[inline]
     pub(crate) fn len(&self) -> usize {
         self.extent.iter().product()
     }
 }
 
 /// Reads the children `i`, `j` and `k`, up to the last that is present.
+#[inline]
 pub(super) fn logical_dims(at: &Cursor<'_, '_>) -> Checked<Vec<usize>> {
     let is_known = |name: &str| LOGICAL.contains(&name) || name == "offsets" || name == "strides";
     if let Some(odd) = at.members()?.iter().find(|child| !is_known(child.name())) {

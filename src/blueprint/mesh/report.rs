@@ -13,17 +13,20 @@ pub struct Problem {
 
 impl Problem {
     /// The path of the node that is wrong or missing.
+    #[inline]
     pub fn path(&self) -> String {
         self.steps.join("/")
     }
 
     /// What is wrong there.
+    #[inline]
     pub fn message(&self) -> &str {
         &self.message
     }
 }
 
 impl fmt::Display for Problem {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {}", if self.steps.is_empty() { "the root".into() } else { self.path() }, self.message)
     }
@@ -49,11 +52,13 @@ pub struct Report {
 
 impl Report {
     /// Whether the mesh is complete and consistent.
+    #[inline]
     pub fn is_valid(&self) -> bool {
         self.problems.is_empty()
     }
 
     /// The first problem of each coordset, topology, field and state that has any.
+    #[inline]
     pub fn problems(&self) -> &[Problem] {
         &self.problems
     }
@@ -69,6 +74,7 @@ impl Report {
     /// # Errors
     ///
     /// `InvalidData` with the first problem, if there is any.
+    #[inline]
     pub fn into_result(self) -> Result<()> {
         self.problems.first().map_or(Ok(()), |problem| Err(Error::bad_data(problem.to_string())))
     }
@@ -81,6 +87,7 @@ impl Report {
     /// assert_eq!(blueprint::verify(&exec, &mesh)?.to_node().text("coordsets/coords/valid")?, "true");
     /// # Ok::<(), dualview::Error>(())
     /// ```
+    #[inline]
     pub fn to_node(&self) -> Node<'static> {
         let mut info = Object::default();
         mark(&mut info, &[], "true");
@@ -95,6 +102,7 @@ impl Report {
 
 /// Sets `valid` to `verdict` at every level along a path, and returns the last level. A part that is itself named
 /// `valid` or `errors` cannot be shown, so the path ends above it.
+#[inline]
 fn mark<'i>(info: &'i mut Object<'static>, steps: &[String], verdict: &str) -> &'i mut Object<'static> {
     info.insert("valid", verdict);
     let Some((step, rest)) = steps.split_first().filter(|(step, _)| *step != "valid" && *step != "errors") else {

@@ -55,6 +55,7 @@ pub(crate) struct LocalEntities {
 
 impl LocalEntities {
     /// Parses a table such as `"01 12 20"`, in which each word is an entity and each digit a position.
+    #[inline]
     fn of(words: &str) -> Self {
         let mut table = Self { positions: [0; 24], len: 0, width: words.find(' ').unwrap_or(words.len()) };
         for digit in words.bytes().filter(u8::is_ascii_digit) {
@@ -76,6 +77,7 @@ pub(crate) struct FaceTable {
 
 impl Shape {
     /// The number of points of an element, if it is fixed.
+    #[inline]
     pub fn points(self) -> Option<usize> {
         match self {
             Self::Point => Some(1),
@@ -90,6 +92,7 @@ impl Shape {
     }
 
     /// The dimension of an element. It must not be called on `Mixed`.
+    #[inline]
     pub(crate) fn dimension(self) -> usize {
         match self {
             Self::Point => 0,
@@ -100,6 +103,7 @@ impl Shape {
     }
 
     /// The local points, edges and faces of a fixed 3D shape. Conduit cuts the quads of wedges and pyramids in two.
+    #[inline]
     pub(crate) fn local_entities(self) -> Option<[LocalEntities; 3]> {
         let words = match self {
             Self::Tet => ["0 2 1 3", "02 21 10 13 30 32", "021 013 032 123"],
@@ -112,6 +116,7 @@ impl Shape {
     }
 
     /// The faces of a fixed 3D shape. For any other shape the table is empty.
+    #[inline]
     pub(crate) fn face_table(self) -> FaceTable {
         let words = match self {
             Self::Tet => "021 013 032 123",
@@ -131,6 +136,7 @@ impl Shape {
 }
 
 impl fmt::Display for Shape {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(SHAPES[*self as usize].0)
     }

@@ -34,6 +34,7 @@ const KINDS: [(&str, TopologyKind); 5] = [
 ];
 
 impl std::fmt::Display for TopologyKind {
+    #[inline]
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.pad(KINDS[*self as usize].0)
     }
@@ -113,6 +114,7 @@ impl<'a> Topology<'a> {
 
     /// Builds a transform's result, which keeps this topology's name. `node` holds every child but `type` and
     /// `coordset`.
+    #[inline]
     pub(crate) fn derive(
         &self,
         kind: TopologyKind,
@@ -129,6 +131,7 @@ impl<'a> Topology<'a> {
         Self { name: self.name.clone(), node: node.collect(), kind, coordset, data }
     }
 
+    #[inline]
     pub(crate) fn derive_unstructured(
         &self,
         coordset: Coordset<'a>,
@@ -142,21 +145,25 @@ impl<'a> Topology<'a> {
     }
 
     /// The topology's name in its domain. A transform's result has the name of its source.
+    #[inline]
     pub fn name(&self) -> &str {
         &self.name
     }
 
     /// Whether the topology is a kind of grid, unstructured, or a set of points.
+    #[inline]
     pub fn kind(&self) -> TopologyKind {
         self.kind
     }
 
     /// The points that the elements are made of.
+    #[inline]
     pub fn coordset(&self) -> &Coordset<'a> {
         &self.coordset
     }
 
     /// The number of elements.
+    #[inline]
     pub fn len(&self) -> usize {
         match &self.data {
             TopologyData::Points => self.coordset.len(),
@@ -166,17 +173,20 @@ impl<'a> Topology<'a> {
     }
 
     /// Whether there are no elements.
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
     /// The number of cells along each axis of a grid. It is empty for any other topology.
+    #[inline]
     pub fn dims(&self) -> Vec<usize> {
         let TopologyData::Grid { points, rank } = self.data else { return Vec::new() };
         points.extent[..rank].iter().map(|points| points.saturating_sub(1)).collect()
     }
 
     /// The highest dimension of an element, from 0 for points to 3.
+    #[inline]
     pub fn dimension(&self) -> usize {
         match &self.data {
             TopologyData::Points => 0,
@@ -188,11 +198,13 @@ impl<'a> Topology<'a> {
     }
 
     /// The elements of an unstructured topology. `None` for any other.
+    #[inline]
     pub fn elements(&self) -> Option<&Elements<'a>> {
         if let TopologyData::Unstructured { elements, .. } = &self.data { Some(elements) } else { None }
     }
 
     /// The faces that polyhedral elements refer to. `None` if the topology has none.
+    #[inline]
     pub fn subelements(&self) -> Option<&Elements<'a>> {
         if let TopologyData::Unstructured { subelements, .. } = &self.data { subelements.as_deref() } else { None }
     }
@@ -207,6 +219,7 @@ impl<'a> Topology<'a> {
     /// assert!(blueprint::verify(&exec, &mesh)?.is_valid());
     /// # Ok::<(), dualview::Error>(())
     /// ```
+    #[inline]
     pub fn to_node(&self, coordset: &str) -> Node<'a> {
         let mut node = self.node.clone();
         node.set("coordset", coordset).expect("a topology is an object");
@@ -219,6 +232,7 @@ impl<'a> Topology<'a> {
     }
 }
 
+#[inline]
 fn check_structured<'a>(at: &Cursor<'_, 'a>, coordset: &Coordset<'a>) -> Checked<TopologyData<'a>> {
     let (cells, axes, len) = (logical_dims(at)?, coordset.axes().len(), coordset.len());
     let (dims, rank) = (Vec::from_iter(cells.iter().map(|cells| cells + 1)), cells.len());

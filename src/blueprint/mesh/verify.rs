@@ -51,10 +51,12 @@ pub fn verify(exec: &impl Executor, mesh: &Node<'_>) -> Result<Report> {
 /// # Errors
 ///
 /// `InvalidData` if the node is text or numbers.
+#[inline]
 pub fn domains<'n, 'a>(mesh: &'n Node<'a>) -> Result<Vec<&'n Node<'a>>> {
     Ok(reported(|| domains_of(mesh))?.iter().map(|domain| domain.node).collect())
 }
 
+#[inline]
 pub(crate) fn domains_of<'n, 'a>(mesh: &'n Node<'a>) -> Checked<Vec<Cursor<'n, 'a>>> {
     let root = Cursor::root(mesh);
     match mesh {
@@ -66,6 +68,7 @@ pub(crate) fn domains_of<'n, 'a>(mesh: &'n Node<'a>) -> Checked<Vec<Cursor<'n, '
 }
 
 /// The members of a group that every domain needs.
+#[inline]
 fn required<'n, 'a>(domain: &Cursor<'n, 'a>, group: &str) -> Checked<Vec<Cursor<'n, 'a>>> {
     let group = domain.child(group)?;
     let members = group.members()?;
@@ -82,6 +85,7 @@ fn follow<'p, T>(link: Cursor<'_, '_>, group: &str, parts: &'p HashMap<String, O
     }
 }
 
+#[inline]
 fn check_state(state: &Cursor<'_, '_>) -> Checked<()> {
     state.members()?.iter().try_for_each(|entry| match entry.name() {
         "time" => entry.number().map(drop),

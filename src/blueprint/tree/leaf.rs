@@ -280,6 +280,7 @@ impl<T: Scalar, const N: usize> From<[T; N]> for Leaf<'_> {
 macro_rules! from_scalars {
     ($($type:ty)*) => {$(
         impl From<$type> for Leaf<'_> {
+            #[inline]
             fn from(number: $type) -> Self {
                 vec![number].into()
             }

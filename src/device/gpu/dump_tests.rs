@@ -165,7 +165,15 @@ fn no_dumped_kernel_spills_or_has_a_stack_frame() {
         x[0] = table[x[1025]];
     }"#;
     assert!(compile(TABLE_ON_THE_STACK).unwrap_err().contains("Local memory"));
+    // For a card that it does not know, it gives PTX. That shows a pointer which it has taken for one to local memory.
+    let to_ptx = NVRTC.compiler_for("sm_990", i32::MAX, 0).unwrap();
     for kernel in dumped().chunks(1) {
-        assert_eq!(compile(&program(kernel)), Ok(()), "{}", kernel[0].path.display());
+        let ptx = String::from_utf8(to_ptx.prepare(&program(kernel), Floats::Exact).run().unwrap()).unwrap();
+        assert_eq!(
+            (compile(&program(kernel)), ptx.contains(".local")),
+            (Ok(()), false),
+            "{}",
+            kernel[0].path.display()
+        );
     }
 }

@@ -11,7 +11,7 @@ use crate::launch::host::Role;
 use crate::launch::spare;
 use crate::launch::sync::{needed_cells, written_cells};
 use crate::recent::Recent;
-use crate::trace::Span;
+use crate::trace::{Span, is_on};
 use crate::view::Regions;
 use smallvec::SmallVec;
 
@@ -26,6 +26,8 @@ struct Grouping {
     /// How many of them run. The others wait for the next flush.
     running: usize,
     groups: Groups,
+    /// Whether each loop runs alone only because the batch is new.
+    is_postponed: bool,
 }
 
 enum Groups {
@@ -34,8 +36,21 @@ enum Groups {
 }
 
 impl Grouping {
+    /// Finding a GPU's groups takes longer than launching short loops does, so they wait for their batch to come again.
+    fn postponed(key: &[u64], queue: Flushing<'_>) -> Option<Self> {
+        const SHORT_LOOP_BYTES: usize = 64 << 20;
+        let (device, len) = (queue.backend.device().filter(|device| device.gpu().is_some())?, queue.batch.loops.len());
+        let is_short =
+            |number| queue.with_launch(number, |launch, plan| plan.cached.plan.traffic(launch)) < SHORT_LOOP_BYTES;
+        (len > 1 && !is_on() && (0..len).all(is_short)).then(|| {
+            let alone = (0..len).map(|number| Group { loops: number..number + 1, method: None, boundary: None });
+            let groups = Groups::OnDevice(device, alone.collect());
+            Self { key: key.into(), order: Vec::new(), running: len, groups, is_postponed: true }
+        })
+    }
+
     /// It also puts the batch's loops in order.
-    fn new(key: Vec<u64>, batch: &mut Batch, plans: &Plans, backend: Backend<'_>) -> Self {
+    fn new(key: &[u64], batch: &mut Batch, (plans, backend): (&Plans, Backend<'_>), has_come_before: bool) -> Self {
         let (queue, len) = (Flushing { batch, plans, backend }, batch.loops.len());
         let describe =
             |number| if backend.device().is_some() { on_gpu::describe(queue, number) } else { queue.describe(number) };
@@ -52,12 +67,13 @@ impl Grouping {
         });
         permute(&mut batch.loops, &order);
         let groups = match on_device {
-            Some((device, groups)) => {
-                Groups::OnDevice(device, on_gpu::with_methods(Flushing { batch, plans, backend }, groups))
-            }
+            Some((device, groups)) => Groups::OnDevice(
+                device,
+                on_gpu::with_methods(Flushing { batch, plans, backend }, groups, has_come_before),
+            ),
             None => Groups::OnHost(grouping::for_host(&loops[..running], backend.threads().size())),
         };
-        Self { key, order, running, groups }
+        Self { key: key.into(), order, running, groups, is_postponed: false }
     }
 }
 
@@ -88,10 +104,13 @@ impl Flusher {
         let (Self { groupings, outcomes, submitter }, mut key) = (self, spare::words());
         batch.find_dropped();
         batch.write_key(&mut key);
-        if groupings.promote(|known| known.key == *key) {
-            permute(&mut batch.loops, &groupings.latest().order);
+        if !groupings.promote(|known| known.key == *key) {
+            let postponed = Grouping::postponed(&key, Flushing { batch, plans, backend });
+            groupings.insert(postponed.unwrap_or_else(|| Grouping::new(&key, batch, (plans, backend), false)));
+        } else if groupings.latest().is_postponed {
+            *groupings.latest() = Grouping::new(&key, batch, (plans, backend), true);
         } else {
-            groupings.insert(Grouping::new(key.clone(), batch, plans, backend));
+            permute(&mut batch.loops, &groupings.latest().order);
         }
         let (Grouping { running, groups, .. }, queue) = (&*groupings.latest(), Flushing { batch, plans, backend });
         outcomes.clear();

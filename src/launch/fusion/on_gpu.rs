@@ -31,7 +31,11 @@ fn own_kernels(queue: Flushing<'_>, loops: Range<usize>) -> Vec<(&'static Compil
 }
 
 /// Gives the groups of the batch their kernels' shapes.
-pub(super) fn with_methods(queue: Flushing<'_>, groups: Vec<Group<Sharing>>) -> Vec<Group<GpuMethod>> {
+pub(super) fn with_methods(
+    queue: Flushing<'_>,
+    groups: Vec<Group<Sharing>>,
+    has_come_before: bool,
+) -> Vec<Group<GpuMethod>> {
     let with_method = |Group { loops, method, boundary }: Group<Sharing>| Group {
         method: method.map(|sharing| match sharing {
             Sharing::InTurn(stages) => GpuMethod::in_turn(queue, loops.clone(), &stages),
@@ -46,7 +50,12 @@ pub(super) fn with_methods(queue: Flushing<'_>, groups: Vec<Group<Sharing>>) -> 
         loops,
         boundary,
     };
-    groups.into_iter().map(with_method).collect()
+    let mut groups = Vec::from_iter(groups.into_iter().map(with_method));
+    groups
+        .iter_mut()
+        .flat_map(|group| &mut group.method)
+        .for_each(|method| method.launch.has_come_before = has_come_before);
+    groups
 }
 
 pub(super) fn describe(queue: Flushing<'_>, number: usize) -> Loop {
@@ -224,29 +233,25 @@ impl Submitter {
     /// Appends a step's arguments. It also returns where each loop's begin.
     fn encode(&mut self, queue: Flushing<'_>, step: &Step<'_>) -> (KernelLaunch, SmallVec<[usize; 16]>) {
         let (batch, start, last) = (queue.batch, self.arguments.len(), kernel_of(queue, step.loops.end - 1));
-        let address_of = |view: usize| batch.views[view].base.get().map_or(0, |base| base.0.addr()).to_le_bytes();
+        let address_of = |view: usize| batch.views[view].base.get().map_or(0, |base| base.0.addr());
         // A view may have had no memory yet when its loop was queued.
         let copy_own = |number: usize, bytes: &mut [u8]| {
             let OwnKernel { compiled, arguments, .. } = kernel_of(queue, number);
             bytes[..arguments.len()].copy_from_slice(&batch.arguments[arguments.clone()]);
-            for (parameter, place) in compiled.source.parameters.iter() {
-                if let Parameter::View(own) = *parameter {
-                    bytes[place].copy_from_slice(&address_of(batch.uses_of(number)[own].0));
-                }
-            }
+            compiled
+                .source
+                .parameters
+                .write_views(bytes, batch.uses_of(number).iter().map(|&(view, _)| address_of(view)));
         };
         let mut places = SmallVec::new();
         let (kernel, blocks) = if let Some((method, fused)) = step.fused {
             method.launch.write_fixed_arguments(fused, &mut self.arguments);
-            for (parameter, place) in fused.source.parameters.iter() {
-                let bytes = &mut self.arguments[start + place.start..start + place.end];
-                match *parameter {
-                    Parameter::Stage(stage) => {
-                        copy_own(step.loops.start + stage, bytes);
-                        places.push(start + place.start);
-                    }
-                    Parameter::View(number) => bytes.copy_from_slice(&address_of(method.views[number].0)),
-                    _ => {}
+            let (parameters, bytes) = (&fused.source.parameters, &mut self.arguments[start..]);
+            parameters.write_views(bytes, method.views.iter().map(|&(view, _)| address_of(view)));
+            for (parameter, place) in parameters.varying() {
+                if let Parameter::Stage(stage) = *parameter {
+                    places.push(start + place.start);
+                    copy_own(step.loops.start + stage, &mut bytes[place]);
                 }
             }
             (fused.kernel, method.launch.blocks)

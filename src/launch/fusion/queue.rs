@@ -322,7 +322,7 @@ impl HeldQueue<'_> {
             let prepared = cached.gpu_plan.prepare(launch, &cached.plan, device)?;
             let (compiled, start) = (prepared.compiled, batch.arguments.len());
             let has_temporary = |(parameter, _)| matches!(parameter, &Parameter::CaptureAddress(..));
-            if compiled.source.prints || compiled.source.parameters.iter().any(has_temporary) {
+            if compiled.source.prints || compiled.source.parameters.varying().any(has_temporary) {
                 return Ok(Pushed::Refused);
             }
             let mut blocks = 0;

@@ -53,10 +53,10 @@ pub(in crate::launch) fn encode(
         address
     };
     arguments.extend_from_slice(&kernel.arguments);
-    for (parameter, place) in source.parameters.iter() {
+    source.parameters.write_views(&mut arguments, base_pointers.iter().map(|base| base.addr()));
+    for (parameter, place) in source.parameters.varying() {
         let mut fields = FieldWriter { bytes: &mut arguments[place], wide: compiled.variant.wide };
         match (parameter, launch.reducer, launch.scan) {
-            (&Parameter::View(view), ..) => fields.word(base_pointers[view].addr()),
             (Parameter::Capture(capture, ty), ..) => store(launch.captures[*capture], ty, fields.bytes),
             (Parameter::CaptureAddress(capture, ty), ..) => {
                 fields.word(keep(upload(gpu, launch.captures[*capture], ty)?))

@@ -43,6 +43,8 @@ pub(in crate::launch) struct FusedLaunch {
     /// `None` if the loops run side by side.
     in_turn: Option<InTurn>,
     pub(in crate::launch) blocks: usize,
+    /// Whether the same loops have already run one by one.
+    pub(in crate::launch) has_come_before: bool,
     kernel: OnceCell<Verdict>,
 }
 
@@ -59,7 +61,7 @@ struct InTurn {
 impl FusedLaunch {
     /// For independent loops whose own grids have this many blocks in all.
     pub(in crate::launch) fn side_by_side(loops: Vec<(&'static Compiled, Bounds)>, blocks: usize) -> Self {
-        Self { loops, in_turn: None, blocks, kernel: OnceCell::new() }
+        Self { loops, in_turn: None, blocks, has_come_before: false, kernel: OnceCell::new() }
     }
 
     /// It chooses the walk of `shape`, by the weight of all that a thread runs at one index, and by whether it reads other rows.
@@ -75,7 +77,7 @@ impl FusedLaunch {
         let own = (last.variant.walk, last.variant.unroll, last_blocks);
         let (walk, unroll, blocks) = grid.as_ref().map_or(own, |it| (it.walk, it.unroll, it.tiles));
         let in_turn = Some(InTurn { shape: FusedShape { walk, unroll, ..shape }, hull, inside, grid });
-        Self { loops, in_turn, blocks, kernel: OnceCell::new() }
+        Self { loops, in_turn, blocks, has_come_before: false, kernel: OnceCell::new() }
     }
 
     fn shape(&self) -> Option<&FusedShape> {
@@ -97,7 +99,7 @@ impl FusedLaunch {
         if known.kernels.len() >= MOST_KERNELS {
             return *self.kernel.get_or_init(|| Err("the process has too many fused kernels"));
         }
-        if !known.candidates.promote(|other| *other == key) || is_exiting() {
+        if !(self.has_come_before || known.candidates.promote(|other| *other == key)) || is_exiting() {
             known.candidates.insert(key);
             return Err("a group is compiled when it comes again");
         }

@@ -9,6 +9,7 @@ use crate::launch::plan::{Plan, proven_iterations};
 use crate::launch::request::Launch;
 use crate::pool::unwind;
 use crate::range::{Bounds, Layout, MAX_RANK, PerAxis, Region, part_of};
+use smallvec::SmallVec;
 
 /// The work, in the units of `Analysis::weight`, below which handing a chunk to another thread does not pay.
 pub(super) const GRAIN: usize = 1 << 15;
@@ -50,6 +51,8 @@ pub(in crate::launch) struct Schedule {
     /// The iterations for which each of [`LEVELS`] is proven. The first box lies in the second.
     proven: [Region; 2],
     unit_stride: Option<Layout>,
+    /// If there is just one, finding it again would take longer than a short loop does.
+    only_plane: Option<Plane>,
 }
 
 impl Schedule {
@@ -90,7 +93,13 @@ impl Schedule {
             [Layout::RowMajor, Layout::ColumnMajor].into_iter().filter(|&layout| rank <= 1 || layout == bounds.layout);
         let unit_stride = { layouts }
             .find(|&layout| launch.clause_views().iter().all(|view| view.slice.placement.has_unit_stride(layout)));
-        Self { bounds, shape, parts, tile, proven, unit_stride }
+        let mut schedule = Self { bounds, shape, parts, tile, proven, unit_stride, only_plane: None };
+        if rank <= 2 && schedule.chunks() == 1 && tile == shape {
+            let mut planes = SmallVec::<[Plane; 16]>::new();
+            schedule.walk(0, &mut |plane| planes.push(*plane));
+            schedule.only_plane = planes.pop().filter(|_| planes.is_empty());
+        }
+        schedule
     }
 
     pub(super) fn chunks(&self) -> usize {
@@ -104,6 +113,9 @@ impl Schedule {
 
     /// Gives `visit` the planes of one chunk.
     pub(super) fn walk(&self, chunk: usize, visit: &mut dyn FnMut(&Plane)) {
+        if let Some(plane) = &self.only_plane {
+            return visit(plane);
+        }
         let (mut cells, mut rest) = (Region::whole(self.shape), chunk);
         for depth in (0..self.bounds.rank).rev().filter(|&depth| self.parts[depth] > 1) {
             let parts = self.parts[depth];

@@ -52,6 +52,8 @@ pub(in crate::launch) struct AccessFootprint {
     pub(in crate::launch) cells: Region,
     /// On each axis, the indices among those that it passes over, as one that wraps round to the far face does.
     gaps: Region,
+    /// A bit for each axis that has any.
+    cut_axes: u32,
     pub(in crate::launch) writes: bool,
     /// Whether it assigns all of `cells` and reads none of them first, so that their old values are not needed.
     pub(in crate::launch) overwrites: bool,
@@ -77,8 +79,10 @@ impl AccessFootprint {
     /// Visits the boxes that `cells` is cut into by its gaps.
     #[inline]
     pub(in crate::launch) fn for_each_box(&self, mut visit: impl FnMut(&Region)) {
-        let Self { cells, gaps, .. } = self;
-        let cut_axes: u32 = (0..MAX_RANK).map(|axis| u32::from(gaps.start[axis] < gaps.end[axis]) << axis).sum();
+        let &Self { ref cells, ref gaps, cut_axes, .. } = self;
+        if cut_axes == 0 {
+            return visit(cells);
+        }
         for upper_sides in (0..=cut_axes).filter(|sides| sides & !cut_axes == 0) {
             let mut piece = *cells;
             for axis in (0..MAX_RANK).filter(|axis| cut_axes >> axis & 1 != 0) {
@@ -163,6 +167,7 @@ impl Footprint {
             view: access.view,
             cells: Region::whole(placement.shape),
             gaps: Region::whole([0; MAX_RANK]),
+            cut_axes: 0,
             writes: access.writes,
             overwrites: coordinates.overwrites(access),
             own: placement.rank == range.rank,
@@ -170,6 +175,7 @@ impl Footprint {
         for (axis, coordinate) in coordinates.of(access).enumerate() {
             std::ops::Range { start: found.cells.start[axis], end: found.cells.end[axis] } = coordinate.cells();
             std::ops::Range { start: found.gaps.start[axis], end: found.gaps.end[axis] } = coordinate.gap();
+            found.cut_axes |= u32::from(!coordinate.gap().is_empty()) << axis;
             let span = CoordinateRange::of(&coordinate.values, range);
             found.own &=
                 coordinate.first == 0 && span.is_some_and(|it| it.low == LinearIndex::own(axis) && it.high == it.low);

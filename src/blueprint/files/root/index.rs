@@ -18,11 +18,13 @@ pub(super) const GROUPS: [(&str, Describe); 7] = [
 ];
 
 /// Whether a path can hold this name as one step.
+#[inline]
 pub(super) fn is_step(name: &str) -> bool {
     !name.contains('/') && !["", ".", ".."].contains(&name)
 }
 
 /// The path of a field or the like within its domain.
+#[inline]
 pub(super) fn part_path(group: &str, name: &str) -> Result<String> {
     if !is_step(name) {
         return Err(Error::bad_data(format!("{group}: a root's paths cannot hold the name {name:?}")));
@@ -31,6 +33,7 @@ pub(super) fn part_path(group: &str, name: &str) -> Result<String> {
 }
 
 /// Lists every part that any domain has, as the first such domain describes it.
+#[inline]
 pub(super) fn describe<'a>(domains: &[Node<'a>], mesh_name: &str) -> Result<Object<'a>> {
     let mut index = Object::default();
     for (group, describe) in GROUPS {
@@ -53,16 +56,19 @@ pub(super) fn describe<'a>(domains: &[Node<'a>], mesh_name: &str) -> Result<Obje
 }
 
 /// Copies the named text children of `part`.
+#[inline]
 fn copy<'a>(part: &Node<'a>, required: &[&str], optional: &[&str]) -> Result<Object<'a>> {
     let present = optional.iter().filter(|key| part.child(key).is_some());
     required.iter().chain(present).map(|&key| Ok((key, part.text(key)?))).collect()
 }
 
 /// An object with an empty node for each child of `parent`.
+#[inline]
 fn names(parent: &Node<'_>) -> Node<'static> {
     parent.children().map(|(name, _)| (name, Node::Empty)).collect()
 }
 
+#[inline]
 fn coordset<'a>(coordset: &Node<'a>) -> Result<Object<'a>> {
     let mut entry = copy(coordset, &["type"], &[])?;
     let (system, axes) = axes_of(coordset).ok_or_else(|| Error::bad_data("its axes are of no coordinate system"))?;
@@ -71,6 +77,7 @@ fn coordset<'a>(coordset: &Node<'a>) -> Result<Object<'a>> {
     Ok(entry)
 }
 
+#[inline]
 fn field<'a>(field: &Node<'a>) -> Result<Object<'a>> {
     let mut entry = copy(field, &[], &["topology", "matset", "association", "basis"])?;
     // Without `values` there is an array or an mcarray for each material, or one array for all.
@@ -80,6 +87,7 @@ fn field<'a>(field: &Node<'a>) -> Result<Object<'a>> {
     Ok(entry)
 }
 
+#[inline]
 fn matset<'a>(matset: &Node<'a>) -> Result<Object<'a>> {
     let mut entry = copy(matset, &["topology"], &[])?;
     match (matset.child("material_map"), matset.child("materials"), matset.child("volume_fractions")) {
@@ -93,6 +101,7 @@ fn matset<'a>(matset: &Node<'a>) -> Result<Object<'a>> {
     Ok(entry)
 }
 
+#[inline]
 fn specset<'a>(specset: &Node<'a>) -> Result<Object<'a>> {
     let mut entry = copy(specset, &["matset"], &[])?;
     let materials = specset.child("species_names").or(specset.child("matset_values"));

@@ -51,6 +51,7 @@ pub struct RootOptions {
 }
 
 impl Default for RootOptions {
+    #[inline]
     fn default() -> Self {
         Self { mesh_name: "mesh".into(), protocol: Protocol::default(), layout: RootLayout::default() }
     }
@@ -63,11 +64,13 @@ impl RootOptions {
     }
 
     /// The protocol of the domains' files. The default is JSON, and the root itself is always JSON.
+    #[inline]
     pub fn with_protocol(self, protocol: Protocol) -> Self {
         Self { protocol, ..self }
     }
 
     /// Which files hold the domains.
+    #[inline]
     pub fn with_layout(self, layout: RootLayout) -> Self {
         Self { layout, ..self }
     }
@@ -138,16 +141,19 @@ pub fn load_root(path: impl AsRef<Path>, mesh_name: &str) -> Result<Node<'static
     read(path.as_ref(), Some(mesh_name))
 }
 
+#[inline]
 pub(super) fn is_root(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("root"))
 }
 
+#[inline]
 fn domain_name(number: usize) -> String {
     format!("domain_{number:06}")
 }
 
 /// Returns the file that holds a domain. As in Conduit, each file takes a run of domains, and the first files take one
 /// more if they do not divide evenly.
+#[inline]
 fn file_of(domain: usize, domains: usize, files: usize) -> usize {
     let (each, fuller) = (domains / files, domains % files);
     if domain < fuller * (each + 1) { domain / (each + 1) } else { (domain - fuller) / each }

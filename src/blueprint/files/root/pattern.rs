@@ -17,6 +17,7 @@ pub(super) fn expand_braces(pattern: &str, number_named: impl Fn(&str) -> Option
 }
 
 /// Expands a `file_pattern` or a `tree_pattern`, in which `%d` and `%06d` are the number and `%%` is a percent sign.
+#[inline]
 pub(super) fn expand_percents(pattern: &str, number: usize) -> Result<String> {
     expand(pattern, &['%'], |rest| {
         let (width, rest) = rest[1..].split_once('d')?;
@@ -24,10 +25,12 @@ pub(super) fn expand_percents(pattern: &str, number: usize) -> Result<String> {
     })
 }
 
+#[inline]
 pub(super) fn escape_braces(text: &str) -> String {
     text.replace('{', "{{").replace('}', "}}")
 }
 
+#[inline]
 pub(super) fn escape_percents(text: &str) -> String {
     text.replace('%', "%%")
 }
@@ -50,6 +53,7 @@ fn expand(pattern: &str, marks: &[char], field: impl Fn(&str) -> Option<(String,
     Ok(expanded + rest)
 }
 
+#[inline]
 fn padded(number: usize, width: &str) -> Option<String> {
     let digits = if width.is_empty() { 0 } else { width.parse().ok().filter(|&digits| digits <= MAX_WIDTH)? };
     Some(if width.starts_with('0') { format!("{number:0digits$}") } else { format!("{number:digits$}") })

@@ -59,6 +59,7 @@ fn read_root(path: &Path) -> Result<Node<'static>> {
     input::parse(path, parse)?.into_tree().map_err(|error| error.about(path.display()))
 }
 
+#[inline]
 fn refuse_protocol(name: &str) -> Error {
     Error::bad_data(format!("the protocol {name:?} is not supported; have Conduit save the mesh as json or yaml"))
 }
@@ -84,6 +85,7 @@ enum DomainLocator {
 }
 
 impl RootIndex {
+    #[inline]
     fn describe(root: &mut Node<'static>, mesh_name: Option<&str>) -> Result<Self> {
         let meshes = root.remove("blueprint_index").ok_or_else(|| Error::bad_data("it has no blueprint_index"))?;
         let (name, index) = choose_mesh(&meshes, mesh_name)?;
@@ -116,6 +118,7 @@ impl RootIndex {
         Ok(set)
     }
 
+    #[inline]
     fn note_paths(&mut self, index: &Node<'_>) -> Result<()> {
         let mut parts = Vec::from_iter(index.child("state").map(|state| ("state".to_owned(), state)));
         for (group, _) in GROUPS {
@@ -142,6 +145,7 @@ impl RootIndex {
     }
 
     /// Returns the name of a domain's file, and the path of its tree in that file.
+    #[inline]
     fn locate(&self, domain: usize) -> Result<(String, String)> {
         match &self.locator {
             DomainLocator::Partition { pattern, map } => {
@@ -164,6 +168,7 @@ impl RootIndex {
     }
 
     /// Moves a domain out of its file's tree. It is not copied, so a small file cannot expand into many domains.
+    #[inline]
     fn take_domain(&self, tree: &mut Node<'static>) -> Result<Node<'static>> {
         let mut take = |path| tree.get_mut(path).map(mem::take).filter(|part| !matches!(part, Node::Empty));
         let parts: Vec<_> =
@@ -177,6 +182,7 @@ impl RootIndex {
 }
 
 impl DomainLocator {
+    #[inline]
     fn partition(index: &Node<'_>, domains: usize) -> Result<Self> {
         let mut map = HashMap::new();
         for (key, _) in index.get("state/partition_map").into_iter().flat_map(Node::children) {
@@ -193,6 +199,7 @@ impl DomainLocator {
     }
 }
 
+#[inline]
 fn choose_mesh<'n>(meshes: &'n Node<'static>, wanted: Option<&str>) -> Result<(String, &'n Node<'static>)> {
     let mut matching = meshes.children().filter(|(name, _)| wanted.is_none_or(|wanted| name == wanted));
     if let (Some((name, index)), None) = (matching.next(), matching.next()) {
@@ -206,6 +213,7 @@ fn choose_mesh<'n>(meshes: &'n Node<'static>, wanted: Option<&str>) -> Result<(S
     })
 }
 
+#[inline]
 fn whole_numbers(node: &Node<'_>, path: &str) -> Result<Option<Vec<usize>>> {
     let leaf = node.leaf(path)?;
     let numbers = leaf.to_vec::<i64>()?.into_iter().map(|number| usize::try_from(number).ok());
@@ -213,6 +221,7 @@ fn whole_numbers(node: &Node<'_>, path: &str) -> Result<Option<Vec<usize>>> {
 }
 
 /// A number of domains or of files.
+#[inline]
 fn count(node: &Node<'_>, path: &str) -> Result<usize> {
     match whole_numbers(node, path)?.as_deref() {
         Some(&[count @ 1..=MAX_DOMAINS]) => Ok(count),

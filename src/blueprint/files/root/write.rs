@@ -28,6 +28,7 @@ enum ResolvedLayout {
 }
 
 impl ResolvedLayout {
+    #[inline]
     fn choose(options: &RootOptions, domains: usize) -> Result<Self> {
         let is_json = options.protocol == Protocol::Json;
         Ok(match options.layout {
@@ -43,6 +44,7 @@ impl ResolvedLayout {
     }
 
     /// Returns the root's `file_pattern`, `tree_pattern` and `partition_pattern`.
+    #[inline]
     fn patterns(self, root_name: &str, folder_name: &str, protocol: Protocol) -> [String; 3] {
         let name = if matches!(self, Self::OneInRoot | Self::AllInRoot) { root_name } else { folder_name };
         let (old, new) = (escape_percents(name), escape_braces(name));
@@ -64,6 +66,7 @@ impl ResolvedLayout {
     }
 
     /// Conduit counts a file for each domain even when the root holds them all.
+    #[inline]
     fn files(self, domains: usize) -> usize {
         if let Self::SharedFiles(files) = self { files } else { domains }
     }
@@ -103,6 +106,7 @@ pub(in crate::blueprint::files) fn write(mesh: &Node<'_>, path: &Path, options: 
     write_files(path, &root.into(), &path.with_file_name(folder_name), &files, options.protocol)
 }
 
+#[inline]
 fn write_files(
     path: &Path,
     root: &Node<'_>,
@@ -131,6 +135,7 @@ fn write_files(
 
 /// Returns the names of the root and of the folder beside it. A colon is refused, since it ends the file name in
 /// `partition_pattern`.
+#[inline]
 fn names(path: &Path) -> Result<(&str, &str)> {
     let names = || Some((path.file_name()?.to_str()?, path.file_stem()?.to_str()?));
     names()
@@ -138,6 +143,7 @@ fn names(path: &Path) -> Result<(&str, &str)> {
         .ok_or_else(|| Error::invalid("a root needs a name before .root, in UTF-8 and without a colon"))
 }
 
+#[inline]
 pub(super) fn cycle(mesh: &Node<'_>) -> Result<Option<u64>> {
     let Some(&first) = domains(mesh)?.first().filter(|first| first.get("state/cycle").is_some()) else {
         return Ok(None);
@@ -187,6 +193,7 @@ fn add_offsets(domain: &mut Node<'_>) -> Result<()> {
 }
 
 /// The values of [`ROOT_KEYS`].
+#[inline]
 fn header<'a>(
     domains: &[Node<'a>],
     options: &RootOptions,
