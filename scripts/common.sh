@@ -21,7 +21,7 @@ test_targets=("${loop_tests[@]}" "${mesh_tests[@]}")
 
 # These are apart, since the first needs other features, and the second matters only on a device.
 # shellcheck disable=SC2034
-optional_tests=(--no-default-features --features "ndarray,npy,num-complex" --test complex --test interop)
+optional_tests=(--no-default-features --features "dlpack,ndarray,npy,num-complex" --test complex --test interop)
 # shellcheck disable=SC2034
 differential_tests=(--package differential --test 'differential_*')
 

@@ -1,7 +1,10 @@
 #![cfg_attr(not(doctest), doc = include_str!("manual_links.md"))]
 #![doc = include_str!("../README.md")]
 // The core offers the optional modules a few things that only they use. A build with all of them finds what nothing uses.
-#![cfg_attr(not(all(feature = "blueprint", feature = "linalg", feature = "mpi")), allow(dead_code, unused_imports))]
+#![cfg_attr(
+    not(all(feature = "blueprint", feature = "dlpack", feature = "linalg", feature = "mpi")),
+    allow(dead_code, unused_imports)
+)]
 
 // The upper layers are written with the macros, whose output names this crate.
 extern crate self as dualview;
@@ -51,6 +54,8 @@ pub use algorithms::list::{Appender, DualList};
 pub use element::{Element, Integer};
 pub use error::{Error, ErrorKind, Result};
 pub use exec::{Exec, Executor, Serial, Threads};
+#[cfg(feature = "dlpack")]
+pub use interop::dlpack;
 #[cfg(feature = "npy")]
 pub use interop::npy;
 pub use lang::{Number, Real, math};
@@ -61,6 +66,7 @@ pub use macros::{
 pub use range::{IndexRange, IntoRanges, IntoShape, Layout, SteppedRange};
 pub use reduce::reducers::{All, Any, Max, MaxLoc, Min, MinLoc, Product, Reducer, Sum};
 pub use view::{AtomicView, DualSlice, DualView, Iter, IterMut, Raw, Slice, SliceMut, Transfers, View, ViewMut};
+pub use view::{IntoStrides, RawParts, Scope, Unmanaged, UnmanagedMut, scope};
 
 /// What most programs need: `use dualview::prelude::*;`.
 pub mod prelude {

@@ -34,6 +34,7 @@ pages! {
     lowflow: "lowflow.md",
     performance: "performance.md",
     pitfalls: "pitfalls.md",
+    porting: "porting.md",
     profiling: "profiling.md",
     recipes: "recipes.md",
     teams: "teams.md",

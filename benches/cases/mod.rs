@@ -5,6 +5,7 @@
 mod algorithms;
 mod applications;
 mod baselines;
+mod borrowed;
 mod data;
 mod gpu_algorithms;
 mod gpu_loops;
@@ -93,8 +94,9 @@ pub fn run(judge: &mut dyn Judge, back_ends: &[Exec]) -> Result<()> {
         }
         algorithms::reproducible_sums(judge, exec)?;
         profiling::run(judge, exec)?;
-        #[cfg(feature = "linalg")]
         if !exec.is_device() {
+            borrowed::run(judge, exec)?;
+            #[cfg(feature = "linalg")]
             linalg::against_faer(judge, exec)?;
         }
     }

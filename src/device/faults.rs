@@ -8,6 +8,7 @@ use crate::error::{Error, Result};
 use crate::order::sorted_by;
 use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use std::cell::Cell;
 use std::io::Write;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64};
@@ -22,6 +23,13 @@ pub(crate) struct Launcher {
     /// Shared by an `Exec` and its clones.
     handle: u64,
     thread: u64,
+}
+
+/// A loop's launcher, and its place among that thread's launches. Fusion runs loops in another order.
+#[derive(Clone, Copy)]
+pub(crate) struct Launched {
+    by: Launcher,
+    place: u64,
 }
 
 /// A number for the calling thread. Unlike a `ThreadId`, it is available while the thread exits.
@@ -44,6 +52,7 @@ pub(crate) struct Fault {
 /// What the log needs to know about an asynchronous fault.
 struct Asynchronous {
     origin: FaultOrigin,
+    place: u64,
     is_received: AtomicBool,
     /// Keeps the labels allocated, so that no other view gets the addresses in `origin`.
     _written: Vec<ViewId>,
@@ -91,7 +100,7 @@ impl Fault {
     /// cells count as one fault until it is received.
     pub(crate) fn found_late(
         error: Error,
-        launcher: Launcher,
+        Launched { by: launcher, place }: Launched,
         loop_name: &str,
         (written, cells): (Vec<ViewId>, u64),
     ) -> Arc<Self> {
@@ -100,13 +109,21 @@ impl Fault {
         let mut log = LOG.lock();
         HAS_FAULTED.store(true, Release);
         let fault = log.unreceived.get(&origin).and_then(Weak::upgrade).unwrap_or_else(|| {
-            let asynchronous = Asynchronous { origin: origin.clone(), is_received: false.into(), _written: written };
+            let asynchronous =
+                Asynchronous { origin: origin.clone(), place, is_received: false.into(), _written: written };
             let fault = Self::new(error, FxHashSet::default(), Some(asynchronous));
             log.unreceived.insert(origin, Arc::downgrade(&fault));
             fault
         });
-        log.awaiting_fence.entry(launcher).or_insert_with(|| Arc::clone(&fault));
-        log.first_unreceived.entry(launcher).or_insert_with(|| Arc::downgrade(&fault));
+        let is_first =
+            |known: Option<&Self>| known.and_then(|it| it.asynchronous.as_ref()).is_none_or(|it| place < it.place);
+        let displaced = is_first(log.awaiting_fence.get(&launcher).map(Arc::as_ref))
+            .then(|| log.awaiting_fence.insert(launcher, Arc::clone(&fault)));
+        let unreceived = log.first_unreceived.get(&launcher).and_then(Weak::upgrade);
+        if is_first(unreceived.as_deref()) {
+            log.first_unreceived.insert(launcher, Arc::downgrade(&fault));
+        }
+        drop((log, displaced, unreceived));
         fault
     }
 
@@ -169,6 +186,13 @@ impl FaultLog {
 impl Launcher {
     pub(crate) fn current(handle: u64) -> Self {
         Self { handle, thread: this_thread() }
+    }
+
+    /// Counts a launch, which must be on the launcher's thread.
+    #[inline]
+    pub(crate) fn launch(self) -> Launched {
+        thread_local!(static LAUNCHES: Cell<u64> = const { Cell::new(0) });
+        Launched { by: self, place: LAUNCHES.replace(LAUNCHES.get() + 1) }
     }
 
     /// Returns the oldest asynchronous fault of this launcher's loops, unless this thread has received it.

@@ -22,7 +22,7 @@ pub(crate) mod gpu;
 #[cfg_attr(not(feature = "hip"), path = "hip/absent.rs")]
 mod hip;
 mod interface;
-mod library;
+pub(crate) mod library;
 pub(crate) mod queues;
 mod streams;
 mod strided_bytes;
@@ -31,10 +31,10 @@ mod vendor;
 
 pub(crate) use address::{ALIGNMENT, DevicePtr};
 pub(crate) use emulated::Emulated;
-pub(crate) use faults::{Fault, Launcher, ViewId, this_thread};
+pub(crate) use faults::{Fault, Launched, Launcher, ViewId, this_thread};
 pub(crate) use gpu::Temporary;
 pub(crate) use interface::Device;
 pub(crate) use streams::{MAX_STREAMS, has_second_stream};
 pub(crate) use strided_bytes::StridedBytes;
 pub(crate) use taint::Taint;
-pub(crate) use vendor::{CUDA, HIP, has_card, kokkos_space, usable_gpu};
+pub(crate) use vendor::{CUDA, HIP, card_that_holds, has_card, kokkos_space, usable_gpu};

@@ -22,7 +22,22 @@ pub(crate) const CUDA: Vendor =
     Vendor { name: "cuda", count: cuda::count, connect: cuda::connect, kokkos: ("Cuda", 2) };
 pub(crate) const HIP: Vendor = Vendor { name: "hip", count: hip::count, connect: hip::connect, kokkos: ("HIP", 3) };
 
+/// Each card that has been opened, by its name.
+static OPEN: Mutex<Vec<(String, &'static GpuStream)>> = Mutex::new(Vec::new());
+
+/// The ordinal of the NVIDIA card whose own memory holds an address, if any card is open to ask. HIP is not asked, since an
+/// answer of no would stay behind as the thread's last error.
+pub(crate) fn card_that_holds(address: usize) -> Option<usize> {
+    let gpu = OPEN.lock().iter().find(|(name, _)| name.starts_with(CUDA.name))?.1;
+    gpu.locate(address).filter(|found| !found.is_shared).map(|found| found.card)
+}
+
 impl Vendor {
+    /// Whether a device is one of its cards.
+    pub(crate) fn made(&self, device: &dyn Device) -> bool {
+        device.to_string().starts_with(self.name)
+    }
+
     /// Deals the cards out round-robin to the processes of one machine. `position` is this process's rank among those.
     pub(crate) fn ordinal_for(&self, position: usize) -> usize {
         if position == 0 { 0 } else { position % (self.count)().unwrap_or(1).max(1) }
@@ -30,7 +45,6 @@ impl Vendor {
 
     /// Returns the first stream of a card, and opens the card on first use.
     pub(crate) fn open(&self, ordinal: usize) -> Result<&'static GpuStream> {
-        static OPEN: Mutex<Vec<(String, &'static GpuStream)>> = Mutex::new(Vec::new());
         let (mut open, name) = (OPEN.lock(), format!("{}:{ordinal}", self.name));
         if let Some((_, gpu)) = open.iter().find(|(known, _)| *known == name) {
             return Ok(gpu);

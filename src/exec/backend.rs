@@ -51,11 +51,13 @@ pub(crate) struct AccessMode {
     pub(crate) writes: bool,
     /// Whether `auto` chose the side. It counts every other access as forced on it, and plans around those.
     pub(crate) chosen_by_auto: bool,
+    /// Whether the host passes the faults of spoiled cells on to what it writes, as a device does, instead of failing.
+    pub(crate) defers_faults: bool,
 }
 
 impl AccessMode {
     pub(crate) fn to(device: Option<&'static dyn Device>, writes: bool) -> Self {
-        Self { device, writes, chosen_by_auto: false }
+        Self { device, writes, chosen_by_auto: false, defers_faults: false }
     }
 
     #[inline]
@@ -118,7 +120,7 @@ impl<'a> Backend<'a> {
 
     #[inline]
     pub(crate) fn access_mode(self, writes: bool) -> AccessMode {
-        AccessMode { device: self.device, writes, chosen_by_auto: self.chosen_by_auto }
+        AccessMode { device: self.device, writes, chosen_by_auto: self.chosen_by_auto, defers_faults: false }
     }
 
     /// Part of the plan cache's key: equal for back ends that would plan a launch the same way.

@@ -4,7 +4,9 @@ use crate::element::Element;
 use crate::error::Result;
 use crate::range::Layout;
 use crate::trace::traced;
-use crate::view::{DualView, Geometry, View, ViewMut};
+use crate::view::{
+    Arrangement, DualView, ErasedSlice, Geometry, Scope, Slice, SliceMut, View, ViewMut, unsigned_strides,
+};
 use ndarray::{Array, ArrayView, ArrayViewMut, Dim, Dimension, IxDyn, ShapeBuilder, StrideShape};
 
 fn dimension<D: Dimension>(numbers: &[usize]) -> D {
@@ -42,6 +44,77 @@ macro_rules! borrowed {
 
 borrowed!(View => ArrayView);
 borrowed!(ViewMut => ArrayViewMut);
+
+/// With the feature `ndarray`, for ranks 0 to 6.
+impl<'scope> Scope<'scope, '_> {
+    /// Makes a view that reads an array of ndarray's, without a copy. It may be a part of a larger one, with steps.
+    ///
+    /// ```
+    /// let array = ndarray::array![[1, 2, 3], [4, 5, 6]];
+    /// let corners = array.slice(ndarray::s![.., ..;2]);
+    /// assert_eq!(dualview::scope(|scope| scope.borrow_ndarray("corners", corners)?.to_vec())?, [1, 3, 4, 6]);
+    /// # Ok::<(), dualview::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// `InvalidArgument` if an axis is reversed or broadcast, or if the axes are in neither C nor Fortran order.
+    pub fn borrow_ndarray<T: Element, const N: usize>(
+        &'scope self,
+        label: impl AsRef<str>,
+        array: ArrayView<'scope, T, Dim<[usize; N]>>,
+    ) -> Result<Slice<'scope, T, N>>
+    where
+        Dim<[usize; N]>: Dimension,
+    {
+        // SAFETY: the array borrows its cells for all of the scope.
+        unsafe { self.add_array::<T, N>(label.as_ref(), array.as_ptr(), (array.shape(), array.strides()), false) }
+            .map(Slice::of)
+    }
+
+    /// Makes a view that reads and writes an array of ndarray's, without a copy. It may be a part of a larger one, with steps.
+    ///
+    /// ```
+    /// # use dualview::{algorithms::fill, prelude::*};
+    /// let (exec, mut array) = (Exec::from_env()?, ndarray::Array2::zeros((2, 2)));
+    /// dualview::scope(|scope| fill(&exec, &mut *scope.borrow_ndarray_mut("column", array.column_mut(1))?, 7))?;
+    /// assert_eq!(array, ndarray::array![[0, 7], [0, 7]]);
+    /// # Ok::<(), dualview::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// `InvalidArgument` if an axis is reversed, or if the axes are in neither C nor Fortran order.
+    pub fn borrow_ndarray_mut<T: Element, const N: usize>(
+        &'scope self,
+        label: impl AsRef<str>,
+        mut array: ArrayViewMut<'scope, T, Dim<[usize; N]>>,
+    ) -> Result<SliceMut<'scope, T, N>>
+    where
+        Dim<[usize; N]>: Dimension,
+    {
+        // SAFETY: the array borrows its cells exclusively for all of the scope.
+        unsafe { self.add_array::<T, N>(label.as_ref(), array.as_mut_ptr(), (array.shape(), array.strides()), true) }
+            .map(SliceMut::of)
+    }
+
+    /// # Safety
+    ///
+    /// As [`Self::add`].
+    unsafe fn add_array<T: Element, const N: usize>(
+        &self,
+        label: &str,
+        first: *const T,
+        (shape, strides): (&[usize], &[isize]),
+        is_mutable: bool,
+    ) -> Result<ErasedSlice> {
+        let shape = std::array::from_fn(|axis| shape[axis]);
+        let strides = unsigned_strides::<N>(shape, std::array::from_fn(|axis| strides[axis] as i64));
+        let strides = strides.map_err(|error| error.about(format_args!("view {label:?}")))?;
+        // SAFETY: the caller's promise.
+        unsafe { self.add(label, Arrangement::Strided(shape, strides), (first, None), is_mutable) }
+    }
+}
 
 /// With the feature `ndarray`, for ranks 0 to 6.
 impl<T: Element, const N: usize> DualView<T, N>

@@ -4,7 +4,7 @@ use super::request::{ClauseKind, DeclaredView};
 use crate::body::views::{Mirror, Mirrors, Mode};
 use crate::codegen::function::Captured;
 use crate::element::Element;
-use crate::view::{DualSlice, DualView, Geometry, Slice, SliceMut};
+use crate::view::{DualSlice, DualView, Geometry, Slice, SliceMut, Unmanaged, UnmanagedMut};
 use smallvec::SmallVec;
 use std::marker::PhantomData;
 
@@ -152,6 +152,8 @@ macro_rules! declared_as {
 declared_as!([T: Element, const N: usize] DualView<T, N> => DualSlice<T, N>);
 declared_as!([T: Element, const N: usize] Slice<'_, T, N> => DualSlice<T, N>);
 declared_as!([T: Element, const N: usize] SliceMut<'_, T, N> => DualSlice<T, N>);
+declared_as!([T: Element, const N: usize] Unmanaged<T, N> => DualSlice<T, N>);
+declared_as!([T: Element, const N: usize] UnmanagedMut<T, N> => DualSlice<T, N>);
 declared_as!([Source: Views + ?Sized] &Source => Source);
 declared_as!([Source: Views + ?Sized] &mut Source => Source);
 declared_as!([Source: Views + ?Sized] Box<Source> => Source);
@@ -162,6 +164,9 @@ unsafe impl<T: Element, const N: usize> ViewsMut for DualView<T, N> {}
 // SAFETY: it borrows its cells exclusively.
 #[diagnostic::do_not_recommend]
 unsafe impl<T: Element, const N: usize> ViewsMut for SliceMut<'_, T, N> {}
+// SAFETY: whoever made it has promised that nothing else uses its cells.
+#[diagnostic::do_not_recommend]
+unsafe impl<T: Element, const N: usize> ViewsMut for UnmanagedMut<T, N> {}
 // SAFETY: it borrows its target exclusively.
 #[diagnostic::do_not_recommend]
 unsafe impl<Source: ViewsMut + ?Sized> ViewsMut for &mut Source {}

@@ -6,7 +6,7 @@ use crate::body::scratch::DeclaredScratch;
 use crate::codegen::function::{Captured, Function, Lookup};
 use crate::coherence::Side;
 use crate::error::{Error, ErrorKind, Result};
-use crate::exec::Backend;
+use crate::exec::{AccessMode, Backend};
 use crate::pool::unwind;
 use crate::range::{Bounds, MAX_RANK, PerAxis};
 use crate::view::ErasedSlice;
@@ -149,6 +149,12 @@ impl<'a> Launch<'a> {
     #[inline]
     pub(crate) fn returns_result(&self) -> bool {
         self.reducer.is_some() && self.target().is_none()
+    }
+
+    /// How the loop uses a view. If its own fault would come late, so do those of the cells that it reads.
+    #[inline]
+    pub(super) fn access_mode(&self, view: &DeclaredView<'_>) -> AccessMode {
+        AccessMode { defers_faults: self.backend.has_late_faults(), ..self.backend.access_mode(view.is_writable()) }
     }
 
     /// The same launch on only the host, or only the device, of a back end that has both.

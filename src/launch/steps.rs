@@ -6,7 +6,7 @@ use super::host::{self, NativeBody};
 use super::plan::Plan;
 use super::request::Launch;
 use super::sync::{CurrentViews, mark_written};
-use crate::device::{Fault, Launcher};
+use crate::device::{Fault, Launched};
 use crate::error::{Error, Result};
 use crate::trace::{Pattern, Span};
 use std::sync::Arc;
@@ -101,7 +101,7 @@ impl<'a> Execution<'a> {
             self.views.taint.add(&Fault::returned(error.clone()));
             return Err(error);
         }
-        self.views.taint.add(&late_fault(self.launch, &self.cached.plan, backend.launcher(), error));
+        self.views.taint.add(&late_fault(self.launch, &self.cached.plan, backend.launcher().launch(), error));
         Ok(())
     }
 
@@ -119,7 +119,7 @@ impl<'a> Execution<'a> {
 
 /// Logs the failure of a loop whose launch does not return it.
 #[cold]
-pub(super) fn late_fault(launch: &Launch<'_>, plan: &Plan, launcher: Launcher, error: Error) -> Arc<Fault> {
+pub(super) fn late_fault(launch: &Launch<'_>, plan: &Plan, launched: Launched, error: Error) -> Arc<Fault> {
     let written = launch.views.iter().filter(|view| view.is_writable()).map(|view| view.slice.id().clone());
-    Fault::found_late(error, launcher, launch.name, (written.collect(), plan.hash_of_written_cells(launch)))
+    Fault::found_late(error, launched, launch.name, (written.collect(), plan.hash_of_written_cells(launch)))
 }

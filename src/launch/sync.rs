@@ -21,7 +21,7 @@ pub(super) struct CurrentViews {
 impl CurrentViews {
     pub(super) fn make_current(&mut self, launch: &Launch<'_>, plan: &Plan) -> Result<()> {
         for (number, view) in launch.views.iter().enumerate() {
-            let mode = launch.backend.access_mode(view.is_writable());
+            let mode = launch.access_mode(view);
             let wanted = |cells: &mut Regions| needed_cells(launch, plan, number, cells);
             self.base_pointers.push(view.slice.make_current(mode, &mut self.taint, wanted)?);
         }

@@ -4,6 +4,7 @@
 
 use crate::device::Device;
 use crate::device::gpu::{CudaVersions, GpuStream};
+use crate::device::library::file_name;
 use crate::error::{Error, ErrorKind, Result};
 use libloading::Library;
 use parking_lot::Mutex;
@@ -106,7 +107,7 @@ impl<F: Functions> LoadedLibrary<F> {
         // SAFETY: a library of this name is the vendor's, whose initialisers are sound and whose header declares each
         // function with the type that it is given here. It is never unloaded.
         folders.iter().find_map(|folder| unsafe {
-            let library = Library::new(folder.join(format!("lib{file}.so.{generation}"))).ok()?;
+            let library = Library::new(folder.join(file_name(file, generation))).ok()?;
             let library: &Library = Box::leak(Box::new(library));
             Some(Self {
                 info,

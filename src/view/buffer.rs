@@ -8,15 +8,17 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::exec::HostThreads;
 use crate::pool::WorkerPool;
 use std::alloc::{self, Layout};
+use std::ffi::c_void;
 use std::mem::ManuallyDrop;
 
 /// Initialised host memory.
 pub(crate) struct HostBuffer {
     pub(crate) cells: *mut u8,
-    allocation: (*mut u8, Layout),
+    /// `None` if the memory is another's.
+    allocation: Option<(*mut u8, Layout)>,
 }
 
-// SAFETY: the buffer owns its memory, which holds `Element`s, and those are `Send`.
+// SAFETY: the memory holds `Element`s, which are `Send` and `Sync`.
 unsafe impl Send for HostBuffer {}
 
 impl HostBuffer {
@@ -32,7 +34,10 @@ impl HostBuffer {
         let allocation = allocation.filter(|(start, _)| !start.is_null()).ok_or_else(|| host_is_full(bytes))?;
         #[cfg(target_os = "linux")]
         ask_for_huge_pages(allocation.0, bytes);
-        Ok(Self { cells: allocation.0.map_addr(|address| address.next_multiple_of(ALIGNMENT)), allocation })
+        Ok(Self {
+            cells: allocation.0.map_addr(|address| address.next_multiple_of(ALIGNMENT)),
+            allocation: Some(allocation),
+        })
     }
 
     /// [`zeroed`](Self::zeroed), for a buffer that one thread is about to fill. A page lies on the NUMA node that
@@ -58,7 +63,15 @@ impl HostBuffer {
         let mut cells = ManuallyDrop::new(cells);
         let layout = Layout::array::<T>(cells.capacity()).expect("a `Vec` holds a valid allocation");
         let start = cells.as_mut_ptr().cast();
-        Self { cells: start, allocation: (start, layout) }
+        Self { cells: start, allocation: Some((start, layout)) }
+    }
+
+    pub(super) fn foreign(cells: *mut u8) -> Self {
+        Self { cells, allocation: None }
+    }
+
+    pub(super) fn is_foreign(&self) -> bool {
+        self.allocation.is_none()
     }
 
     /// The inverse of [`from_vec`](Self::from_vec), if a `Vec` could have made this allocation.
@@ -67,7 +80,7 @@ impl HostBuffer {
     ///
     /// The buffer holds `len` cells of `T`.
     pub(crate) unsafe fn into_vec<T: Element>(self, len: usize) -> Result<Vec<T>, Self> {
-        let (start, layout) = self.allocation;
+        let Some((start, layout)) = self.allocation else { return Err(self) };
         let capacity = layout.size() / size_of::<T>();
         if self.cells != start || Layout::array::<T>(capacity) != Ok(layout) {
             return Err(self);
@@ -92,8 +105,7 @@ fn ask_for_huge_pages(start: *mut u8, bytes: usize) {
 
 impl Drop for HostBuffer {
     fn drop(&mut self) {
-        let (start, layout) = self.allocation;
-        if layout.size() > 0 {
+        if let Some((start, layout)) = self.allocation.filter(|(_, layout)| layout.size() > 0) {
             // SAFETY: the global allocator gave this pointer for this layout, to `zeroed` or to a `Vec`.
             unsafe { alloc::dealloc(start, layout) };
         }
@@ -109,15 +121,58 @@ pub(crate) struct DeviceBuffer {
     /// The device and stream that used the buffer last.
     pub(crate) device: &'static dyn Device,
     pub(crate) cells: DevicePtr,
-    bytes: usize,
+    owner: Owner,
     order: StreamOrder,
+}
+
+enum Owner {
+    /// The size of the allocation.
+    Library(usize),
+    /// The address of the owner's stream.
+    Foreign(usize),
 }
 
 impl DeviceBuffer {
     pub(crate) fn zeroed(device: &'static dyn Device, bytes: usize) -> Result<Self> {
         let bytes = bytes.max(1);
         let cells = making_room(|| device.allocate(bytes))?;
-        Ok(Self { device, cells, bytes, order: StreamOrder::after(device.stream_number()) })
+        Ok(Self { device, cells, owner: Owner::Library(bytes), order: StreamOrder::after(device.stream_number()) })
+    }
+
+    /// # Safety
+    ///
+    /// As [`Self::set_owners_stream`].
+    pub(super) unsafe fn foreign(device: &'static dyn Device, cells: DevicePtr, stream: *mut c_void) -> Self {
+        Self {
+            device,
+            cells,
+            owner: Owner::Foreign(stream.expose_provenance()),
+            order: StreamOrder::after(device.stream_number()),
+        }
+    }
+
+    pub(super) fn is_foreign(&self) -> bool {
+        matches!(self.owner, Owner::Foreign(_))
+    }
+
+    /// # Safety
+    ///
+    /// On a GPU it is a stream of that card, or the vendor's name for a default stream. It lives until it is replaced.
+    pub(super) unsafe fn set_owners_stream(&mut self, stream: *mut c_void) {
+        if let Owner::Foreign(address) = &mut self.owner {
+            *address = stream.expose_provenance();
+        }
+    }
+
+    /// For foreign memory on a GPU, makes the owner's stream wait for all our work on it, or else our streams for the owner's.
+    pub(super) fn order_with_owner(&mut self, owner_is_next: bool) -> Result<()> {
+        let (Owner::Foreign(address), Some(gpu)) = (&self.owner, self.device.gpu()) else { return Ok(()) };
+        let (theirs, ours) = (std::ptr::with_exposed_provenance_mut(*address), gpu.stream());
+        self.wait_for_other_streams(true)?;
+        // SAFETY: whoever named the owner's stream has vouched for it, and ours is never destroyed.
+        unsafe { if owner_is_next { gpu.order_streams(ours, theirs) } else { gpu.order_streams(theirs, ours) } }?;
+        self.record(gpu, !owner_is_next);
+        Ok(())
     }
 
     /// Makes the stream of [`device`](Self::device) wait for the work on other streams that this read or write would
@@ -148,9 +203,13 @@ impl Drop for DeviceBuffer {
     fn drop(&mut self) {
         // This fails only once the context is lost, and leaking is then the safe thing.
         if self.wait_for_other_streams(true).is_ok() {
-            // SAFETY: this is the allocation made in `zeroed`. Work is queued on it only while its view is borrowed,
-            // and this stream now waits for all of that work.
-            unsafe { self.device.free(self.cells, self.bytes) };
+            match self.owner {
+                // SAFETY: this is the allocation made in `zeroed`. Work is queued on it only while its view is borrowed,
+                // and this stream now waits for all of that work.
+                Owner::Library(bytes) => unsafe { self.device.free(self.cells, bytes) },
+                // The owner may reuse the memory at once, on any stream.
+                Owner::Foreign(_) => _ = self.device.wait(),
+            }
         }
     }
 }

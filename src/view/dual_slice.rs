@@ -234,7 +234,8 @@ impl<T: Element, const N: usize> DualSlice<T, N> {
     #[doc = crate::error::common_errors!(launch)]
     #[traced]
     pub fn sync_device(&self, exec: &impl Executor) -> Result<()> {
-        self.erased().make_all_current(exec.backend().access_mode(false), &mut Taint::default()).map(drop)
+        self.erased().make_all_current(exec.backend().access_mode(false), &mut Taint::default())?;
+        self.erased().order_with_owner(true)
     }
 
     /// Marks all cells as newest on the host. Host access does this by itself.

@@ -35,21 +35,25 @@ pub struct DualView<T, const N: usize> {
 
 deref_to_dual_slice!(DualView<T, N>, mut);
 
+/// What every view asks of its type.
+pub(super) const fn check_cells<T: Element, const N: usize>() {
+    assert!(N <= MAX_RANK, "a view has at most 8 axes");
+    assert!(
+        T::BYTES.allows(Bytes::Storable),
+        "this type cannot be stored in a view: it must not hold an `Option`, and each enum in it needs a \
+         variant numbered 0 and, if it has fields, an attribute such as `#[repr(u8)]`"
+    );
+    assert!(size_of::<T>() > 0, "a view's cells cannot be zero-sized");
+    assert!(align_of::<T>() <= ALIGNMENT, "a view's cells can be aligned to at most 256 bytes");
+}
+
 impl<T: Element, const N: usize> DualView<T, N> {
     pub(super) fn new(id: ViewId, (shape, layout): ([usize; N], Layout), contents: Option<HostBuffer>) -> Result<Self> {
-        const {
-            assert!(N <= MAX_RANK, "a view has at most 8 axes");
-            assert!(
-                T::BYTES.allows(Bytes::Storable),
-                "this type cannot be stored in a view: it must not hold an `Option`, and each enum in it needs a \
-                 variant numbered 0 and, if it has fields, an attribute such as `#[repr(u8)]`"
-            );
-            assert!(size_of::<T>() > 0, "a view's cells cannot be zero-sized");
-            assert!(align_of::<T>() <= ALIGNMENT, "a view's cells can be aligned to at most 256 bytes");
-        }
+        const { check_cells::<T, N>() };
         let placement = Placement::dense(&shape, layout, size_of::<T>());
         let placement = placement.map_err(|error| error.about(format_args!("view {id:?}")))?;
-        let storage = Arc::new(Storage::new(id, placement.memory_shape(), size_of::<T>(), contents));
+        let storage =
+            Arc::new(contents.into_iter().fold(Storage::new(id, &placement, size_of::<T>()), Storage::with_host));
         Ok(Self { slice: ErasedSlice { storage, placement }, cells: PhantomData })
     }
 
@@ -158,8 +162,7 @@ impl<T: Element, const N: usize> DualView<T, N> {
     /// # Ok::<(), dualview::Error>(())
     /// ```
     pub fn discard(&mut self) {
-        let Storage { id, shape, cell_bytes, .. } = &*self.slice.storage;
-        let fresh = Storage::new(id.clone(), *shape, *cell_bytes, None);
+        let fresh = Storage::new(self.slice.id().clone(), &self.slice.placement, size_of::<T>());
         fresh.lock().state.transfers = self.transfers();
         self.slice.storage = Arc::new(fresh);
     }

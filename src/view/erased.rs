@@ -99,8 +99,8 @@ impl ErasedSlice {
         if needs_cells {
             wanted(&mut cells);
             match side {
-                Side::Host => mirrors.state.tainted.read_on_host(&cells, taint)?,
-                Side::Device => mirrors.state.tainted.read(&cells, taint),
+                Side::Host if !mode.defers_faults => mirrors.state.tainted.read_on_host(&cells, taint)?,
+                _ => mirrors.state.tainted.read(&cells, taint),
             }
         }
         let first = mirrors.mirror_for(mode)?;
@@ -179,6 +179,9 @@ impl ErasedSlice {
             let (this, other) = if side == Side::Host { ("host", "device") } else { ("device", "host") };
             let message = format!("the {other} holds newer data: call `sync_{this}` before `modify_{this}`");
             return Err(self.add_context(Error::new(ErrorKind::Conflict, message)));
+        }
+        if side == Side::Device {
+            self.order_with_owner(false)?;
         }
         let device = self.storage.lock().device();
         self.lend_all(AccessMode::to(device.filter(|_| side == Side::Device), true)).map(drop)

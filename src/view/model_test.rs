@@ -6,7 +6,7 @@
 use crate::coherence::Side;
 use crate::device::{Device, DevicePtr, Emulated, StridedBytes};
 use crate::prelude::*;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, SliceMut};
 use parking_lot::Mutex;
 use proptest::prelude::{Just, Strategy, any, prop, prop_oneof, proptest};
 use std::ops::Range;
@@ -170,7 +170,9 @@ const ZERO: Cell = Cell { value: 0, current: [true; 2] };
 struct Model {
     shape: [usize; 3],
     layout: Layout,
-    /// In memory order.
+    /// The unused cells after each row along the fastest axis.
+    padding: usize,
+    /// In memory order, with the padding.
     cells: Vec<Cell>,
 }
 
@@ -179,8 +181,26 @@ fn indices([a, b, c]: [Range<usize>; 3]) -> Vec<[usize; 3]> {
 }
 
 impl Model {
+    fn new(shape: [usize; 3], layout: Layout, padding: usize) -> Self {
+        let mut model = Self { shape, layout, padding, cells: Vec::new() };
+        model.cells = vec![ZERO; (0..3).map(|axis| model.pitch(axis)).product()];
+        model
+    }
+
+    fn pitch(&self, axis: usize) -> usize {
+        self.shape[axis] + if axis == self.layout.axis(2, 3) { self.padding } else { 0 }
+    }
+
+    fn position(&self, index: [usize; 3]) -> usize {
+        self.layout.axes(3).fold(0, |position, axis| position * self.pitch(axis) + index[axis])
+    }
+
+    fn all(&self) -> Vec<[usize; 3]> {
+        indices(self.shape.map(|extent| 0..extent))
+    }
+
     fn at(&mut self, index: [usize; 3]) -> &mut Cell {
-        let position = self.layout.axes(3).fold(0, |position, axis| position * self.shape[axis] + index[axis]);
+        let position = self.position(index);
         &mut self.cells[position]
     }
 
@@ -203,22 +223,37 @@ impl Model {
     }
 }
 
+enum Subject<'a> {
+    Owned(DualView<i64, 3>),
+    Borrowed(SliceMut<'a, i64, 3>),
+}
+
+impl Subject<'_> {
+    fn cells(&mut self) -> &mut DualSlice<i64, 3> {
+        match self {
+            Self::Owned(view) => view,
+            Self::Borrowed(view) => view,
+        }
+    }
+}
+
 /// Runs one step on the view, and returns the sum that it read, if any.
 fn act(
-    view: &mut DualView<i64, 3>,
+    view: &mut Subject<'_>,
     execs: &[Exec; 2],
     step: &Step,
     cells: [Range<usize>; 3],
     x: i64,
 ) -> Result<Option<i64>> {
-    let whole = view.shape().map(|extent| 0..extent);
-    let sliced = step.through_slice || matches!(step.action, Action::HostWrite | Action::HostRead | Action::Prefetch);
-    match step.action {
-        Action::Resize(shape) => return view.resize(shape).map(|()| None),
-        Action::Clone => return view.try_clone().map(|copy| *view = copy).map(|()| None),
-        Action::Release => return view.release_device().map(|()| None),
+    match (&step.action, &mut *view) {
+        (&Action::Resize(shape), Subject::Owned(view)) => return view.resize(shape).map(|()| None),
+        (Action::Clone, Subject::Owned(view)) => return view.try_clone().map(|copy| *view = copy).map(|()| None),
+        (Action::Release, Subject::Owned(view)) => return view.release_device().map(|()| None),
         _ => {}
     }
+    let view = view.cells();
+    let whole = view.shape().map(|extent| 0..extent);
+    let sliced = step.through_slice || matches!(step.action, Action::HostWrite | Action::HostRead | Action::Prefetch);
     let [i0, ..] = if sliced { cells.clone().map(|axis| axis.start) } else { [0; 3] };
     let mut v = view.slice_mut(if sliced { cells.clone() } else { whole })?;
     let range = if sliced { v.range() } else { IndexRange::new(cells) };
@@ -272,7 +307,7 @@ fn predict(model: &mut Model, action: &Action, cells: [Range<usize>; 3], x: i64)
         }
         Action::Prefetch => cells.for_each(|index| _ = model.read(DEVICE, index)),
         Action::Resize(shape) => {
-            let mut resized = Model { shape, layout: model.layout, cells: vec![ZERO; shape.iter().product()] };
+            let mut resized = Model::new(shape, model.layout, 0);
             for index in indices([0, 1, 2].map(|axis| 0..shape[axis].min(model.shape[axis]))) {
                 *resized.at(index) = *model.at(index);
             }
@@ -287,16 +322,18 @@ fn predict(model: &mut Model, action: &Action, cells: [Range<usize>; 3], x: i64)
     None
 }
 
-fn play(layout: Layout, steps: &[Step]) -> Result<()> {
-    let (device, shape) = (Flaky::leaked(), [5, 6, 4]);
-    let (execs, mut view) = ([Exec::serial(), Exec::on(device)], DualView::zeros("v", (shape, layout))?);
-    let mut model = Model { shape, layout, cells: vec![ZERO; 120] };
+fn play(view: &mut Subject<'_>, model: &mut Model, device: &'static Flaky, steps: &[Step]) {
+    let execs = [Exec::serial(), Exec::on(device)];
     for (x, step) in (1..).zip(steps) {
+        let needs_owner = matches!(step.action, Action::Resize(_) | Action::Clone | Action::Release);
+        if needs_owner && matches!(view, Subject::Borrowed(_)) {
+            continue;
+        }
         let [a, b] = step.corners.map(|corner| [0, 1, 2].map(|axis| corner[axis] * model.shape[axis] / 6));
         let cells = [0, 1, 2].map(|axis| a[axis].min(b[axis])..a[axis].max(b[axis]));
-        let (before, had_mirror) = (view.transfers(), view.erased().storage.lock().device().is_some());
+        let (before, had_mirror) = (view.cells().transfers(), view.cells().erased().storage.lock().device().is_some());
         *device.fail_after.lock() = step.fail_after;
-        let outcome = act(&mut view, &execs, step, cells.clone(), x);
+        let (outcome, view) = (act(view, &execs, step, cells.clone(), x), view.cells());
         let copies = device.copied.lock().len() as u64;
         model.take_copies(device);
         if !matches!(step.action, Action::Clone) {
@@ -305,7 +342,7 @@ fn play(layout: Layout, steps: &[Step]) -> Result<()> {
         }
         match outcome {
             Ok(_) if matches!(step.action, Action::Release) && !had_mirror => {}
-            Ok(sum) => assert_eq!(sum, predict(&mut model, &step.action, cells, x)),
+            Ok(sum) => assert_eq!(sum, predict(model, &step.action, cells, x)),
             Err(error) => assert!(error.to_string().contains("injected"), "{error}"),
         }
         // A view that was never written is zeros on both sides again.
@@ -314,19 +351,55 @@ fn play(layout: Layout, steps: &[Step]) -> Result<()> {
         }
     }
     *device.fail_after.lock() = None;
-    let values = view.to_vec()?;
+}
+
+fn play_owned(layout: Layout, steps: &[Step]) -> Result<()> {
+    let (device, mut model) = (Flaky::leaked(), Model::new([5, 6, 4], layout, 0));
+    let mut view = Subject::Owned(DualView::zeros("v", (model.shape, layout))?);
+    play(&mut view, &mut model, device, steps);
+    let values = view.cells().to_vec()?;
     model.take_copies(device);
-    let all = indices(model.shape.map(|extent| 0..extent));
-    assert_eq!(values, Vec::from_iter(all.into_iter().map(|index| model.read(HOST, index))));
+    assert_eq!(values, Vec::from_iter(model.all().into_iter().map(|index| model.read(HOST, index))));
     Ok(())
+}
+
+/// The padding stays current on both sides, so copying it fails the test. If the last copy back fails, so must the scope.
+fn play_borrowed(layout: Layout, padding: usize, steps: &[Step], last_copy_fails: bool) {
+    let (device, mut model) = (Flaky::leaked(), Model::new([5, 6, 4], layout, padding));
+    model.all().into_iter().zip(1000..).for_each(|(index, value)| model.write(HOST, index, value));
+    let mut array = Vec::from_iter(model.cells.iter().map(|cell| cell.value));
+    let strides = [[1, 0, 0], [0, 1, 0], [0, 0, 1]].map(|step| model.position(step));
+    let ended = crate::scope(|scope| {
+        let view = scope.borrow_mut("v", (model.shape, strides), &mut array)?;
+        play(&mut Subject::Borrowed(view), &mut model, device, steps);
+        *device.fail_after.lock() = last_copy_fails.then_some(0);
+        Ok(())
+    });
+    model.take_copies(device);
+    assert_eq!(ended.is_ok(), model.cells.iter().all(|cell| cell.current[HOST]), "{ended:?}");
+    assert!(ended.is_err() && last_copy_fails || array.iter().eq(model.cells.iter().map(|cell| &cell.value)));
+}
+
+fn layout() -> impl Strategy<Value = Layout> {
+    prop_oneof![Just(Layout::RowMajor), Just(Layout::ColumnMajor)]
 }
 
 proptest! {
     #![proptest_config(crate::seeded(400))]
 
     #[test]
-    fn values_agree_with_a_vec_and_no_current_cell_is_copied(column_major in any::<bool>(), steps in prop::collection::vec(step(), 1..40)) {
-        play(if column_major { Layout::ColumnMajor } else { Layout::RowMajor }, &steps).unwrap();
+    fn values_agree_with_a_vec_and_no_current_cell_is_copied(layout in layout(), steps in prop::collection::vec(step(), 1..40)) {
+        play_owned(layout, &steps).unwrap();
+    }
+
+    #[test]
+    fn a_borrowed_array_gets_its_values_back_or_the_scope_fails(
+        layout in layout(),
+        padding in 0..3_usize,
+        steps in prop::collection::vec(step(), 1..20),
+        last_copy_fails in prop::bool::weighted(0.2),
+    ) {
+        play_borrowed(layout, padding, &steps, last_copy_fails);
     }
 }
 

@@ -8,7 +8,7 @@ use std::ops::Range;
 /// A few boxes, without allocating.
 pub(crate) type Regions = SmallVec<[Region; 8]>;
 
-/// The shape, strides and offset of a slice within its view's dense storage. Axes past the rank have extent 1.
+/// The shape, strides and offset of a slice within its view's storage. Axes past the rank have extent 1.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Placement {
     pub(crate) rank: usize,
@@ -30,6 +30,32 @@ struct BoxInStorage {
     axes: PerAxis<u8>,
 }
 
+/// How a storage's cells lie in each mirror, with the axes in memory order, slowest first.
+#[derive(Clone, Copy)]
+pub(super) struct StorageShape {
+    pub(super) extents: PerAxis<usize>,
+    /// In cells.
+    pub(super) strides: PerAxis<usize>,
+    /// Only another's memory can have any.
+    has_gaps: bool,
+}
+
+impl StorageShape {
+    /// The number of cells before the one at this offset.
+    #[inline]
+    fn position(&self, mut offset: usize) -> usize {
+        if !self.has_gaps {
+            return offset;
+        }
+        let axes = self.extents.iter().zip(&self.strides).filter(|&(&extent, _)| extent > 1);
+        axes.fold(0, |position, (extent, stride)| {
+            let index = offset / stride;
+            offset %= stride;
+            position * extent + index
+        })
+    }
+}
+
 impl Placement {
     /// The placement of a whole storage. Fails if the cells, or their bytes at `cell_bytes` each, would not fit in an
     /// `isize`.
@@ -49,9 +75,42 @@ impl Placement {
         Ok(Self { in_storage: Some(in_storage), ..dense })
     }
 
-    /// The shape with its axes in memory order.
-    pub(super) fn memory_shape(&self) -> PerAxis<usize> {
-        std::array::from_fn(|depth| if depth < self.rank { self.shape[self.layout.axis(depth, self.rank)] } else { 1 })
+    /// The placement of a whole storage in another's memory. Each axis must step over all cells of the faster ones.
+    pub(super) fn strided(shape: &[usize], strides: &[usize], cell_bytes: usize) -> Result<Self> {
+        let with_layout = |layout: Layout| {
+            let (mut placement, mut span) = (Self::dense(shape, layout, cell_bytes)?, 1_usize);
+            for axis in layout.axes(shape.len()).rev().filter(|_| !shape.contains(&0)) {
+                // The stride of a single cell means nothing, and other libraries leave anything there.
+                let stride = if shape[axis] == 1 { span } else { strides[axis] };
+                if stride < span {
+                    return Err(Error::invalid(format!(
+                        "with the shape {shape:?}, the strides {strides:?} overlap, or are in neither row-major nor column-major order"
+                    )));
+                }
+                let wider = stride.checked_mul(shape[axis] - 1).and_then(|last| last.checked_add(span));
+                span = (wider.filter(|&cells| cells <= isize::MAX as usize / cell_bytes))
+                    .ok_or_else(|| Error::invalid(format!("the strides {strides:?} are too large to address")))?;
+                placement.strides[axis] = stride;
+            }
+            Ok(placement)
+        };
+        let [likely, other] = match strides.first() < strides.last() {
+            true => [Layout::ColumnMajor, Layout::RowMajor],
+            false => [Layout::RowMajor, Layout::ColumnMajor],
+        };
+        with_layout(likely).or_else(|_| with_layout(other))
+    }
+
+    /// That of the storage, if this is the whole of it.
+    pub(super) fn storage_shape(&self) -> StorageShape {
+        let in_memory_order = |values: &PerAxis<usize>| {
+            std::array::from_fn(|depth| if depth < self.rank { values[self.layout.axis(depth, self.rank)] } else { 1 })
+        };
+        StorageShape {
+            extents: in_memory_order(&self.shape),
+            strides: in_memory_order(&self.strides),
+            has_gaps: !self.is_contiguous(),
+        }
     }
 
     #[inline]
@@ -137,13 +196,14 @@ impl Placement {
     /// Converts a box of this slice to storage boxes, and appends them to `found`. Returns whether they hold exactly
     /// those cells. After a reshape they cover the whole run of memory from the first cell to the last.
     #[inline]
-    pub(super) fn locate(&self, cells: &Region, storage: &PerAxis<usize>, found: &mut Regions) -> bool {
+    pub(super) fn locate(&self, cells: &Region, storage: &StorageShape, found: &mut Regions) -> bool {
         if cells.is_empty() {
             return true;
         }
         let Some(in_storage) = &self.in_storage else {
             let run = self.run_around(cells);
-            Region::cover_run(storage, run.clone(), |piece| found.push(piece));
+            let first = storage.position(run.start);
+            Region::cover_run(&storage.extents, first..first + run.len(), |piece| found.push(piece));
             return run.len() == cells.len();
         };
         let mut region = Region { start: in_storage.origin, end: in_storage.origin.map(|start| start + 1) };

@@ -92,6 +92,6 @@ impl ErasedSlice {
     /// Appends all that decides how its indices map to storage boxes.
     pub(crate) fn write_key(&self, key: &mut Vec<u64>) {
         self.placement.write_key(key);
-        key.extend(self.storage.shape.map(|extent| extent as u64));
+        key.extend(self.storage.shape.extents.map(|extent| extent as u64));
     }
 }

@@ -51,13 +51,13 @@ impl<T, const N: usize> Clone for Slice<'_, T, N> {
 }
 
 impl<T, const N: usize> Slice<'_, T, N> {
-    fn of(slice: ErasedSlice) -> Self {
+    pub(crate) fn of(slice: ErasedSlice) -> Self {
         Self { slice, parent: PhantomData }
     }
 }
 
 impl<T, const N: usize> SliceMut<'_, T, N> {
-    fn of(slice: ErasedSlice) -> Self {
+    pub(crate) fn of(slice: ErasedSlice) -> Self {
         Self { slice, parent: PhantomData }
     }
 }

@@ -1,6 +1,7 @@
 //! A view's two mirrors and their state. Every transfer between the mirrors is made here.
 
 use super::buffer::{DeviceBuffer, HostBuffer};
+use super::placement::{Placement, StorageShape};
 use super::tainted::TaintedCells;
 use super::{AutoHistory, Transfers};
 use crate::coherence::{Coherence, Side};
@@ -9,16 +10,17 @@ use crate::device::queues::LoopQueue;
 use crate::device::{Device, StridedBytes, ViewId};
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::AccessMode;
-use crate::range::{PerAxis, Region};
+use crate::range::Region;
 use crate::trace::{AccessLog, Allocation, Span, Transfer};
 use parking_lot::{Mutex, MutexGuard};
 use std::sync::Arc;
 
-/// A dense array. All boxes and shapes here list the axes in memory order, slowest first.
+/// An array. All boxes here list the axes in memory order, slowest first.
 pub(super) struct Storage {
     pub(super) id: ViewId,
-    pub(super) shape: PerAxis<usize>,
+    pub(super) shape: StorageShape,
     pub(super) cell_bytes: usize,
+    bytes: usize,
     state: Mutex<State>,
 }
 
@@ -40,6 +42,8 @@ pub(super) struct State {
     pub(super) access_log: AccessLog,
     /// The queue that has claimed the storage. Its loops are marked, but have not run, and their taints are missing.
     pub(super) queue: Option<Arc<dyn LoopQueue>>,
+    /// Dropping it tells the owner of a foreign mirror. It is declared after the mirrors, so that their work has ended.
+    pub(super) release: Option<Box<dyn Send>>,
 }
 
 /// A [`Storage`] whose lock is held.
@@ -49,15 +53,30 @@ pub(super) struct LockedStorage<'a> {
 }
 
 impl Storage {
-    /// The caller has checked that the size in bytes fits an `isize`.
-    pub(super) fn new(id: ViewId, shape: PerAxis<usize>, cell_bytes: usize, contents: Option<HostBuffer>) -> Self {
-        let storage = Self { id, shape, cell_bytes, state: Mutex::default() };
-        if let Some(contents) = contents {
-            let mut mirrors = storage.lock();
+    /// It has no mirror yet.
+    pub(super) fn new(id: ViewId, whole: &Placement, cell_bytes: usize) -> Self {
+        Self { id, shape: whole.storage_shape(), cell_bytes, bytes: whole.span() * cell_bytes, state: Mutex::default() }
+    }
+
+    /// Gives a new storage a host mirror that holds its cells.
+    pub(super) fn with_host(self, contents: HostBuffer) -> Self {
+        let mut mirrors = self.lock();
+        if contents.is_foreign() {
+            // Other CUDA code could not copy from an array of which this had pinned a part.
+            (mirrors.state.pinning, mirrors.state.host) = (Pinning::Refused, Some(contents));
+        } else {
             mirrors.adopt_on_host(contents);
-            mirrors.write(Side::Host, &[Region::whole(shape)]);
         }
-        storage
+        mirrors.write(Side::Host, &[Region::whole(self.shape.extents)]);
+        drop(mirrors);
+        self
+    }
+
+    /// Gives a new storage a device mirror that holds its cells.
+    pub(super) fn with_device(self, contents: DeviceBuffer) -> Self {
+        self.lock().state.device = Some(contents);
+        self.lock().write(Side::Device, &[Region::whole(self.shape.extents)]);
+        self
     }
 
     /// The gate that all use of the cells and their state passes. It first runs any loops that are queued on them.
@@ -84,12 +103,14 @@ impl Storage {
         LockedStorage { storage: self, state: self.state.lock() }
     }
 
+    /// The size of each mirror, gaps included.
+    #[inline]
     pub(super) fn bytes(&self) -> usize {
-        Region::whole(self.shape).len() * self.cell_bytes
+        self.bytes
     }
 
     fn block(&self, cells: &Region) -> StridedBytes {
-        StridedBytes::of(cells, &self.shape, self.cell_bytes)
+        StridedBytes::strided(cells, self.shape.strides.into_iter().enumerate().rev(), self.cell_bytes)
     }
 }
 
@@ -98,6 +119,10 @@ impl LockedStorage<'_> {
     #[inline]
     pub(super) fn device(&self) -> Option<&'static dyn Device> {
         self.state.device.as_ref().map(|mirror| mirror.device)
+    }
+
+    pub(super) fn device_mirror(&mut self) -> Option<&mut DeviceBuffer> {
+        self.state.device.as_mut()
     }
 
     pub(super) fn has_mirror(&self, side: Side) -> bool {
@@ -177,8 +202,12 @@ impl LockedStorage<'_> {
                 mirror
             }
             Some(mirror) => {
-                let message =
-                    format!("its mirror is on {}: call `release_device` before using it on {device}", mirror.device);
+                let message = match mirror.is_foreign() {
+                    true => format!("its owner's memory is on {}, so it cannot be used on {device}", mirror.device),
+                    false => {
+                        format!("its mirror is on {}: call `release_device` before using it on {device}", mirror.device)
+                    }
+                };
                 return Err(Error::new(ErrorKind::Conflict, message));
             }
             None => self.allocate_on(device)?,
@@ -261,7 +290,7 @@ impl LockedStorage<'_> {
             if self.state.coherence.has_too_many_boxes(side) {
                 if self.state.device.is_none() {
                     // There is nothing to sync with, and the host holds every cell.
-                    self.state.coherence.write(Side::Host, &[Region::whole(self.storage.shape)]);
+                    self.state.coherence.write(Side::Host, &[Region::whole(self.storage.shape.extents)]);
                 }
                 self.sync(side.other(), &borrowed(), &borrowed())?;
             }
@@ -280,7 +309,7 @@ impl LockedStorage<'_> {
 
     /// Downloads all newer cells and frees the device mirror. The caller has borrowed the whole view exclusively.
     pub(super) fn release_device(&mut self) -> Result<()> {
-        let whole = [Region::whole(self.storage.shape)];
+        let whole = [Region::whole(self.storage.shape.extents)];
         self.sync(Side::Host, &whole, &whole)?;
         if self.free_device_mirror() && self.state.host.is_some() {
             self.write(Side::Host, &whole);
@@ -307,7 +336,7 @@ impl LockedStorage<'_> {
     /// Copies the cells that `target`, which is new, has in common with this storage, on whichever side is current.
     /// The caller has borrowed the whole view.
     pub(super) fn copy_overlap_to(&mut self, target: &Storage) -> Result<()> {
-        let overlap = Region::whole(self.storage.shape).intersection(&Region::whole(target.shape));
+        let overlap = Region::whole(self.storage.shape.extents).intersection(&Region::whole(target.shape.extents));
         let (from, to, mut copy) = (self.storage.block(&overlap), target.block(&overlap), target.lock());
         let coherence = self.state.coherence.restricted_to(&overlap);
         let has_current_cells = |side: Side| coherence.newest_on(side.other()).cells_within(&[overlap]) < overlap.len();

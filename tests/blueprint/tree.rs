@@ -5,6 +5,15 @@ use crate::*;
 use dualview::blueprint::{DType, Leaf};
 
 #[test]
+fn a_leaf_can_borrow_the_callers_array() -> Result<()> {
+    let xy = [1.0, 10.0, 2.0, 20.0];
+    dualview::scope(|scope| {
+        let node = Node::from_iter([("y", scope.borrow("y", ([2], [2]), &xy[1..])?)]);
+        node.leaf("y")?.sum::<f64>(&exec()).map(|sum| assert_eq!(sum, 30.0))
+    })
+}
+
+#[test]
 fn paths_lead_through_objects_and_lists_and_children_keep_their_order() -> Result<()> {
     let mut node = tree! { "b/list": Node::List(vec!["x".into(), Node::Empty]), "a": 1, "/b//list/1/deep": 2.5 };
     assert_eq!(Vec::from_iter(node.children().map(|(name, _)| name)), ["b", "a"]);

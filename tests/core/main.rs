@@ -1,6 +1,7 @@
 //! The public API, on the back end that `DUALVIEW_EXEC` names.
 
 mod auto;
+mod borrowed;
 mod checker;
 mod coherence;
 mod exec;
@@ -15,6 +16,7 @@ mod spoiled;
 mod streams;
 mod teams;
 mod tiles;
+mod unmanaged;
 mod views;
 
 use dualview::prelude::*;

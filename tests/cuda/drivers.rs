@@ -76,14 +76,6 @@ fn a_status_that_no_release_has_is_an_error_that_gives_its_number() {
 
 #[test]
 #[ignore = "needs the simulator"]
-fn a_card_works_if_it_has_no_memory_pool_or_refuses_one() {
-    for variable in [("SIMULATOR_POOLS", "0"), ("SIMULATOR_FAILURE", "cuMemPoolCreate 801")] {
-        usual().run("cuda", &[variable]).assert_ran_on("cuda:0");
-    }
-}
-
-#[test]
-#[ignore = "needs the simulator"]
 fn libraries_that_have_only_the_essential_calls_are_enough() {
     let files = [("parts/minimal-driver.so", "libcuda.so"), ("parts/minimal-nvrtc.so", "libnvrtc.so.13")];
     Machine::with(&[&files]).run("cuda", &[]).assert_ran_on("cuda:0");

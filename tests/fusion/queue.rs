@@ -136,3 +136,54 @@ fn many_loops_with_large_captures_fit_a_small_stack() -> Result<()> {
     assert_eq!(reader.unwrap().join().unwrap()?, [40; 1 << 10]);
     Ok(())
 }
+
+/// A loop over `len` cells that faults.
+fn fail(exec: &Exec, name: &str, len: usize) -> Result<DualView<u64, 1>> {
+    let mut x = DualView::zeros("x", [len])?;
+    parallel_for!(exec, 0..len, name(name), write(x), |i| x[i] = 6 / i as u64)?;
+    Ok(x)
+}
+
+#[test]
+fn a_loop_of_any_size_runs_on_spoiled_cells_and_passes_their_fault_on() -> Result<()> {
+    for len in [8, 1 << 17] {
+        let [_, exec] = execs()?;
+        let (x, mut count) = (fail(&exec, "first", len)?, DualView::<u64, 1>::zeros("count", [len])?);
+        parallel_for!(&exec, 0..len, read(x), write(count), |i| count[i] += 1 + x[i] / u64::MAX)?;
+        assert!(count.host().is_err_and(|error| error.to_string().starts_with("loop \"first\"")));
+        assert_eq!(count.host()?[1], 1);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_fence_gives_the_fault_of_the_loop_that_was_launched_first() -> Result<()> {
+    let [_, exec] = execs()?;
+    let is_first = |ended: Result<()>| ended.is_err_and(|error| error.to_string().starts_with("loop \"first\""));
+    // The host runs a small loop at once.
+    let _views = [fail(&exec, "first", 1 << 17)?, fail(&exec, "second", 8)?];
+    assert!(is_first(exec.fence()));
+    // A GPU moves a loop that waits for no other into an earlier wave.
+    for _ in 0..3 {
+        let mut views = [8, 9, 10].map(|len| DualView::<u64, 1>::zeros("x", [len]).unwrap());
+        for (x, (name, [early, late])) in
+            views.iter_mut().zip([("first", [1, 0]), ("second", [0, 1]), ("sound", [1, 1_u64])])
+        {
+            let len = x.len();
+            parallel_for!(&exec, 0..len, name(name), write(x), |i| x[i] = 6 / early)?;
+            parallel_for!(&exec, 0..1, name(name), write(x), |i| x[i] = x[len - 1] / late)?;
+        }
+        assert!(is_first(exec.fence()));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_reduction_on_a_device_reports_the_fault_of_a_large_loop_that_it_does_not_need() -> Result<()> {
+    let [plain, fused] = execs()?;
+    let (exec, y) =
+        (if plain.is_device() { fused } else { Exec::emulated().fused() }, DualView::<u64, 1>::zeros("y", [4])?);
+    let _x = fail(&exec, "large", 1 << 19)?;
+    assert!(algorithms::sum(&exec, &y, ..).is_err());
+    Ok(())
+}

@@ -29,7 +29,7 @@ fn on_a_full_card<T>(exec: &Exec, work: impl FnOnce() -> T) -> T {
     }
     // SAFETY: this is its type.
     unsafe { hook::<unsafe extern "C" fn(extern "C" fn() -> bool)>("simulator_refuse_allocations_if")(is_full) };
-    // Without a pool, freed blocks would be used again and the driver not asked.
+    // Otherwise freed blocks would be used again and the driver not asked.
     exec.trim_memory().unwrap();
     IS_FULL.store(true, SeqCst);
     let value = work();

@@ -118,6 +118,13 @@ hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned fla
 hipError_t hipMalloc(void** memory, size_t bytes) { return forward("cuMemAlloc_v2", memory, bytes); }
 hipError_t hipFree(void* memory) { return forward("cuMemFree_v2", memory); }
 
+hipError_t hipDeviceSynchronize() { return forward("cuCtxSynchronize"); }
+
+hipError_t hipPointerGetAttribute(void* value, hipPointer_attribute attribute, hipDeviceptr_t address) {
+    static_assert(HIP_POINTER_ATTRIBUTE_HOST_POINTER == 4 && HIP_POINTER_ATTRIBUTE_DEVICE_ORDINAL == 9);
+    return forward("cuPointerGetAttribute", value, int(attribute), address);
+}
+
 hipError_t hipHostMalloc(void** memory, size_t bytes, unsigned flags) {
     constexpr unsigned DEVICE_MAP = 2;
     if (flags != (hipHostMallocMapped | hipHostMallocCoherent)) return hipErrorInvalidValue;

@@ -89,3 +89,26 @@ fn a_view_with_memory_of_its_own_or_none_becomes_a_copy_in_its_layout() -> Resul
     assert_eq!(spoiled()?.into_ndarray().unwrap_err().kind(), dualview::ErrorKind::Fault);
     Ok(())
 }
+
+#[test]
+fn any_part_of_an_array_is_borrowed_in_place() -> Result<()> {
+    let exec = Exec::from_env()?;
+    for (layout, step) in LAYOUTS.into_iter().flat_map(|layout| [(layout, 1), (layout, 2)]) {
+        for [i, j, k] in boxes() {
+            let (part, from) = (s![i;step, j, k;step], array(layout));
+            let (mut to, mut expected) = (array(layout), array(layout));
+            dualview::scope(|scope| {
+                let (x, mut y) =
+                    (scope.borrow_ndarray("x", from.slice(part))?, scope.borrow_ndarray_mut("y", to.slice_mut(part))?);
+                parallel_for!(&exec, y.range(), read(x), write(y), |at| y[at] += 2 * x[at])
+            })?;
+            expected.slice_mut(part).mapv_inplace(|cell| 3 * cell);
+            assert_eq!(to, expected);
+        }
+    }
+    let whole = array(Layout::RowMajor);
+    for refused in [whole.slice(s![..;-1, .., ..]), whole.view().permuted_axes([1, 0, 2])] {
+        assert!(dualview::scope(|scope| scope.borrow_ndarray("x", refused).map(drop)).is_err());
+    }
+    Ok(())
+}

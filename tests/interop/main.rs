@@ -11,6 +11,8 @@ mod npy_refusals;
 #[cfg(all(feature = "npy", feature = "num-complex"))]
 mod numpy;
 mod serialised;
+#[cfg(feature = "dlpack")]
+mod tensors;
 
 use dualview::Result;
 use dualview::prelude::*;

@@ -31,8 +31,31 @@ std::atomic<Size> used_bytes, executable_graphs, graph_launches;
 
 const Settings& settings = *new Settings;
 
-// Serves as the handle of every pool.
-char pool_handle;
+// The card of each allocation of device memory, by its last byte, and every stream.
+std::mutex registry_lock;
+auto& cards = *new std::map<const char*, int>;
+auto& streams = *new std::vector<Stream*>;
+
+Stream* new_stream() {
+    const std::lock_guard guard(registry_lock);
+    return streams.emplace_back(new Stream);
+}
+
+// A null handle, `CU_STREAM_LEGACY` and `CU_STREAM_PER_THREAD` all stand for one stream of each context.
+Stream* named(Stream* stream) {
+    if (reinterpret_cast<Size>(stream) > 2 || !current_context) return stream;
+    static std::mutex lock;
+    static auto& defaults = *new std::map<const Context*, Stream*>;
+    const std::lock_guard guard(lock);
+    Stream*& found = defaults[current_context];
+    return found ? found : found = new_stream();
+}
+
+// `registry_lock` must be held.
+const int* card_of(const char* address) {
+    const auto found = cards.lower_bound(address);
+    return found != cards.end() && memory.holds(address, found->first - address + 1) ? &found->second : nullptr;
+}
 
 bool exists(int device) { return Size(device) < settings.capabilities.size(); }
 
@@ -45,22 +68,13 @@ Status allocate(char** start, Size bytes) {
     do {
         if (bytes > MEMORY_BYTES - used) return OUT_OF_MEMORY;
     } while (!used_bytes.compare_exchange_weak(used, used + bytes));
-    if ((*start = memory.allocate(bytes))) return SUCCESS;
-    used_bytes -= bytes;
-    return OUT_OF_MEMORY;
-}
-
-Status queue_free(char* start, Stream& stream) {
-    const Size bytes = memory.forget(start);
-    if (bytes == 0) {
-        // The library has nobody to report this call's error to.
-        std::fputs("simulator: freed what is not allocated\n", stderr);
-        std::abort();
-    }
-    return stream.queue([=] {
-        Memory::unmap(start, bytes);
+    if (!(*start = memory.allocate(bytes))) {
         used_bytes -= bytes;
-    });
+        return OUT_OF_MEMORY;
+    }
+    const std::lock_guard guard(registry_lock);
+    cards[*start + bytes - 1] = current_context->device;
+    return SUCCESS;
 }
 
 template <class T, class Value>
@@ -79,9 +93,6 @@ Status give(T* output, Value value) {
 #define NEED_CONTEXT_OF(stream) \
     NEED_CONTEXT;               \
     if (current_context != stream->context) return INVALID_CONTEXT
-#define NEED_POOLS \
-    MAY_FAIL;      \
-    if (!settings.has_pools) return NOT_SUPPORTED
 
 extern "C" {
 
@@ -124,7 +135,7 @@ Status cuGetErrorString(Status status, const char** text) {
 Status cuDeviceGetAttribute(int* value, int attribute, int device) {
     if (!exists(device)) return INVALID_DEVICE;
     enum { MAX_GRID_X = 5, WARP_SIZE = 10, MULTIPROCESSORS = 16, RESIDENT_THREADS = 39 };
-    enum { CAPABILITY_MAJOR = 75, CAPABILITY_MINOR = 76, POOLS = 115 };
+    enum { CAPABILITY_MAJOR = 75, CAPABILITY_MINOR = 76 };
     switch (attribute) {
         case MAX_GRID_X: return give(value, 0x7fffffff);
         case MULTIPROCESSORS: return give(value, 2);
@@ -132,7 +143,6 @@ Status cuDeviceGetAttribute(int* value, int attribute, int device) {
         case RESIDENT_THREADS: return give(value, 2048);
         case CAPABILITY_MAJOR: return give(value, settings.capabilities[device] / 10);
         case CAPABILITY_MINOR: return give(value, settings.capabilities[device] % 10);
-        case POOLS: return give(value, settings.has_pools);
         default: return INVALID_VALUE;
     }
 }
@@ -144,7 +154,7 @@ Status cuDeviceGetName(char* name, int room, int) {
 
 Status cuStreamCreate(Stream** created, unsigned) {
     NEED_CONTEXT;
-    return give(created, new Stream);
+    return give(created, new_stream());
 }
 
 Status cuStreamSynchronize(Stream* stream) {
@@ -158,6 +168,7 @@ Status cuEventCreate(Event** event, unsigned flags) {
 }
 
 Status cuEventRecord(Event* event, Stream* stream) {
+    stream = named(stream);
     NEED_CONTEXT_OF(stream);
     const std::lock_guard guard(event->lock);
     if (event->is_timed) {
@@ -179,27 +190,31 @@ Status cuEventElapsedTime(float* milliseconds, Event* start, Event* end) {
 Status cuEventSynchronize(Event* event) { return event->get().reach(); }
 
 Status cuStreamWaitEvent(Stream* stream, Event* event, unsigned) {
+    stream = named(stream);
     NEED_CONTEXT_OF(stream);
     return stream->queue([mark = event->get()] { mark.reach(); });
 }
 
-Status cuMemPoolCreate(void** pool, const void*) {
-    NEED_POOLS;
-    return give(pool, &pool_handle);
+Status cuCtxSynchronize() {
+    NEED_CONTEXT;
+    const auto all = [] {
+        const std::lock_guard guard(registry_lock);
+        return streams;
+    }();
+    for (Stream* stream : all) stream->run_until(stream->end());
+    return SUCCESS;
 }
 
-Status cuMemPoolSetAttribute(void* pool, int, void*) { return pool == &pool_handle ? SUCCESS : INVALID_VALUE; }
-Status cuMemPoolTrimTo(void* pool, Size) { return pool == &pool_handle ? SUCCESS : INVALID_VALUE; }
-
-Status cuMemAllocFromPoolAsync(char** start, Size bytes, void* pool, Stream* stream) {
-    NEED_CONTEXT_OF(stream);
-    return pool == &pool_handle ? allocate(start, bytes) : INVALID_VALUE;
+Status cuPointerGetAttribute(int* value, int attribute, const char* address) {
+    constexpr int DEVICE_ORDINAL = 9;
+    const std::lock_guard guard(registry_lock);
+    const int* card = card_of(address);
+    return card && attribute == DEVICE_ORDINAL ? give(value, *card) : INVALID_VALUE;
 }
 
-Status cuMemFreeAsync(char* start, Stream* stream) {
-    NEED_CONTEXT_OF(stream);
-    NEED_POOLS;
-    return queue_free(start, *stream);
+Status cuIpcGetMemHandle(void*, const char* address) {
+    const std::lock_guard guard(registry_lock);
+    return card_of(address) ? SUCCESS : INVALID_VALUE;
 }
 
 Status cuMemAlloc_v2(char** start, Size bytes) {
@@ -210,9 +225,17 @@ Status cuMemAlloc_v2(char** start, Size bytes) {
 // It does not wait for the streams, so freeing what they still use crashes.
 Status cuMemFree_v2(char* start) {
     NEED_CONTEXT;
-    Stream now;
-    queue_free(start, now);
-    return now.run_until(now.end());
+    const Size bytes = memory.forget(start);
+    if (bytes == 0) {
+        // The library has nobody to report this call's error to.
+        std::fputs("simulator: freed what is not allocated\n", stderr);
+        std::abort();
+    }
+    const std::lock_guard guard(registry_lock);
+    cards.erase(start + bytes - 1);
+    Memory::unmap(start, bytes);
+    used_bytes -= bytes;
+    return SUCCESS;
 }
 
 Status cuMemHostAlloc(char** start, Size bytes, unsigned) {

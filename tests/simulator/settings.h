@@ -12,7 +12,6 @@ struct Settings {
     // One for each card, as in 90 for sm_90.
     std::vector<int> capabilities;
     int driver_version = std::stoi(variable("SIMULATOR_DRIVER", "13000"));
-    bool has_pools = variable("SIMULATOR_POOLS", "1") != "0";
     std::string failing_call;
     int failing_status = 0;
 

@@ -36,13 +36,13 @@ impl CudaDevice {
             + attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
         let properties = Properties {
             name,
+            ordinal,
             model,
             multiprocessors: attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
             threads_per_multiprocessor: attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?,
             wave_threads: attribute(CU_DEVICE_ATTRIBUTE_WARP_SIZE)?,
             max_blocks: attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X)?,
             memory_bytes,
-            has_pool: attribute(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED).is_ok_and(|supported| supported != 0),
             architecture: format!("sm_{capability}"),
         };
         Ok(Self { device, capability, properties })

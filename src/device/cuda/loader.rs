@@ -1,7 +1,7 @@
 //! Finding NVIDIA's driver and starting it, once for the process.
 
 use super::api::Api;
-use crate::device::gpu::toolchain::library_path;
+use crate::device::library::search_path;
 use crate::error::{Error, ErrorKind, Result};
 use std::ffi::c_int;
 use std::path::{Path, PathBuf};
@@ -11,7 +11,7 @@ use std::sync::LazyLock;
 const OLDEST_DRIVER: c_int = 12_000;
 
 /// The driver's own name. `libcuda.so` is for linkers, and is as often the toolkit's stub as a link to the driver.
-const NAME: &str = "libcuda.so.1";
+pub(super) const NAME: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
 
 /// Where distributions, container runtimes and WSL put the driver.
 const SYSTEM_FOLDERS: [&str; 5] =
@@ -34,7 +34,7 @@ pub(super) fn driver() -> Result<&'static LoadedDriver> {
 
 fn find() -> Result<LoadedDriver> {
     let (mut has_stub, mut no_card) = (false, None);
-    let folders = library_path().into_iter().chain(SYSTEM_FOLDERS.map(PathBuf::from));
+    let folders = search_path().into_iter().chain(SYSTEM_FOLDERS.map(PathBuf::from));
     for path in [NAME, "libcuda.so"].map(PathBuf::from).into_iter().chain(folders.map(|folder| folder.join(NAME))) {
         // Full paths are tried only if the loader's own choice was the toolkit's stub. The loader also returns the stub
         // for the driver's name, if it is linked under that name or another library has loaded it.

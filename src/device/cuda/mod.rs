@@ -9,7 +9,7 @@ mod sys;
 mod tests;
 
 use super::DevicePtr;
-use super::gpu::driver::{Driver, Event, GraphHandle, KernelLaunch, MappedMemory, with_extra};
+use super::gpu::driver::{Driver, Event, GraphHandle, KernelLaunch, MappedMemory, Residence, with_extra};
 use super::gpu::toolchain::Toolchain;
 use super::gpu::{CudaVersions, DeviceGuard, GpuStream, Kernel};
 use crate::error::{Error, ErrorKind, Result};
@@ -31,24 +31,19 @@ pub(super) fn connect(ordinal: usize, name: String) -> Result<&'static GpuStream
     open(card, &nvrtc::NVRTC).map_err(|error| error.about(subject))
 }
 
-fn open(mut card: CudaDevice, toolchain: &'static Toolchain) -> Result<&'static GpuStream> {
+fn open(card: CudaDevice, toolchain: &'static Toolchain) -> Result<&'static GpuStream> {
     let driver = loader::driver()?;
     card.check_age()?;
     // NVRTC's own version tells its releases apart.
     let compiler = toolchain.compiler_for(&card.properties.architecture, driver.generation, 0)?;
-    let cuda = Cuda::new(driver.api, &card)?;
-    card.properties.has_pool = cuda.pool.is_some();
-    GpuStream::open(Box::new(cuda), card.properties, compiler)
+    GpuStream::open(Box::new(Cuda::new(driver.api, &card)?), card.properties, compiler)
 }
 
-/// One stream on an NVIDIA card. It uses the primary context, so that other CUDA libraries can use our addresses. It
-/// has its own memory pool, so that our release threshold does not change theirs.
+/// One stream on an NVIDIA card. It uses the primary context, so that other CUDA libraries can use our addresses.
 struct Cuda {
     api: &'static Api,
     context: sys::CUcontext,
     stream: sys::CUstream,
-    /// `None` on a card without memory pools, such as a vGPU.
-    pool: Option<sys::CUmemoryPool>,
     capability: usize,
 }
 
@@ -59,13 +54,10 @@ unsafe impl Sync for Cuda {}
 
 impl Cuda {
     fn new(api: &'static Api, card: &CudaDevice) -> Result<Self> {
-        let mut cuda =
-            Self { api, context: ptr::null_mut(), stream: ptr::null_mut(), pool: None, capability: card.capability };
+        let mut cuda = Self { api, context: ptr::null_mut(), stream: ptr::null_mut(), capability: card.capability };
         // SAFETY: the output is a local.
         unsafe { api.cuDevicePrimaryCtxRetain(&mut cuda.context, card.device) }?;
         cuda.stream = cuda.create_stream()?;
-        // A pool only makes allocation faster, so a driver that refuses one is no reason to refuse the card.
-        cuda.pool = card.properties.has_pool.then(|| cuda.create_pool(card).ok()).flatten();
         Ok(cuda)
     }
 
@@ -75,24 +67,6 @@ impl Cuda {
         // SAFETY: the output is a local.
         unsafe { self.api.cuStreamCreate(&mut stream, sys::CU_STREAM_NON_BLOCKING) }?;
         Ok(stream)
-    }
-
-    fn create_pool(&self, card: &CudaDevice) -> Result<sys::CUmemoryPool> {
-        let _guard = self.select_device()?;
-        let properties = sys::CUmemPoolProps {
-            allocType: sys::CU_MEM_ALLOCATION_TYPE_PINNED,
-            handleTypes: 0,
-            locationType: sys::CU_MEM_LOCATION_TYPE_DEVICE,
-            locationId: card.device,
-            rest: [0; _],
-        };
-        let (mut pool, mut reserve) = (ptr::null_mut(), card.properties.pool_reserve());
-        // SAFETY: the output is a local, and the threshold is a `u64`.
-        unsafe {
-            self.api.cuMemPoolCreate(&mut pool, &properties)?;
-            self.api.cuMemPoolSetAttribute(pool, sys::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, (&raw mut reserve).cast())?;
-        }
-        Ok(pool)
     }
 }
 
@@ -135,34 +109,30 @@ impl Driver for Cuda {
         unsafe { self.api.cuStreamSynchronize(self.stream) }
     }
 
-    fn allocate(&self, bytes: usize) -> Result<DevicePtr> {
+    fn wait_for_card(&self) -> Result<()> {
         let _guard = self.select_device()?;
-        let mut address = 0;
-        // SAFETY: pool and stream are never destroyed, and the output is a local.
-        unsafe {
-            match self.pool {
-                Some(pool) => self.api.cuMemAllocFromPoolAsync(&mut address, bytes, pool, self.stream),
-                None => self.api.cuMemAlloc_v2(&mut address, bytes),
-            }
-        }?;
-        Ok(DevicePtr(address as usize))
+        // SAFETY: it takes no arguments.
+        unsafe { self.api.cuCtxSynchronize() }
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<DevicePtr> {
+        let (_guard, mut address) = (self.select_device()?, 0);
+        // SAFETY: the output is a local.
+        unsafe { self.api.cuMemAlloc_v2(&mut address, bytes) }.map(|()| DevicePtr(address as usize))
     }
 
     unsafe fn free(&self, memory: DevicePtr) -> Result<()> {
         let _guard = self.select_device()?;
         // SAFETY: the caller's promise.
-        unsafe {
-            match self.pool {
-                Some(_) => self.api.cuMemFreeAsync(memory.0 as u64, self.stream),
-                None => self.api.cuMemFree_v2(memory.0 as u64),
-            }
-        }
+        unsafe { self.api.cuMemFree_v2(memory.0 as u64) }
     }
 
-    fn trim(&self) -> Result<()> {
-        let _guard = self.select_device()?;
-        // SAFETY: the pool is never destroyed.
-        self.pool.map_or(Ok(()), |pool| unsafe { self.api.cuMemPoolTrimTo(pool, 0) })
+    fn locate(&self, address: usize) -> Option<Residence> {
+        let _guard = self.select_device().ok()?;
+        // SAFETY: any address may be asked about, and neither attribute is larger than the output.
+        Residence::from_attributes(|attribute, value| unsafe {
+            self.api.cuPointerGetAttribute(value, attribute, address as u64)
+        })
     }
 
     fn allocate_mapped(&self, bytes: usize) -> Result<MappedMemory> {
@@ -230,10 +200,10 @@ impl Driver for Cuda {
         unsafe { self.api.cuEventSynchronize(event.0) }
     }
 
-    fn queue_wait_for(&self, event: Event) -> Result<()> {
+    unsafe fn order_streams(&self, event: Event, earlier: *mut c_void, later: *mut c_void) -> Result<()> {
         let _guard = self.select_device()?;
-        // SAFETY: event and stream are never destroyed.
-        unsafe { self.api.cuStreamWaitEvent(self.stream, event.0, 0) }
+        // SAFETY: the caller's promise, and the event is never destroyed.
+        unsafe { self.api.cuEventRecord(event.0, earlier).and_then(|()| self.api.cuStreamWaitEvent(later, event.0, 0)) }
     }
 
     unsafe fn load(&self, image: &[u8], entry: &CStr) -> Result<Kernel> {

@@ -11,7 +11,8 @@ pub(in crate::device) static NVRTC: Toolchain = Toolchain {
     can_coexist: true,
     root_variables: &["CUDA_HOME", "CUDA_PATH"],
     default_root: "/usr/local/cuda",
-    library_folder: "lib64",
+    // On Windows, CUDA 13 has moved them down a level.
+    library_folders: if cfg!(windows) { &["bin/x64", "bin"] } else { &["lib64"] },
     header: include_str!("../../../kernels/cuda.h"),
     options: |architecture, floats| {
         let floats = match floats {

@@ -10,24 +10,13 @@ pub type CUfunction = *mut c_void;
 pub type CUgraph = *mut c_void;
 pub type CUgraphExec = *mut c_void;
 pub type CUgraphNode = *mut c_void;
-pub type CUmemoryPool = *mut c_void;
 pub type CUmodule = *mut c_void;
 pub type CUstream = *mut c_void;
 pub type CUdevice = c_int;
 pub type CUdeviceptr = u64;
 pub type CUdevice_attribute = c_uint;
 pub type CUfunction_attribute = c_uint;
-pub type CUmemPool_attribute = c_uint;
-
-#[repr(C)]
-pub struct CUmemPoolProps {
-    pub allocType: c_uint,
-    pub handleTypes: c_uint,
-    pub locationType: c_uint,
-    pub locationId: c_int,
-    /// Fields whose default is zero.
-    pub rest: [u64; 9],
-}
+pub type CUpointer_attribute = c_uint;
 
 #[repr(C)]
 pub struct CUDA_KERNEL_NODE_PARAMS {
@@ -50,14 +39,10 @@ pub const CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: CUdevice_attribute = 16;
 pub const CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR: CUdevice_attribute = 39;
 pub const CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: CUdevice_attribute = 75;
 pub const CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: CUdevice_attribute = 76;
-pub const CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED: CUdevice_attribute = 115;
 pub const CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES: CUfunction_attribute = 3;
-pub const CU_MEMPOOL_ATTR_RELEASE_THRESHOLD: CUmemPool_attribute = 4;
 pub const CU_STREAM_NON_BLOCKING: c_uint = 1;
 pub const CU_EVENT_DISABLE_TIMING: c_uint = 2;
 pub const CU_MEMHOSTALLOC_DEVICEMAP: c_uint = 2;
-pub const CU_MEM_ALLOCATION_TYPE_PINNED: c_uint = 1;
-pub const CU_MEM_LOCATION_TYPE_DEVICE: c_uint = 1;
 
 /// Gives the signatures to another macro. Each call returns a status.
 macro_rules! with_calls {
@@ -73,16 +58,13 @@ macro_rules! with_calls {
             cuDevicePrimaryCtxRetain(context: *mut CUcontext, device: CUdevice);
             cuCtxGetCurrent(context: *mut CUcontext);
             cuCtxSetCurrent(context: CUcontext);
+            cuCtxSynchronize();
             cuStreamCreate(stream: *mut CUstream, flags: c_uint);
             cuStreamSynchronize(stream: CUstream);
             cuStreamWaitEvent(stream: CUstream, event: CUevent, flags: c_uint);
-            cuMemPoolCreate(pool: *mut CUmemoryPool, properties: *const CUmemPoolProps);
-            cuMemPoolSetAttribute(pool: CUmemoryPool, attribute: CUmemPool_attribute, value: *mut c_void);
-            cuMemPoolTrimTo(pool: CUmemoryPool, kept_bytes: usize);
-            cuMemAllocFromPoolAsync(memory: *mut CUdeviceptr, bytes: usize, pool: CUmemoryPool, stream: CUstream);
-            cuMemFreeAsync(memory: CUdeviceptr, stream: CUstream);
             cuMemAlloc_v2(memory: *mut CUdeviceptr, bytes: usize);
             cuMemFree_v2(memory: CUdeviceptr);
+            cuPointerGetAttribute(value: *mut c_void, attribute: CUpointer_attribute, address: CUdeviceptr);
             cuMemHostAlloc(memory: *mut *mut c_void, bytes: usize, flags: c_uint);
             cuMemHostGetDevicePointer_v2(device: *mut CUdeviceptr, host: *mut c_void, flags: c_uint);
             cuMemHostRegister_v2(host: *mut c_void, bytes: usize, flags: c_uint);

@@ -49,19 +49,24 @@ fn gpu_cuda_runs_ptx_if_nvrtc_is_older_than_the_card() -> Result<()> {
     assert_computes_as_the_host_does(open(first_card(), &OLDER_NVRTC)?)
 }
 
+/// GPU-aware MPI passes memory between the processes of one machine by such a handle.
 #[test]
-#[ignore = "needs an NVIDIA GPU, and fills it"]
-fn gpu_cuda_runs_without_a_memory_pool() -> Result<()> {
-    let mut card = first_card();
-    card.properties.has_pool = false;
-    let large = card.properties.memory_bytes / 5 * 3;
-    let gpu = open(card, &nvrtc::NVRTC)?;
-    assert_computes_as_the_host_does(gpu)?;
-    let exec = Exec::on(gpu);
-    let take = || DualView::<u8, 1>::zeros("large", [large]).and_then(|view| view.sync_device(&exec).map(|()| view));
-    for _ in 0..2 {
-        let _held = take()?;
-        assert_eq!(take().err().map(|error| error.kind()), Some(ErrorKind::OutOfMemory));
+#[ignore = "needs an NVIDIA GPU"]
+fn gpu_cuda_lends_memory_that_another_process_can_open() -> Result<()> {
+    type GetHandle = unsafe extern "C" fn(&mut [u8; 64], *const u8) -> std::ffi::c_int;
+    // SAFETY: this is the driver, and that is the function's type.
+    let get_handle: GetHandle = unsafe {
+        *Box::leak(Box::new(libloading::Library::new(loader::NAME).unwrap())).get("cuIpcGetMemHandle").unwrap()
+    };
+    let exec = Exec::cuda(0)?;
+    // The second of each size has memory that was freed.
+    for len in [10, 10, 5 << 20, 5 << 20] {
+        // SAFETY: the handle has 64 bytes, and the card's context is current in the closure.
+        assert_eq!(
+            DualView::<u8, 1>::zeros("x", [len])?
+                .with_raw(&exec, |raw| unsafe { get_handle(&mut [0; 64], raw.pointer) })?,
+            0
+        );
     }
     Ok(())
 }

@@ -73,8 +73,13 @@ fn read(folder: &Path, key: u128) -> Option<Vec<u8>> {
     let (image, _) = bytes.split_last_chunk().filter(|&(image, stored)| *stored == checksum(key, image))?;
     bytes.truncate(image.len());
     // Eviction goes by this time. Access times are off on most cluster file systems.
-    _ = File::open(&path).and_then(|file| file.set_modified(SystemTime::now()));
+    _ = touch(&path, SystemTime::now());
     Some(bytes)
+}
+
+/// Windows sets a file's time only through a handle that can write.
+fn touch(path: &Path, time: SystemTime) -> io::Result<()> {
+    File::options().write(true).open(path)?.set_modified(time)
 }
 
 /// The rename is atomic, so ranks that compile one kernel at once never see half a file.
@@ -176,7 +181,7 @@ mod tests {
         for key in [1, 2] {
             fetch(&cache, key, &[0; 100]);
             let long_ago = SystemTime::UNIX_EPOCH + Duration::from_secs(key as u64);
-            File::open(path(folder.path(), key)).unwrap().set_modified(long_ago).unwrap();
+            touch(&path(folder.path(), key), long_ago).unwrap();
         }
         fetch(&cache, 1, b"unused");
         fetch(&cache, 3, &[0; 100]);

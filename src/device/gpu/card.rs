@@ -3,9 +3,9 @@
 use super::cache::KernelCache;
 use super::compiler::Compiler;
 use super::device_guard::DeviceGuard;
-use super::driver::{CudaVersions, Driver, Event, Kernel, Properties};
+use super::driver::{CudaVersions, Driver, Event, Kernel, Properties, Residence};
 use super::graphs::GraphCache;
-use super::memory::{FreeLists, allocate_zeroed};
+use super::memory::{FreeLists, Usage, allocate_zeroed};
 use super::results::{ResultPool, ResultSlot};
 use super::ring::{FaultWatch, LaunchRing, write_header};
 use super::staging::Staging;
@@ -21,7 +21,7 @@ use parking_lot::Mutex;
 use std::ffi::CStr;
 use std::fmt;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU64, AtomicUsize};
+use std::sync::atomic::AtomicU64;
 
 /// The threads in a thread block, unless a team loop asks for fewer.
 pub(crate) const BLOCK_THREADS: usize = 256;
@@ -41,8 +41,7 @@ pub(super) struct Card {
     compiler: Compiler,
     cache: KernelCache,
     strided_copy: Kernel,
-    /// The total size of the allocations in all streams' free lists.
-    pub(super) free_list_bytes: AtomicUsize,
+    pub(super) usage: Mutex<Usage>,
     pub(super) streams: [OnceLock<GpuStream>; MAX_STREAMS],
 }
 
@@ -60,7 +59,7 @@ pub(crate) struct GpuStream {
     pub(super) freed: FreeLists,
     /// [`SCRATCH_BYTES`] for a reduction's partial results, followed by a `u32` counter.
     scratch: DevicePtr,
-    /// The event that is recorded when another stream has to wait for this one.
+    /// The event by which this stream is ordered with another.
     pub(super) follow_event: Mutex<Event>,
     /// How far into each other stream's queue this stream has been made to wait: a
     /// [`VectorClock`](super::streams::VectorClock).
@@ -79,9 +78,8 @@ impl GpuStream {
         let cache = KernelCache::from_env();
         // Building a kernel now shows that the compiler, the driver and the card suit each other.
         let strided_copy = build(&*driver, &compiler, &cache, strided::SOURCE, Floats::Exact)?;
-        let (free_list_bytes, streams) = Default::default();
-        let card: &Card =
-            Box::leak(Box::new(Card { properties, compiler, cache, strided_copy, free_list_bytes, streams }));
+        let (usage, streams) = Default::default();
+        let card: &Card = Box::leak(Box::new(Card { properties, compiler, cache, strided_copy, usage, streams }));
         let first = Self::on_stream(card, 0, driver)?;
         let first = card.streams[0].get_or_init(|| first);
         at_exit(Box::new(|| card.collect_faults()));
@@ -139,9 +137,13 @@ impl GpuStream {
         self.driver.stack_bytes(kernel).unwrap_or(0)
     }
 
-    /// How much freed memory is kept for reuse.
-    pub(crate) fn pool_reserve(&self) -> usize {
-        self.card.properties.pool_reserve() as usize
+    pub(crate) fn ordinal(&self) -> usize {
+        self.card.properties.ordinal
+    }
+
+    /// `None` for ordinary host memory, and for an address that is not in use.
+    pub(crate) fn locate(&self, address: usize) -> Option<Residence> {
+        self.driver.locate(address)
     }
 
     /// Queues a kernel of `blocks` thread blocks with `threads` threads each, and returns the launch's

@@ -3,6 +3,7 @@
 use super::cache;
 use super::toolchain::{CompileTarget, Floats, Installation, Status, Toolchain};
 use crate::error::{Error, ErrorKind, Result};
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::ptr;
 
@@ -67,7 +68,7 @@ impl Toolchain {
         if refusals.is_empty() {
             let variables = root_variables.join(" or ");
             refusals.push(format!(
-                "{name} (lib{prefix}.so) was not found on the loader's path, under {variables}, or in {default_root}"
+                "{name} ({DLL_PREFIX}{prefix}{DLL_SUFFIX}) was not found on the loader's path, under {variables}, or in {default_root}"
             ));
         }
         fallback.ok_or_else(|| Error::new(ErrorKind::Unavailable, refusals.join("; ")))

@@ -76,6 +76,7 @@ impl MappedMemory {
 pub(crate) struct Properties {
     /// The back end's name, as `Exec` parses it: `cuda:0`.
     pub(crate) name: String,
+    pub(crate) ordinal: usize,
     /// The product name.
     pub(crate) model: String,
     pub(crate) multiprocessors: usize,
@@ -84,16 +85,28 @@ pub(crate) struct Properties {
     pub(crate) wave_threads: usize,
     pub(crate) max_blocks: usize,
     pub(crate) memory_bytes: usize,
-    /// Whether the driver allocates and frees in stream order.
-    pub(crate) has_pool: bool,
     /// The compiler's name for the architecture: `sm_90` or `gfx90a`.
     pub(crate) architecture: String,
 }
 
-impl Properties {
-    /// How much freed memory is kept for reuse. The rest of the card stays available to other programs.
-    pub(crate) fn pool_reserve(&self) -> u64 {
-        self.memory_bytes as u64 / 2
+/// Where some memory lies that the driver knows of.
+pub(crate) struct Residence {
+    /// The ordinal of the card that it was allocated for.
+    pub(crate) card: usize,
+    /// Whether it is pinned or managed, and so can be used by the host and by every card.
+    pub(crate) is_shared: bool,
+}
+
+impl Residence {
+    /// `query` writes an attribute of the pointer to eight zeroed bytes. Both vendors number the attributes alike.
+    pub(crate) fn from_attributes(query: impl Fn(std::ffi::c_uint, *mut c_void) -> Result<()>) -> Option<Self> {
+        const HOST_POINTER: std::ffi::c_uint = 4;
+        const DEVICE_ORDINAL: std::ffi::c_uint = 9;
+        let get = |attribute| {
+            let mut value = 0_usize;
+            query(attribute, (&raw mut value).cast()).ok().map(|()| value)
+        };
+        Some(Self { card: get(DEVICE_ORDINAL)?, is_shared: get(HOST_POINTER).is_some_and(|address| address != 0) })
     }
 }
 
@@ -116,7 +129,7 @@ pub(crate) trait Driver: Send + Sync {
     /// The stream's handle.
     fn stream(&self) -> *mut c_void;
 
-    /// Another stream on the same card, with the same memory pool.
+    /// Another stream on the same card.
     fn with_new_stream(&self) -> Result<Box<dyn Driver>>;
 
     /// `None` unless NVIDIA's other libraries can use this driver.
@@ -127,18 +140,19 @@ pub(crate) trait Driver: Send + Sync {
     /// Waits for everything queued so far.
     fn wait(&self) -> Result<()>;
 
-    /// Allocates, in stream order if there is a pool. A full card is `ErrorKind::OutOfMemory`.
+    /// Waits for all work on the card, that of other libraries included.
+    fn wait_for_card(&self) -> Result<()>;
+
+    /// Allocates memory that can be shared with other processes. A full card is `ErrorKind::OutOfMemory`.
     fn allocate(&self, bytes: usize) -> Result<DevicePtr>;
 
-    /// Frees an allocation, in stream order if there is a pool.
-    ///
     /// # Safety
     ///
-    /// `memory` came from `allocate`, and nothing more is queued that uses it. With no pool, that work has ended.
+    /// `memory` came from `allocate`, and all work that uses it has ended.
     unsafe fn free(&self, memory: DevicePtr) -> Result<()>;
 
-    /// Hands the pool's unused memory back to the system, if there is a pool.
-    fn trim(&self) -> Result<()>;
+    /// `None` for ordinary host memory, and for an address that is not in use.
+    fn locate(&self, address: usize) -> Option<Residence>;
 
     /// Allocates pinned memory that is cached on the host, so quick to read. It is not initialised.
     fn allocate_mapped(&self, bytes: usize) -> Result<MappedMemory>;
@@ -181,8 +195,12 @@ pub(crate) trait Driver: Send + Sync {
     /// Waits for the work before `event`. Returns at once if the event was never recorded.
     fn wait_for(&self, event: Event) -> Result<()>;
 
-    /// Makes later work on this stream wait for the work that is now before `event`.
-    fn queue_wait_for(&self, event: Event) -> Result<()>;
+    /// Makes later work on the stream `later` wait for all that is now queued on `earlier`, by way of `event`.
+    ///
+    /// # Safety
+    ///
+    /// Both are live streams of this card, or the vendor's names for a default stream.
+    unsafe fn order_streams(&self, event: Event, earlier: *mut c_void, later: *mut c_void) -> Result<()>;
 
     /// Loads a compiled image and finds `entry` in it.
     ///

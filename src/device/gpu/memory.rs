@@ -1,4 +1,4 @@
-//! Free lists, for a driver that has no stream-ordered memory pool.
+//! Free lists of device memory. The drivers' own pools are not used, since their memory cannot be shared with other processes.
 //!
 //! A freed allocation goes to the list of the stream that freed it, and only that stream reuses it. Its next use is
 //! therefore queued after its last, so a free need not wait. It waits only when the lists have grown too large.
@@ -12,6 +12,36 @@ use rustc_hash::FxHashMap;
 /// One stream's freed allocations, by size.
 #[derive(Default)]
 pub(super) struct FreeLists(pub(super) Mutex<FxHashMap<usize, Vec<DevicePtr>>>);
+
+/// The bytes in one card's blocks.
+#[derive(Default)]
+pub(super) struct Usage {
+    in_use: usize,
+    most_in_use: usize,
+    /// Those in all streams' free lists.
+    pub(super) kept: usize,
+}
+
+impl Usage {
+    pub(super) fn take(&mut self, size: usize, was_kept: bool) {
+        self.kept -= if was_kept { size } else { 0 };
+        self.in_use += size;
+        self.most_in_use = self.most_in_use.max(self.in_use);
+    }
+
+    /// Returns all that is now kept.
+    pub(super) fn keep(&mut self, size: usize) -> usize {
+        (self.in_use, self.kept) = (self.in_use - size, self.kept + size);
+        self.kept
+    }
+
+    /// Whether the lists should be emptied before a new block is allocated. Views that keep growing leave blocks behind that
+    /// fit no later request.
+    pub(super) fn is_hoarding(&self, size: usize) -> bool {
+        const HARMLESS_BYTES: usize = 256 << 20;
+        self.kept > HARMLESS_BYTES && self.in_use + self.kept + size > 2 * self.most_in_use.max(self.in_use + size)
+    }
+}
 
 /// Rounds a request up to a size class, so that similar requests can reuse each other's memory. That wastes at most an
 /// eighth, and at most 2 MiB.
@@ -34,6 +64,17 @@ pub(super) fn allocate_zeroed(driver: &dyn Driver, bytes: usize) -> Result<Devic
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_growing_view_leaves_little_behind_and_two_sizes_in_turn_are_both_kept() {
+        const GIB: usize = 1 << 30;
+        let hoards_after = |sizes: &[usize], next: usize| {
+            let mut usage = Usage::default();
+            sizes.iter().for_each(|&size| _ = (usage.take(size, false), usage.keep(size)));
+            usage.is_hoarding(next)
+        };
+        assert!(!hoards_after(&[10 * GIB], 11 * GIB) && hoards_after(&[10 * GIB, 11 * GIB], 12 * GIB));
+    }
 
     #[test]
     fn a_block_holds_its_bytes_and_little_more() {

@@ -8,7 +8,7 @@
 use super::driver::{Driver, Event, MappedMemory};
 use super::memory::allocate_zeroed;
 use crate::device::taint::BatchOutcomes;
-use crate::device::{Device, DevicePtr, Fault, Launcher, Taint, ViewId};
+use crate::device::{Device, DevicePtr, Fault, Launched, Taint, ViewId};
 use crate::error::{Error, Result};
 use std::sync::Arc;
 
@@ -41,7 +41,7 @@ pub(crate) trait DecodeFault: Send + Sync {
 pub(crate) struct FaultWatch<'a> {
     pub(crate) decode: &'static dyn DecodeFault,
     pub(crate) name: &'a str,
-    pub(crate) launcher: Launcher,
+    pub(crate) launched: Launched,
     /// Each view of the loop, and whether the loop writes it.
     pub(crate) views: &'a [(&'a ViewId, bool)],
     /// A hash of the cells that the loop writes.
@@ -54,8 +54,8 @@ pub(crate) struct FaultWatch<'a> {
 
 /// A copy of a launch's [`FaultWatch`]. Its buffers are reused, so that a warm launch allocates nothing.
 struct PendingLaunch {
-    /// The watch's `decode`, `launcher` and `cells`. `None` if the launch cannot fault.
-    watcher: Option<(&'static dyn DecodeFault, Launcher, u64)>,
+    /// The watch's `decode`, `launched` and `cells`. `None` if the launch cannot fault.
+    watcher: Option<(&'static dyn DecodeFault, Launched, u64)>,
     name: String,
     views: Vec<ViewId>,
     written: Vec<bool>,
@@ -73,17 +73,17 @@ impl PendingLaunch {
     }
 
     fn fill(&mut self, watch: &FaultWatch<'_>) {
-        self.watcher = Some((watch.decode, watch.launcher, watch.cells));
+        self.watcher = Some((watch.decode, watch.launched, watch.cells));
         self.name.push_str(watch.name);
         self.views.extend(watch.views.iter().map(|&(view, _)| view.clone()));
         self.written.extend(watch.views.iter().map(|&(_, written)| written));
     }
 
     fn fault(&self, payload: &[u64]) -> Option<Arc<Fault>> {
-        let (decode, launcher, cells) = self.watcher?;
+        let (decode, launched, cells) = self.watcher?;
         let written = self.views.iter().zip(&self.written).filter(|&(_, &written)| written);
         let written = written.map(|(view, _)| view.clone()).collect();
-        Some(Fault::found_late(decode.decode(&self.name, &self.views, payload), launcher, &self.name, (written, cells)))
+        Some(Fault::found_late(decode.decode(&self.name, &self.views, payload), launched, &self.name, (written, cells)))
     }
 
     fn clear(&mut self) {

@@ -3,6 +3,7 @@
 use super::card::{Card, GpuStream};
 use crate::device::streams::{MAX_STREAMS, note_second_stream};
 use crate::error::Result;
+use std::ffi::c_void;
 use std::sync::atomic::Ordering::{AcqRel, Acquire};
 
 /// A ticket for each stream of a card. It stands for every launch before that ticket on that stream.
@@ -45,11 +46,27 @@ impl GpuStream {
         }
     }
 
+    /// Makes later work on the stream `later` wait for all that is now queued on `earlier`. Either may be another library's.
+    ///
+    /// # Safety
+    ///
+    /// Both are live streams of this card, or the vendor's names for a default stream.
+    pub(crate) unsafe fn order_streams(&self, earlier: *mut c_void, later: *mut c_void) -> Result<()> {
+        let event = self.follow_event.lock();
+        // SAFETY: the caller's promise.
+        unsafe { self.driver.order_streams(*event, earlier, later) }
+    }
+
+    /// Waits for all work on the card, that of other libraries included.
+    pub(crate) fn wait_for_card(&self) -> Result<()> {
+        self.driver.wait_for_card()
+    }
+
     pub(super) fn follow_stream(&self, number: usize) -> Result<()> {
         let leader = self.card.opened(number);
-        let (clock, follow_event) = (leader.clock(), leader.follow_event.lock());
-        leader.driver.record(*follow_event)?;
-        self.driver.queue_wait_for(*follow_event)?;
+        let clock = leader.clock();
+        // SAFETY: our streams are never destroyed.
+        unsafe { self.order_streams(leader.driver.stream(), self.driver.stream())? };
         self.followed.iter().zip(clock).for_each(|(known, ticket)| _ = known.fetch_max(ticket, AcqRel));
         Ok(())
     }

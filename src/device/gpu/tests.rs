@@ -131,7 +131,7 @@ fn gpu_fault_is_reported_once_however_many_launches_follow() {
         let watch = FaultWatch {
             decode: &Echo,
             name,
-            launcher: Launcher::current(0),
+            launched: Launcher::current(0).launch(),
             views: &views,
             cells: 0,
             stream: gpu,
@@ -236,7 +236,7 @@ fn gpu_memory_that_is_freed_comes_back_zeroed() {
         assert!(bytes.iter().all(|&byte| byte == 0));
         seen.push(memory);
     }
-    assert!(gpu.card.properties.has_pool || seen.iter().all(|&memory| memory == seen[0]));
+    assert!(seen.iter().all(|&memory| memory == seen[0]));
 }
 
 #[test]

@@ -2,8 +2,9 @@
 //!
 //! NVRTC and hipRTC have the same calls under different prefixes, so a table describes each: a [`Toolchain`].
 
-use crate::device::library::function;
+use crate::device::library::{builtins_name, file_name, function, search_path};
 use libloading::Library;
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::ffi::c_int;
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -26,9 +27,9 @@ pub enum Floats {
 pub(crate) struct Toolchain {
     /// The compiler's name in messages.
     pub(crate) name: &'static str,
-    /// The prefix of each function's name. The library is `lib<prefix>.so`.
+    /// The prefix of each function's name. It is the library's name too.
     pub(crate) prefix: &'static str,
-    /// The major versions that may follow `.so` in the library's name, best first. A name with none is tried last.
+    /// The major versions that may stand in the name of the library's file, best first. A name with none is tried last.
     pub(crate) generations: &'static [c_int],
     /// Whether the library's version call returns its major version. If not, that is taken from the file's name.
     pub(crate) reports_generation: bool,
@@ -37,8 +38,8 @@ pub(crate) struct Toolchain {
     /// The environment variables that may name an installation's folder. `default_root` is tried after them.
     pub(crate) root_variables: &'static [&'static str],
     pub(crate) default_root: &'static str,
-    /// The libraries' folder within an installation.
-    pub(crate) library_folder: &'static str,
+    /// The libraries' folders within an installation.
+    pub(crate) library_folders: &'static [&'static str],
     /// The vendor's header, which goes before every source.
     pub(crate) header: &'static str,
     pub(crate) options: fn(architecture: &str, floats: Floats) -> Vec<String>,
@@ -46,24 +47,20 @@ pub(crate) struct Toolchain {
     pub(crate) target: fn(&Installation, architecture: &str) -> Result<CompileTarget, String>,
 }
 
-/// The folders in `LD_LIBRARY_PATH`. They are searched one by one, since the loader would return only the first match.
-pub(crate) fn library_path() -> Vec<PathBuf> {
-    let folders = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
-    std::env::split_paths(&folders).filter(|folder| !folder.as_os_str().is_empty()).collect()
-}
-
 impl Toolchain {
     /// Where the vendor's libraries may be, in order. The first is empty, which stands for the loader's own choice.
     pub(crate) fn folders(&self) -> impl Iterator<Item = PathBuf> {
         let roots = self.root_variables.iter().filter_map(std::env::var_os).filter(|root| !root.is_empty());
-        let folders = roots.chain([self.default_root.into()]).map(|root| Path::new(&root).join(self.library_folder));
-        std::iter::once(PathBuf::new()).chain(library_path()).chain(folders)
+        let folders = roots
+            .chain([self.default_root.into()])
+            .flat_map(|root| self.library_folders.iter().map(move |folder| Path::new(&root).join(folder)));
+        std::iter::once(PathBuf::new()).chain(search_path()).chain(folders)
     }
 
     /// The paths to try, in order, each with the major version in its name.
     pub(super) fn candidates(&self) -> Vec<(PathBuf, c_int)> {
-        let versioned = self.generations.iter().map(|&major| (format!("lib{}.so.{major}", self.prefix), major));
-        let names = Vec::from_iter(versioned.chain([(format!("lib{}.so", self.prefix), 0)]));
+        let versioned = self.generations.iter().map(|&major| (file_name(self.prefix, major), major));
+        let names = Vec::from_iter(versioned.chain([(format!("{DLL_PREFIX}{}{DLL_SUFFIX}", self.prefix), 0)]));
         self.folders().flat_map(|folder| names.iter().map(move |(name, major)| (folder.join(name), *major))).collect()
     }
 }
@@ -94,7 +91,7 @@ impl Installation {
             }
             // The compiler opens this companion by its bare name, which off the loader's path works only if it is
             // already loaded.
-            let _builtins = Library::new(path.with_file_name(format!("lib{prefix}-builtins.so.{major}.{minor}"))).ok();
+            let _builtins = Library::new(path.with_file_name(builtins_name(prefix, [major, minor]))).ok();
             Some(Self { toolchain, path, version: [major, minor], release, library, _builtins })
         }
     }

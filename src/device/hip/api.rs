@@ -42,6 +42,7 @@ checked_calls! {
     hipGetDeviceProperties(properties: *mut hipDeviceProp_t, device: c_int);
     hipGetDevice(device: *mut c_int);
     hipSetDevice(device: c_int);
+    hipDeviceSynchronize();
     hipStreamCreateWithFlags(stream: *mut hipStream_t, flags: c_uint);
     hipStreamSynchronize(stream: hipStream_t);
     hipStreamWaitEvent(stream: hipStream_t, event: hipEvent_t, flags: c_uint);
@@ -82,6 +83,7 @@ pub(super) struct KernelNodeParams {
 // hip-sys lacks these. The stand-in defines them against HIP's own header, so its tests check the declarations.
 calls! {
     hipFuncGetAttribute(value: *mut c_int, attribute: c_uint, function: hipFunction_t);
+    hipPointerGetAttribute(value: *mut c_void, attribute: c_uint, address: *mut c_void);
     hipGraphCreate(graph: *mut *mut c_void, flags: c_uint);
     hipGraphAddKernelNode(
         node: *mut *mut c_void, graph: *mut c_void, dependencies: *const *mut c_void, count: usize,

@@ -4,7 +4,7 @@ mod api;
 pub(super) mod rtc;
 
 use super::DevicePtr;
-use super::gpu::driver::{Driver, Event, GraphHandle, KernelLaunch, MappedMemory, Properties, with_extra};
+use super::gpu::driver::{Driver, Event, GraphHandle, KernelLaunch, MappedMemory, Properties, Residence, with_extra};
 use super::gpu::{BLOCK_THREADS, DeviceGuard, GpuStream, Kernel};
 use crate::error::{Error, ErrorKind, Result};
 use hip_sys::hiprt;
@@ -58,6 +58,7 @@ pub(super) fn connect(ordinal: usize, name: String) -> Result<&'static GpuStream
     };
     let properties = Properties {
         name,
+        ordinal,
         model: text(&card.name, 0),
         multiprocessors: card.multiProcessorCount as usize,
         threads_per_multiprocessor: card.maxThreadsPerMultiProcessor as usize,
@@ -65,7 +66,6 @@ pub(super) fn connect(ordinal: usize, name: String) -> Result<&'static GpuStream
         // A launch has fewer than 2³² threads in all.
         max_blocks: (card.maxGridSize[0] as usize).min(u32::MAX as usize / BLOCK_THREADS),
         memory_bytes: card.totalGlobalMem,
-        has_pool: false,
         // The name may go on with features, as in `gfx90a:xnack-`. Code that is compiled without them runs under any.
         architecture: text(&card.gcnArchName, b':'),
     };
@@ -123,6 +123,12 @@ impl Driver for Hip {
         unsafe { api::hipStreamSynchronize(self.stream) }
     }
 
+    fn wait_for_card(&self) -> Result<()> {
+        let _guard = self.select_device()?;
+        // SAFETY: it takes no arguments.
+        unsafe { api::hipDeviceSynchronize() }
+    }
+
     fn allocate(&self, bytes: usize) -> Result<DevicePtr> {
         let _guard = self.select_device()?;
         let mut memory = ptr::null_mut();
@@ -136,8 +142,12 @@ impl Driver for Hip {
         unsafe { api::hipFree(pointer(memory.0)) }
     }
 
-    fn trim(&self) -> Result<()> {
-        Ok(())
+    fn locate(&self, address: usize) -> Option<Residence> {
+        let _guard = self.select_device().ok()?;
+        // SAFETY: any address may be asked about, and neither attribute is larger than the output.
+        Residence::from_attributes(|attribute, value| unsafe {
+            api::hipPointerGetAttribute(value, attribute, pointer(address))
+        })
     }
 
     fn allocate_mapped(&self, bytes: usize) -> Result<MappedMemory> {
@@ -210,10 +220,12 @@ impl Driver for Hip {
         unsafe { api::hipEventSynchronize(event.0.cast()) }
     }
 
-    fn queue_wait_for(&self, event: Event) -> Result<()> {
-        let _guard = self.select_device()?;
-        // SAFETY: event and stream are never destroyed.
-        unsafe { api::hipStreamWaitEvent(self.stream, event.0.cast(), 0) }
+    unsafe fn order_streams(&self, event: Event, earlier: *mut c_void, later: *mut c_void) -> Result<()> {
+        let (_guard, event) = (self.select_device()?, event.0.cast());
+        // SAFETY: the caller's promise, and the event is never destroyed.
+        unsafe {
+            api::hipEventRecord(event, earlier.cast()).and_then(|()| api::hipStreamWaitEvent(later.cast(), event, 0))
+        }
     }
 
     unsafe fn load(&self, image: &[u8], entry: &CStr) -> Result<Kernel> {

@@ -14,7 +14,7 @@ pub(in crate::device) static HIPRTC: Toolchain = Toolchain {
     can_coexist: false,
     root_variables: &["HIP_PATH", "ROCM_PATH"],
     default_root: "/opt/rocm",
-    library_folder: "lib",
+    library_folders: &["lib"],
     header: include_str!("../../../kernels/hip.h"),
     options: |architecture, floats| {
         // `-ffast-math` would also assume that there is no NaN, which NVRTC's option does not.

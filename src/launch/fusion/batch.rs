@@ -2,7 +2,7 @@
 
 use super::grouping::{Access, Loop, Offsets};
 use super::plans::{Plans, QueuedPlan};
-use crate::device::{Launcher, Taint};
+use crate::device::{Launched, Taint};
 use crate::error::Error;
 use crate::exec::Backend;
 use crate::launch::gpu::Compiled;
@@ -52,7 +52,7 @@ pub(super) struct QueuedLoop {
     pub(super) plan: usize,
     pub(super) name: Range<usize>,
     pub(super) uses: Range<usize>,
-    pub(super) launcher: Launcher,
+    pub(super) launched: Launched,
     pub(super) origin: LaunchOrigin,
     /// If it is a reduction, what writes the result to a cell.
     pub(super) store: Option<unsafe fn(&[u64], *mut u8)>,
@@ -198,9 +198,9 @@ impl<'a> Flushing<'a> {
     /// Keeps a loop's failure for whoever needs its results.
     #[cold]
     pub(super) fn fail(self, number: usize, error: impl FnOnce(&Launch<'_>) -> Error, outcome: &mut Outcome) {
-        let launcher = self.batch.loops[number].launcher;
+        let launched = self.batch.loops[number].launched;
         self.with_launch(number, |launch, plan| {
-            outcome.taint.add(&late_fault(launch, &plan.cached.plan, launcher, error(launch)));
+            outcome.taint.add(&late_fault(launch, &plan.cached.plan, launched, error(launch)));
         });
     }
 
@@ -256,7 +256,7 @@ impl<'a> Flushing<'a> {
             accesses: in_body.chain(target).flatten().collect(),
             reduces: queued.store.is_some(),
             weight: plan.cached.plan.analysis.weight,
-            can_fault: true,
+            can_fault: false,
             argument_bytes: queued.body.map_or(0, KeptBody::bytes),
             has_own_walk: false,
             obstacle: plan.obstacle,

@@ -207,7 +207,7 @@ impl Submitter {
                     let watch = FaultWatch {
                         decode: step.fused.map_or(&own.messages, |(_, kernel)| &kernel.source.messages),
                         name: launch.name,
-                        launcher: queue.batch.loops[number].launcher,
+                        launched: queue.batch.loops[number].launched,
                         views: &SmallVec::<[_; 16]>::from_iter(
                             launch.views.iter().map(|it| (it.slice.id(), it.is_writable())),
                         ),

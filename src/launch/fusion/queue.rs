@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::exec::{Exec, Executor, QueueOwner};
 use crate::launch::gpu::{self, Compiled, SubmittedLaunch};
 use crate::launch::host::NativeBody;
-use crate::launch::request::{DeclaredView, Launch};
+use crate::launch::request::Launch;
 use crate::launch::spare;
 use crate::launch::sync::{needed_cells, written_cells};
 use crate::trace::{LaunchOrigin, is_on};
@@ -255,8 +255,7 @@ impl HeldQueue<'_> {
         native: NativeBody<'_>,
     ) -> Result<Pushed> {
         let State { plans, batch, .. } = &mut *self.state;
-        let (footprint, mode) =
-            (&plans.all[plan].cached.plan, |view: &DeclaredView<'_>| launch.backend.access_mode(view.is_writable()));
+        let (footprint, mode) = (&plans.all[plan].cached.plan, |view| launch.access_mode(view));
         let (known_views, mut claimed, mut cause) =
             (batch.views.len(), SmallVec::<[(usize, Readiness); 16]>::new(), None);
         for (number, view) in launch.views.iter().enumerate() {
@@ -291,7 +290,7 @@ impl HeldQueue<'_> {
             };
             let base = match need {
                 Readiness::Ready(base) => base,
-                Readiness::Unallocated if gpu_of(launch).is_some_and(|gpu| can_wait(gpu.pool_reserve())) => continue,
+                Readiness::Unallocated if gpu_of(launch).is_some_and(|gpu| can_wait(gpu.most_kept_bytes())) => continue,
                 _ => view.slice.make_current(mode(view), &mut Taint::default(), wanted)?,
             };
             batch.views[held].base.set(Some(Address(base)));
@@ -346,7 +345,7 @@ impl HeldQueue<'_> {
             plan,
             name: batch.names.len() - launch.name.len()..batch.names.len(),
             uses,
-            launcher: launch.backend.launcher(),
+            launched: launch.backend.launcher().launch(),
             origin: LaunchOrigin::here(),
             store: launch.reducer.map(|reducer| reducer.store),
             returns_result: launch.returns_result(),

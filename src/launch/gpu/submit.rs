@@ -36,7 +36,7 @@ pub(in crate::launch) fn submit(
     let watch = source.can_fault.then(|| FaultWatch {
         decode: &source.messages,
         name: launch.name,
-        launcher: launch.backend.launcher(),
+        launched: launch.backend.launcher().launch(),
         views: &views,
         cells: plan.hash_of_written_cells(launch),
         stream: gpu,

@@ -26,8 +26,8 @@ fn the_types_have_the_headers_layout() {
             assert_eq!(std::alloc::Layout::new::<ours::$name>(), std::alloc::Layout::new::<theirs::$name>());
         )*};
     }
-    same_layout!(CUcontext CUevent CUfunction CUmemoryPool CUmodule CUstream CUdevice CUdeviceptr);
-    same_layout!(CUdevice_attribute CUmemPool_attribute CUmemPoolProps);
+    same_layout!(CUcontext CUevent CUfunction CUmodule CUstream CUdevice CUdeviceptr);
+    same_layout!(CUdevice_attribute CUpointer_attribute);
     same_layout!(CUgraph CUgraphExec CUgraphNode CUfunction_attribute CUDA_KERNEL_NODE_PARAMS);
     macro_rules! same_node_offsets {
         ($($ours:ident = $theirs:ident)*) => {$(
@@ -36,9 +36,6 @@ fn the_types_have_the_headers_layout() {
     }
     same_node_offsets!(func = func gridDim = gridDimX blockDim = blockDimX sharedMemBytes = sharedMemBytes);
     same_node_offsets!(kernelParams = kernelParams extra = extra);
-    assert_eq!(offset_of!(ours::CUmemPoolProps, allocType), offset_of!(CUmemPoolProps, allocType));
-    assert_eq!(offset_of!(ours::CUmemPoolProps, locationType), offset_of!(CUmemPoolProps, location.type_));
-    assert_eq!(offset_of!(ours::CUmemPoolProps, locationId), offset_of!(CUmemPoolProps, location.id));
 }
 
 #[test]
@@ -51,12 +48,17 @@ fn the_constants_have_the_headers_values() {
     same_values!(CUdevice_attribute: CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X CU_DEVICE_ATTRIBUTE_WARP_SIZE);
     same_values!(CUdevice_attribute: CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
     same_values!(CUdevice_attribute: CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
-    same_values!(CUdevice_attribute: CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED);
     same_values!(CUfunction_attribute: CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES);
-    same_values!(CUmemPool_attribute: CU_MEMPOOL_ATTR_RELEASE_THRESHOLD);
+    // These stand in `Residence::from_attributes`, since HIP numbers them alike.
+    assert_eq!(
+        [
+            CUpointer_attribute::CU_POINTER_ATTRIBUTE_HOST_POINTER,
+            CUpointer_attribute::CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL
+        ]
+        .map(|it| it as u32),
+        [4, 9]
+    );
     same_values!(CUstream_flags: CU_STREAM_NON_BLOCKING);
     same_values!(CUevent_flags: CU_EVENT_DISABLE_TIMING);
     same_values!(theirs: CU_MEMHOSTALLOC_DEVICEMAP);
-    same_values!(CUmemAllocationType: CU_MEM_ALLOCATION_TYPE_PINNED);
-    same_values!(CUmemLocationType: CU_MEM_LOCATION_TYPE_DEVICE);
 }

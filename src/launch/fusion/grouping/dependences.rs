@@ -21,7 +21,7 @@ pub(in crate::launch::fusion) struct Loop {
     pub(in crate::launch::fusion) reduces: bool,
     /// A rough count of the operations in one iteration.
     pub(in crate::launch::fusion) weight: usize,
-    /// Whether its kernel can fault.
+    /// Whether it has a kernel that can fault.
     pub(in crate::launch::fusion) can_fault: bool,
     /// The size of its kernel's arguments, or of its body's closure.
     pub(in crate::launch::fusion) argument_bytes: usize,

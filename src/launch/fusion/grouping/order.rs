@@ -21,10 +21,13 @@ pub(in crate::launch::fusion) fn permute<T>(items: &mut [T], order: &[usize]) {
 
 /// For a flush that only the last loop's result is needed from. Large loops that share no view with it, not even through
 /// other loops, can wait, and may then join the loops that follow. They come last, and the others are counted.
+/// A kernel that can fault does not wait, since a reduction on a device reports the faults before it.
 pub(in crate::launch::fusion) fn needed_first(loops: &[Loop]) -> (Vec<usize>, usize) {
     let shares =
         |a: &Loop, b: &Loop| a.accesses.iter().any(|it| b.accesses.iter().any(|other| it.storage == other.storage));
-    let (mut is_needed, mut pending) = (vec![false; loops.len()], Vec::from([loops.len() - 1]));
+    let mut is_needed = vec![false; loops.len()];
+    let mut pending =
+        Vec::from_iter((0..loops.len()).filter(|&number| number == loops.len() - 1 || loops[number].can_fault));
     while let Some(number) = pending.pop() {
         if !std::mem::replace(&mut is_needed[number], true) {
             pending
