@@ -38,6 +38,15 @@ pub(crate) struct Staged(Vec<(TempPath, PathBuf)>);
 
 impl Staged {
     pub(crate) fn write(&mut self, path: &Path, content: impl FnOnce(&mut Output) -> io::Result<()>) -> Result<()> {
+        self.write_named(path, |output, _| content(output))
+    }
+
+    /// [`Self::write`] for a library that opens the file itself, by its temporary name.
+    pub(crate) fn write_named(
+        &mut self,
+        path: &Path,
+        content: impl FnOnce(&mut Output, &Path) -> io::Result<()>,
+    ) -> Result<()> {
         // A symbolic link is kept, and its target is replaced.
         let path = &*if path.is_symlink() { fs::canonicalize(path).unwrap_or(path.into()) } else { path.into() };
         let stage = || {
@@ -50,7 +59,7 @@ impl Staged {
                 file.set_permissions(older.permissions())?;
             }
             let mut output = BufWriter::with_capacity(1 << 16, file);
-            content(&mut output)?;
+            content(&mut output, &partial)?;
             // A network file system may report a full disk only now, and a crash must not leave the name without the bytes.
             output.into_inner()?.sync_all()?;
             Ok(partial)
@@ -85,6 +94,16 @@ impl Staged {
             }
         })
     }
+}
+
+/// Calls `write` once a folder exists. A folder that is new is removed again if that fails.
+#[cfg(feature = "blueprint")]
+pub(crate) fn in_folder(folder: &Path, write: impl FnOnce() -> Result<()>) -> Result<()> {
+    let is_new = !folder.is_dir();
+    if is_new {
+        fs::create_dir(folder).map_err(|cause| cannot("create", folder, cause))?;
+    }
+    write().inspect_err(|_| _ = is_new.then(|| fs::remove_dir(folder)))
 }
 
 /// Renames a file to `NAME.XXXXXX.old`, which is removed when the result is dropped.

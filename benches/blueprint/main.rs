@@ -2,6 +2,7 @@
 
 mod conduit;
 mod cube;
+mod domains;
 mod matrix;
 mod peak;
 mod scaling;
@@ -44,6 +45,8 @@ enum Table {
     Matrix,
     /// Against Conduit, whose results must be the same
     Conduit,
+    /// Matsets, partition and flatten, against Conduit if it is given, and against ten times the cells
+    Domains,
     /// Time against ten times the cells, and peak memory
     Scaling,
     /// A large cube on the GPU
@@ -90,8 +93,13 @@ fn main() -> Result<()> {
     if wants(Table::Matrix, true) {
         matrix::run(&args, &device)?;
     }
-    if let Some(prefix) = args.conduit.as_ref().filter(|_| wants(Table::Conduit, true)) {
-        conduit::run(&args, prefix)?;
+    let baseline = args.conduit.as_deref().map(conduit::Conduit::build).transpose()?;
+    if let Some(baseline) = baseline.as_ref().filter(|_| wants(Table::Conduit, true)) {
+        conduit::run(&args, baseline)?;
+    }
+    if wants(Table::Domains, true) {
+        domains::run(&args, &args.host, baseline.as_ref())?;
+        named.iter().try_for_each(|exec| domains::run(&args, exec, None))?;
     }
     if wants(Table::Scaling, true) {
         [Some(&args.host), named.as_ref()].into_iter().flatten().try_for_each(|exec| scaling::run(&args, exec))?;

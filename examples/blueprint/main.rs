@@ -1,19 +1,22 @@
 //! A command for meshes in Conduit's Mesh Blueprint form. `docs/blueprint.md` is the manual.
 
+mod domains;
+mod files;
 #[cfg(test)]
 mod tests;
 mod transform;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use clap::Parser;
-use dualview::blueprint::{self, ConvertOptions, Node, Target};
+use dualview::blueprint::{self, ConvertOptions, MatsetForm, Node, Target};
 use dualview::prelude::*;
-use std::path::{Path, PathBuf};
+use files::{Files, valid};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 /// Checks, converts and transforms meshes.
 ///
-/// A file's extension picks its protocol: json, yaml, conduit_json, conduit_base64_json, conduit_bin or root.
+/// A file's extension picks its protocol: json, yaml, conduit_json, conduit_base64_json, conduit_bin, hdf5 or root.
 /// DUALVIEW_EXEC says where to run.
 #[derive(Parser)]
 #[command(name = "blueprint")]
@@ -24,14 +27,34 @@ enum Command {
     Convert(Convert),
     /// Run one transform, and write all that it makes
     Transform(transform::Args),
+    /// Store every material set, with its fields and species, in another form
+    Matsets {
+        #[command(flatten)]
+        files: Files,
+        /// full, sparse_by_element or sparse_by_material
+        #[arg(long)]
+        form: MatsetForm,
+    },
+    /// Write a material set in Silo's mixed form, as a tree for each domain
+    Silo {
+        #[command(flatten)]
+        files: Files,
+        #[arg(long, value_name = "NAME")]
+        matset: String,
+        /// Also one of its fields
+        #[arg(long, value_name = "NAME")]
+        field: Option<String>,
+    },
+    /// Select elements, and split or combine domains
+    Partition(domains::Partition),
+    /// List the points and elements as two tables. An OUT that ends in .csv is a folder of them
+    Flatten(domains::Flatten),
 }
 
 #[derive(clap::Args)]
 struct Convert {
-    #[arg(value_name = "IN")]
-    input: PathBuf,
-    #[arg(value_name = "OUT")]
-    output: PathBuf,
+    #[command(flatten)]
+    files: Files,
     /// uniform, rectilinear, structured, unstructured, polytopal, or generate_ and one of points, lines, faces, centroids,
     /// sides and corners [default: only change the protocol]
     #[arg(long)]
@@ -61,34 +84,35 @@ fn main() -> ExitCode {
 fn run(exec: &Exec, command: Command) -> Result<()> {
     match command {
         Command::Verify { file } => {
-            let domains = blueprint::domains(&load_valid(exec, &file)?)?.len();
+            let domains = blueprint::domains(&valid(exec, blueprint::load(&file)?, &file)?)?.len();
             println!("{}: a valid mesh of {domains} domain{}", file.display(), if domains == 1 { "" } else { "s" });
             Ok(())
         }
         Command::Convert(args) => convert(exec, args),
         Command::Transform(args) => transform::run(exec, &args),
+        Command::Matsets { files, form } => {
+            files.save(&blueprint::convert_matsets(exec, &files.load_valid(exec)?, form)?, &[])
+        }
+        Command::Silo { files, matset, field } => {
+            let mesh = files.load_valid(exec)?;
+            let convert = |domain| blueprint::matset_to_silo(exec, domain, &matset, field.as_deref());
+            let mut trees: Vec<_> = blueprint::domains(&mesh)?.into_iter().map(convert).collect::<Result<_, _>>()?;
+            files.save(&if trees.len() == 1 { trees.remove(0) } else { Node::List(trees) }, &[])
+        }
+        Command::Partition(args) => args.run(exec),
+        Command::Flatten(args) => args.run(exec),
     }
 }
 
-fn load_valid(exec: &Exec, file: &Path) -> Result<Node<'static>> {
-    let mesh = blueprint::load(file)?;
-    let report = blueprint::verify(exec, &mesh)?;
-    if !report.is_valid() {
-        let problems = String::from_iter(report.problems().iter().map(|problem| format!("\n  {problem}")));
-        bail!("{} is not a valid mesh:{problems}", file.display());
-    }
-    Ok(mesh)
-}
-
-fn convert(exec: &Exec, args: Convert) -> Result<()> {
-    let Some(target) = args.target else { return Ok(blueprint::save(&blueprint::load(&args.input)?, &args.output)?) };
-    let mut options = ConvertOptions::from(target).with_degraded_polytopes(args.degrade_polytopes);
-    if let Some(name) = args.topology {
+fn convert(exec: &Exec, Convert { files, target, topology, degrade_polytopes, maps }: Convert) -> Result<()> {
+    let Some(target) = target else { return files.save(&files.load()?, &[]) };
+    let mut options = ConvertOptions::from(target).with_degraded_polytopes(degrade_polytopes);
+    if let Some(name) = topology {
         options = options.with_topology(name);
     }
-    let mesh = load_valid(exec, &args.input)?;
-    let converted = blueprint::convert(exec, &mesh, options).with_context(|| args.input.display().to_string())?;
+    let converted = blueprint::convert(exec, &files.load_valid(exec)?, options)
+        .with_context(|| files.input.display().to_string())?;
     // The mesh comes last, since it may replace the input.
-    args.maps.map_or(Ok(()), |path| blueprint::save(&converted.maps, path))?;
-    Ok(blueprint::save(&converted.mesh, &args.output)?)
+    maps.map_or(Ok(()), |path| blueprint::save(&converted.maps, path))?;
+    files.save(&converted.mesh, &converted.dropped)
 }

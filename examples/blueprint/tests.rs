@@ -66,3 +66,22 @@ fn a_refusal_names_its_cause_and_writes_nothing() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_mesh_with_materials_is_split_converted_combined_and_listed() -> Result<()> {
+    let matsets = r#""matsets": {"soil": {"topology": "mesh", "volume_fractions": {"sand": [1, 0.25], "clay": [0, 0.75]}}}, "fields""#;
+    let folder = Folder::with(&GRID.replace("\"fields\"", matsets))?;
+    folder.run("partition in.json halves.root --target 2 --protocol conduit_bin --files 1")?;
+    folder.run("matsets halves.root sparse.yaml --form sparse_by_element")?;
+    folder.run("partition sparse.yaml whole.json --target 1 --no-mapping")?;
+    folder.run("silo whole.json silo.json --matset soil")?;
+    assert_eq!(folder.load("silo.json")?.leaf("matlist")?.to_vec::<i32>()?, [0, -1]);
+    folder.run("flatten halves.root tables.csv --subtree domain_000001 --fields mass --no-positions")?;
+    assert_eq!(
+        std::fs::read_to_string(folder.0.path().join("tables.csv/element_data.csv"))?,
+        "mass,domain_id,element_id\n8.0,1,0\n"
+    );
+    folder.run("partition in.json picked.json --elements 1,0")?;
+    assert_eq!(folder.load("picked.json")?.leaf("fields/mass/values")?.to_vec::<f64>()?, [8.0, 4.0]);
+    Ok(())
+}

@@ -57,7 +57,7 @@ pub fn run(exec: &Exec, args: &Args) -> Result<()> {
         args.name == Transform::GenerateSides || !args.maps_fields(),
         "only generate_sides takes --fields and --prefix"
     );
-    let mesh = crate::load_valid(exec, &args.input)?;
+    let mesh = crate::files::valid(exec, blueprint::load(&args.input)?, &args.input)?;
     let results = blueprint::domains(&mesh)?.into_iter().map(|domain| transform(exec, domain, args));
     let mut results: Vec<_> = results.collect::<Result<_>>().with_context(|| args.input.display().to_string())?;
     Ok(blueprint::save(&if results.len() == 1 { results.remove(0) } else { Node::List(results) }, &args.output)?)

@@ -53,8 +53,9 @@ fn main() -> ExitCode {
 fn run() -> anyhow::Result<ExitCode> {
     match Cli::try_parse()?.command.unwrap_or(Command::Solve(solve::Args::default())) {
         Command::Kernel(args) => {
-            let settings = args.settings()?;
-            if !kernel::run(&Exec::from_env()?, &settings)? {
+            let (settings, exec) = (args.settings()?, Exec::from_env()?);
+            whole::check_fits(&exec, settings.shape, kernel::BYTES_PER_CELL, 1)?;
+            if !kernel::run(&exec, &settings)? {
                 return Ok(ExitCode::from(FAILED_VERIFICATION));
             }
         }

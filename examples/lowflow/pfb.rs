@@ -65,9 +65,8 @@ fn decode(length: u128, file: &mut impl Read) -> Result<(Grid, Vec<f64>)> {
     let cells = nx as u128 * ny as u128 * nz as u128;
     let needed = HEADER_BYTES + SUBGRID_HEADER_BYTES * subgrids as u128 + 8 * cells;
     ensure!(
-        length == needed,
-        "{} or not a .pfb file: it has {length} bytes, but {nx} x {ny} x {nz} cells in {subgrids} subgrid(s) take {needed}",
-        if length < needed { "truncated" } else { "too long" }
+        length >= needed,
+        "truncated or not a .pfb file: it has {length} bytes, but {nx} x {ny} x {nz} cells in {subgrids} subgrid(s) take {needed}"
     );
 
     let mut values = vec![0.0; usize::try_from(cells)?];
@@ -81,17 +80,24 @@ fn decode(length: u128, file: &mut impl Read) -> Result<(Grid, Vec<f64>)> {
         }
         for [x, y, z] in cells_in_order(size) {
             let at = start[0] + x + nx * (start[1] + y + ny * (start[2] + z));
-            ensure!(!seen[at], "subgrid {subgrid} overlaps an earlier one");
-            (seen[at], values[at]) = (true, f64::from_be_bytes(bytes(file)?));
+            // The subgrids of a velocity both hold the face between them. Each rank computed it, so the last bits may differ.
+            let (value, earlier) = (f64::from_be_bytes(bytes(file)?), values[at]);
+            let differs = seen[at] && (value - earlier).abs() > 1e-9 * value.abs().max(earlier.abs());
+            ensure!(
+                !differs,
+                "subgrid {subgrid} overlaps an earlier one, and has {value:?} where that has {earlier:?}"
+            );
+            (seen[at], values[at]) = (true, value);
         }
     }
     ensure!(!seen.contains(&false), "the subgrids do not cover the grid");
+    ensure!(file.read(&mut [0])? == 0, "too long or not a .pfb file: bytes follow its {subgrids} subgrid(s)");
     Ok((grid, values))
 }
 
 fn bytes<const N: usize>(file: &mut impl Read) -> Result<[u8; N]> {
     let mut bytes = [0; N];
-    file.read_exact(&mut bytes)?;
+    file.read_exact(&mut bytes).context("truncated within a subgrid")?;
     Ok(bytes)
 }
 
@@ -182,7 +188,17 @@ mod tests {
         assert!(refusal(&[0xff; 200]).contains("not a .pfb"));
         assert!(refusal(&encode(&Grid { cells: [i32::MAX as usize; 3], ..GRID }, &[])?).contains("truncated"));
         assert!(refusal(&encode(&GRID, &[([1, 0, 0], GRID.cells)])?).contains("outside"));
-        assert!(refusal(&encode(&GRID, &[([0; 3], [5, 3, 1]); 2])?).contains("overlaps"));
+        assert!(refusal(&encode(&GRID, &[([0; 3], [5, 3, 1]); 2])?).contains("do not cover"));
+        Ok(())
+    }
+
+    #[test]
+    fn subgrids_may_share_a_face_if_they_agree_on_it() -> Result<()> {
+        let mut file = encode(&GRID, &[([0; 3], [3, 3, 2]), ([2, 0, 0], [3, 3, 2])])?;
+        assert_eq!(decode(file.len() as u128, &mut &*file)?.1, Vec::from_iter(cells_in_order(GRID.cells).map(value)));
+        assert!(refusal(&file[..file.len() - 1]).contains("truncated"));
+        file[116] ^= 1;
+        assert!(refusal(&file).contains("overlaps"));
         Ok(())
     }
 }

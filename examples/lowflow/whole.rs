@@ -22,6 +22,14 @@ pub fn count_cells(shape: [usize; 3]) -> Option<usize> {
     shape.into_iter().try_fold(1, usize::checked_mul).filter(|&cells| cells <= MAX_CELLS)
 }
 
+/// Refuses a grid whose share on one of these ranks is more than its memory.
+pub fn check_fits(exec: &Exec, [nx, ny, nz]: [usize; 3], bytes_per_cell: usize, ranks: usize) -> anyhow::Result<()> {
+    let [needed, memory] =
+        [nx * ny * nz * bytes_per_cell / ranks, exec.memory_bytes()].map(|bytes| indicatif::DecimalBytes(bytes as u64));
+    anyhow::ensure!(needed.0 <= memory.0, "{nx} x {ny} x {nz} cells need {needed} of memory, and {exec} has {memory}");
+    Ok(())
+}
+
 pub fn fill(exec: &Exec, field: &mut Field, value: f64) -> Result<()> {
     parallel_for!(exec, field.range(), name("fill"), write(field), |cell| field[cell] = value)
 }

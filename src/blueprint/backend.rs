@@ -2,7 +2,7 @@
 
 use super::Node;
 use super::tree::with_unsigned;
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::exec::{DeviceSupport, Executor, TypedBackend, on};
 use crate::launch::{ViewUse, fix_side};
 
@@ -31,8 +31,31 @@ pub(super) fn on_one_side<T>(
     fix_side(&on(exec).erased_type(), len, passes, arrays_read(sources)).run(steps)
 }
 
+/// [`on_one_side`] for steps that make a few passes over every array of a tree.
+pub(super) fn on_tree<T>(
+    exec: &impl Executor,
+    tree: &Node<'_>,
+    steps: impl FnMut(&AnyBackend<'_>) -> Result<T>,
+) -> Result<T> {
+    on_one_side(exec, &[tree], (tree.leaves().iter().map(|leaf| leaf.len()).sum(), 4), steps)
+}
+
 /// Every leaf of `sources` but the scalars, which are read on the host.
 fn arrays_read<'n>(sources: &[&'n Node<'_>]) -> Vec<ViewUse<'n>> {
     let arrays = sources.iter().flat_map(|source| source.leaves()).filter(|leaf| leaf.len() > 1);
     arrays.map(|leaf| with_unsigned!(leaf.dtype(), |T| ViewUse::reading(leaf.array.get::<T>()))).collect()
+}
+
+/// Refuses work that takes at least `bytes` for each point of a grid, if that is more memory than there is.
+#[inline]
+pub(super) fn check_fits(exec: &impl Executor, coordset: &str, dims: &[usize], bytes: usize) -> Result<()> {
+    let (needed, memory) =
+        (dims.iter().fold(bytes, |bytes, &along| bytes.saturating_mul(along)), exec.backend().memory_bytes());
+    if needed <= memory {
+        return Ok(());
+    }
+    let [needed, memory] = [needed, memory].map(|bytes| bytes as f64 / 1e9);
+    let message =
+        format!("coordsets/{coordset}: {dims:?} points need at least {needed:.1} GB, and there are {memory:.1}");
+    Err(Error::new(ErrorKind::OutOfMemory, message))
 }

@@ -34,13 +34,15 @@ mod transforms;
 mod tree;
 
 pub use axes::System;
-pub use files::{Protocol, RootLayout, RootOptions, load, load_root, save, save_root};
-pub use mesh::{Association, Coordset, CoordsetKind, Elements, Field, Shape, Topology, TopologyKind};
+pub use files::{Protocol, RootLayout, RootOptions, load, load_root, load_subtree, save, save_root};
+pub use mesh::{Association, Coordset, CoordsetKind, Elements, Field, MatsetForm, Shape, Topology, TopologyKind};
 pub use mesh::{Problem, Report, domains, verify};
 pub use transforms::{ConvertOptions, Converted, Target, convert};
+pub use transforms::{FlattenOptions, Flattened, PartitionOptions, Partitioned, Selection, flatten, partition};
 pub use transforms::{
     Generated, generate_centroids, generate_corners, generate_faces, generate_lines, generate_points,
 };
+pub use transforms::{convert_matsets, matset_to_silo};
 pub use transforms::{coordset_to_explicit, coordset_to_rectilinear, to_rectilinear, to_structured, to_unstructured};
 pub use transforms::{generate_offsets, generate_sides, map_fields_to_sides, to_polytopal};
 pub use tree::{Accessor, DType, Leaf, Node, Object};

@@ -103,6 +103,11 @@ impl<'a> Backend<'a> {
         self.device
     }
 
+    /// The memory in which its loops run. An emulated device's is the host's.
+    pub(crate) fn memory_bytes(self) -> usize {
+        self.device.and_then(<dyn Device>::gpu).map_or_else(crate::pool::host_memory_bytes, |gpu| gpu.memory_bytes())
+    }
+
     /// Whether a loop's fault comes from a later call, and not from its launch.
     #[inline]
     pub(crate) fn has_late_faults(self) -> bool {

@@ -377,6 +377,17 @@ impl Exec {
         Executor::concurrency(self)
     }
 
+    /// The size of the memory in which loops run: the GPU's, or else the host's, within the limit of a control group. A job
+    /// that needs more can be refused before it starts. Other programs may be using some of it.
+    ///
+    /// ```
+    /// assert!(dualview::Exec::from_env()?.memory_bytes() > 1 << 20);
+    /// # Ok::<(), dualview::Error>(())
+    /// ```
+    pub fn memory_bytes(&self) -> usize {
+        self.backend().memory_bytes()
+    }
+
     /// One line about the hardware, for a log. See [`Executor::description`].
     pub fn description(&self) -> String {
         Executor::description(self)

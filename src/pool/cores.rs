@@ -12,11 +12,12 @@ pub(crate) fn host_cores() -> usize {
 #[inline]
 pub(super) fn current() -> u32 {
     cfg_select! {
-           target_os = "linux" => {
-    // SAFETY: it has no preconditions.
-    unsafe { libc::sched_getcpu() as u32 } }
-           _ => { 0 }
-       }
+        target_os = "linux" => {
+            // SAFETY: it has no preconditions.
+            unsafe { libc::sched_getcpu() }.cast_unsigned()
+        }
+        _ => { 0 }
+    }
 }
 
 /// A bit for each core, as Linux's `cpu_set_t` has it.

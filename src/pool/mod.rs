@@ -1,6 +1,7 @@
 //! The host's worker threads, and what running a body on one needs: catching its faults and collecting what it prints.
 
 mod cores;
+mod memory;
 pub(crate) mod output;
 mod prefetch;
 pub(crate) mod unwind;
@@ -8,5 +9,6 @@ mod waiter;
 mod workers;
 
 pub(crate) use cores::{bound_cores, host_cores};
+pub(crate) use memory::host_memory_bytes;
 pub(crate) use prefetch::PrefetchHint;
 pub(crate) use workers::WorkerPool;

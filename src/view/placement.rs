@@ -83,9 +83,13 @@ impl Placement {
                 // The stride of a single cell means nothing, and other libraries leave anything there.
                 let stride = if shape[axis] == 1 { span } else { strides[axis] };
                 if stride < span {
-                    return Err(Error::invalid(format!(
-                        "with the shape {shape:?}, the strides {strides:?} overlap, or are in neither row-major nor column-major order"
-                    )));
+                    let long = |axis: &usize| shape[*axis] > 1;
+                    let steps = Vec::from_iter((0..shape.len()).filter(long).map(|axis| strides[axis]));
+                    let cause = match steps.contains(&0) || steps.is_sorted() || steps.iter().rev().is_sorted() {
+                        true => "overlap",
+                        false => "are in neither row-major nor column-major order",
+                    };
+                    return Err(Error::invalid(format!("with the shape {shape:?}, the strides {strides:?} {cause}")));
                 }
                 let wider = stride.checked_mul(shape[axis] - 1).and_then(|last| last.checked_add(span));
                 span = (wider.filter(|&cells| cells <= isize::MAX as usize / cell_bytes))

@@ -116,7 +116,8 @@ impl<T: Element, const N: usize> RawParts<T, N> {
 
 /// A view that reads another program's array, on the host or on a device. It is Kokkos's unmanaged view of `const` cells.
 ///
-/// It is an [`UnmanagedMut`] that loops cannot write, and follows the same rules.
+/// It is an [`UnmanagedMut`] that loops cannot write. It follows the same rules, but is marked as changed only whole, and is
+/// ended by dropping it.
 ///
 /// ```
 /// # use dualview::{RawParts, Unmanaged, algorithms::sum, prelude::*};

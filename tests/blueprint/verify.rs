@@ -165,7 +165,7 @@ fn meshes_that_are_unusual_but_complete_pass() -> Result<()> {
     for mesh in [
         Node::Empty,
         tree! { two_quads(); "fields": Node::Empty },
-        tree! { two_quads(); "fields/high": high_order, "fields/by_material": by_material },
+        tree! { two_quads(); "fields/high": high_order, "fields/by_material": by_material, "matsets/m": tree! { "topology": "mesh", "volume_fractions/steel": [1, 1] } },
         tree! { two_quads(); "coordsets/coords/values": Node::List(vec![[0.0; 6].into(), [0_u8; 6].into()]) },
         tree! { two_quads(); "topologies/mesh/elements/connectivity": [0.0; 0] },
         tree! { uniform(&[3, 2]); "topologies/mesh/type": "points", "fields/f": field("element", [0; 6]) },

@@ -1,6 +1,7 @@
 //! Blueprint files. `check_conduit.py` holds what is written here against real Conduit.
 
 mod conduit;
+mod hdf5;
 mod reading;
 mod refusals;
 mod replacing;
@@ -9,7 +10,7 @@ mod round_trips;
 mod samples;
 
 use dualview::blueprint::{
-    DType, Leaf, Node, Object, Protocol, RootLayout, RootOptions, load, load_root, save, save_root,
+    DType, Leaf, Node, Object, Protocol, RootLayout, RootOptions, load, load_root, load_subtree, save, save_root,
 };
 use dualview::{ErrorKind, Result};
 use std::fs;

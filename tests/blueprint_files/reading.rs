@@ -67,3 +67,13 @@ fn inline_values_take_the_stated_type_and_ignore_offsets() -> Result<()> {
     assert_same(&load_text("conduit_json", text)?, &tree(expected));
     Ok(())
 }
+
+#[test]
+fn json_may_have_comments_and_bare_numbers_that_are_not_finite() -> Result<()> {
+    let expected = Node::from_iter([("a", [f64::NAN, f64::INFINITY, f64::NEG_INFINITY, 1.0])]);
+    assert_same(&load_text("json", "// one\n{\"a\": /* two */ [NaN, Infinity, -Infinity, 1]} // three")?, &expected);
+    for text in ["{} n", "{} {a:", "{} /*"] {
+        assert_refused(load_text("json", text), ErrorKind::InvalidData, &["bad JSON"]);
+    }
+    Ok(())
+}

@@ -101,7 +101,7 @@ fn a_bad_path_is_named() {
     let path = |name| folder.path().join(name);
     assert_refused(load(path("absent.json")), Io, &["cannot read", "absent.json"]);
     assert_refused(save(&Node::Empty, path("absent/a.json")), Io, &["cannot write", "absent/a.json"]);
-    assert_refused(load(path("a.hdf5")), InvalidArgument, &["a.hdf5", "conduit_bin"]);
+    assert_refused(load(path("a.vtk")), InvalidArgument, &["a.vtk", "conduit_bin"]);
     assert_refused(save(&Node::Empty, path("a")), InvalidArgument, &["extension"]);
     assert_refused(load_text("conduit_bin", "data"), Io, &["case.conduit_bin_json"]);
 }

@@ -140,7 +140,7 @@ fn a_bad_root_is_refused() -> Result<()> {
         ("partition_pattern", "run.cycle_000012/domain_000000.json:/a".into(), InvalidData, "holds no mesh"),
         ("path", "a/".repeat(40_000).into(), InvalidData, "limit of 65536 bytes"),
         ("../fields", Node::from_iter([("a/b", Node::Empty)]), InvalidData, "the name \"a/b\""),
-        ("../../../protocol/name", "hdf5".into(), InvalidData, "\"hdf5\" is not supported"),
+        ("../../../protocol/name", "sidre_hdf5".into(), InvalidData, "\"sidre_hdf5\" is not supported"),
     ];
     for (key, value, kind, reason) in cases {
         let folder = scratch();
@@ -148,7 +148,7 @@ fn a_bad_root_is_refused() -> Result<()> {
         edit(&root, |root| root.set(&format!("{STATE}/{key}"), value))?;
         assert_refused(load(root), kind, &["run.cycle_000012.root", reason]);
     }
-    assert_refused(load_text("root", b"\x89HDF\r\n\x1a\n"), InvalidData, &["\"hdf5\" is not supported"]);
+    assert_refused(load_text("root", b"\x89HDF\r\n\x1a\n"), InvalidData, &["HDF5"]);
     assert_refused(load_text("root", "{}"), InvalidData, &["no blueprint_index"]);
     Ok(())
 }
@@ -190,5 +190,24 @@ fn what_a_root_cannot_hold_is_refused_before_anything_is_written() -> Result<()>
         assert_refused(write(&mesh, "a", plain()), InvalidData, &[reason]);
     }
     assert!(listing(folder.path()).is_empty());
+    Ok(())
+}
+
+#[test]
+fn a_root_opens_with_the_long_extension_with_comments_and_with_backslashes() -> Result<()> {
+    let mesh = load_text(
+        "yaml",
+        "{coordsets: {c: {type: uniform, dims: {i: 3}}}, topologies: {t: {type: uniform, coordset: c}}}",
+    )?;
+    for base in ["run", "a\\b"] {
+        let folder = scratch();
+        let root =
+            save_root(&mesh, folder.path().join(base), RootOptions::default().with_layout(RootLayout::FilePerDomain))?;
+        let (text, renamed) =
+            (fs::read_to_string(&root).unwrap().replace("run/", "run\\\\"), root.with_extension("blueprint_root"));
+        fs::write(&renamed, format!("// from Windows\n{text}")).unwrap();
+        assert_same(&load(renamed)?, &load(&root)?);
+        assert_eq!(load_subtree(root, "domain_000000/topologies/t")?.text("type")?, "uniform");
+    }
     Ok(())
 }

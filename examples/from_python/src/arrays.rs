@@ -5,7 +5,7 @@ use dlpark::ffi::{DLDevice, DLDeviceType};
 use dlpark::python::consumer::{DlpackStream, ImportRequest, ImportedDlpack, StreamArg, stream};
 use dlpark::python::producer::ExportRequest;
 use dualview::{ErrorKind, Exec, Unmanaged, UnmanagedMut, dlpack};
-use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyValueError};
+use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use std::ffi::c_void;
 
@@ -28,6 +28,9 @@ unsafe impl DlpackStream for LoopStream {
 }
 
 fn tensor_of(array: &Bound<'_, PyAny>) -> PyResult<(Exec, ImportedDlpack)> {
+    if !array.hasattr("__dlpack__")? {
+        return Err(PyTypeError::new_err(format!("expected an array, found {}", array.get_type().name()?)));
+    }
     let request = ImportRequest::new(array.as_borrowed())?;
     let device = request.device()?;
     let stream = dlpack::stream_on(device).map_err(raise)?.map(LoopStream);

@@ -17,6 +17,9 @@ use dualview::Result;
 use dualview::prelude::*;
 use std::time::Instant;
 
+/// The benchmark has 16 inputs and 4 outputs.
+pub const BYTES_PER_CELL: usize = 20 * size_of::<f64>();
+
 /// Runs the benchmark and prints its report. Returns false if verification was asked for and failed.
 pub fn run(exec: &Exec, settings: &Settings) -> Result<bool> {
     let Settings { shape: [nx, ny, nz], seed, form, repeat, epsilon } = *settings;

@@ -14,7 +14,7 @@ mod soil;
 mod tests;
 
 use crate::field::Ranks;
-use crate::whole::describe;
+use crate::whole::{check_fits, describe};
 use anyhow::{Context, Result, anyhow};
 use case::{Case, Time};
 use dualview::profile::region;
@@ -23,6 +23,8 @@ use newton::{Solver, Totals};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+/// The solver has 38 fields.
+const BYTES_PER_CELL: usize = 38 * size_of::<f64>();
 const BUILT_IN: &str = include_str!("../cases/infiltration.toml");
 
 #[derive(clap::Args, Default)]
@@ -45,7 +47,10 @@ pub fn run(args: &Args) -> Result<()> {
     let case = if args.case.is_some() { case_file::read(path)? } else { case_file::parse(BUILT_IN, path)? };
     let folder = args.out.clone().unwrap_or_else(|| format!("{}_output", case.name).into());
     let ([nx, ny, nz], Time { step, steps, .. }) = (case.grid.cells, case.time);
-    let (place, whose) = match ranks.cut(case.grid.cells)? {
+    let blocks = ranks.cut(case.grid.cells)?;
+    check_fits(exec, case.grid.cells, BYTES_PER_CELL, blocks.iter().product())
+        .with_context(|| format!("{}: grid.cells", path.display()))?;
+    let (place, whose) = match blocks {
         [1, 1, 1] => (exec.to_string(), ""),
         [x, y, z] => (format!("{x} x {y} x {z} ranks of {exec}"), ", on rank 0"),
     };
@@ -60,12 +65,15 @@ pub fn run(args: &Args) -> Result<()> {
     let gain = solver.gain()?;
     let Some(caption) = output::draw_pressure(&folder, &case, &solver.model)? else { return Ok(()) };
 
-    let Totals { newton_iterations, linear_iterations, linear_time, inflow } = solver.totals;
+    let Totals { newton_iterations, linear_iterations, cuts, linear_time, inflow } = solver.totals;
     let each = 1e3 * linear_time.as_secs_f64() / linear_iterations.max(1) as f64;
     println!("results       {}", folder.display());
     println!("picture       {caption}");
     println!("time          {:.2} s, and {each:.3} ms per BiCGStab iteration", start.elapsed().as_secs_f64());
     println!("iterations    {newton_iterations} Newton, {linear_iterations} BiCGStab");
+    if cuts > 0 {
+        println!("cut steps     {cuts} failed, and were taken in halves");
+    }
     println!("mass balance  stored {gain:+.9e}, net inflow {inflow:+.9e}, difference {:.1e}", gain - inflow);
     println!("transfers     {}{whose}", describe(solver.transfers()));
     Ok(())

@@ -26,10 +26,10 @@ pub struct Richards {
     porosity: Field,
     storage: Field,
     source: Field,
-    soil: Soil,
+    pub soil: Soil,
     volume: f64,
     dz: f64,
-    dt: f64,
+    pub dt: f64,
     tolerance: Option<f64>,
 }
 

@@ -1,6 +1,6 @@
 //! JSON, through serde.
 
-use super::document::{Document, Map, Sequence, check_new_key, descend};
+use super::document::{Document, MAX_NESTING, Map, Sequence, check_new_key, descend};
 use super::memory;
 use super::numbers::ParsedNumber;
 use crate::algorithms::{Kind, Scalar};
@@ -14,19 +14,26 @@ use std::cell::Cell;
 use std::fmt;
 use std::io::{self, Write};
 
+/// It reads JSON5, which has the comments, `NaN` and `Infinity` that Conduit accepts.
 #[inline]
 pub(super) fn parse(text: &str) -> Result<Document> {
-    let mut parser = serde_json::Deserializer::from_str(text);
-    let out_of_memory = &Cell::new(None);
-    let document = Reader { depth: 0, out_of_memory }
-        .deserialize(&mut parser)
-        .and_then(|document| parser.end().map(|()| document));
-    document.map_err(|error| out_of_memory.take().unwrap_or_else(|| Error::bad_data(format!("bad JSON: {error}"))))
+    let (mut parser, out_of_memory) = (json5::Deserializer::from_str(text), &Cell::new(None));
+    let reader = Reader { depth: 0, has_infinity: text.contains("Infinity"), out_of_memory };
+    let document = reader.deserialize(&mut parser);
+    let document = document
+        .map_err(|error| out_of_memory.take().unwrap_or_else(|| Error::bad_data(format!("bad JSON: {error}"))))?;
+    // This reader enters nothing, so it finds the end only if no value starts before that.
+    match (Reader { depth: MAX_NESTING, ..reader }).deserialize(&mut parser) {
+        Err(end) if end.code() == Some(json5::ErrorCode::EofParsingValue) => Ok(document),
+        _ => Err(Error::bad_data("bad JSON: trailing characters follow the tree")),
+    }
 }
 
 #[derive(Clone, Copy)]
 struct Reader<'a> {
     depth: usize,
+    /// The parser gives a number that is too large as an infinity too.
+    has_infinity: bool,
     /// Keeps an out-of-memory error, which would otherwise come back from serde looking like a syntax error.
     out_of_memory: &'a Cell<Option<Error>>,
 }
@@ -74,7 +81,10 @@ impl<'de> Visitor<'de> for Reader<'_> {
         Ok(Document::Number(number.into()))
     }
 
-    fn visit_f64<E>(self, number: f64) -> Result<Document, E> {
+    fn visit_f64<E: de::Error>(self, number: f64) -> Result<Document, E> {
+        if number.is_infinite() && !self.has_infinity {
+            return Err(E::custom("number out of range"));
+        }
         Ok(Document::Number(number.into()))
     }
 
@@ -92,11 +102,34 @@ impl<'de> Visitor<'de> for Reader<'_> {
 
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Document, A::Error> {
         let (inside, mut map) = (self.inside()?, Map::new());
-        while let Some(key) = entries.next_key::<String>()? {
-            check_new_key(&map, &key).map_err(de::Error::custom)?;
+        while let Some(key) = entries.next_key_seed(NewKey(&map))? {
             map.insert(key, entries.next_value_seed(inside)?);
         }
         Ok(Document::Map(map))
+    }
+}
+
+/// A key that a map does not have yet. Refusing it while it is read gives the error its line.
+struct NewKey<'m>(&'m Map);
+
+impl<'de> DeserializeSeed<'de> for NewKey<'_> {
+    type Value = String;
+
+    fn deserialize<D: de::Deserializer<'de>>(self, parser: D) -> Result<String, D::Error> {
+        parser.deserialize_str(self)
+    }
+}
+
+impl Visitor<'_> for NewKey<'_> {
+    type Value = String;
+
+    #[inline]
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a key")
+    }
+
+    fn visit_str<E: de::Error>(self, key: &str) -> Result<String, E> {
+        check_new_key(self.0, key).map(|()| key.into()).map_err(E::custom)
     }
 }
 

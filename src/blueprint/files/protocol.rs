@@ -1,4 +1,4 @@
-//! Conduit's five file formats for one tree.
+//! Conduit's six file formats for one tree.
 
 use super::binary::{self, CheckedSchema};
 use super::document::Document;
@@ -6,7 +6,8 @@ use super::input;
 use super::json::{self, Untyped};
 use super::memory;
 use super::schema::{self, LeafSchema, Schema};
-use super::{writable, yaml};
+use super::tree_file::TreeFile;
+use super::{hdf5, writable, yaml};
 use crate::blueprint::Node;
 use crate::disk::{self, Output, Staged};
 use crate::error::{Error, Result};
@@ -43,6 +44,8 @@ pub enum Protocol {
     ConduitBase64Json,
     /// `conduit_bin`: the raw data, with the schema in a second file whose name adds `_json`.
     ConduitBin,
+    /// `hdf5`, or the extension `h5`: Conduit's default. It needs the feature `hdf5`.
+    Hdf5,
 }
 
 impl fmt::Display for Protocol {
@@ -54,6 +57,7 @@ impl fmt::Display for Protocol {
             Self::ConduitJson => "conduit_json",
             Self::ConduitBase64Json => "conduit_base64_json",
             Self::ConduitBin => "conduit_bin",
+            Self::Hdf5 => "hdf5",
         })
     }
 }
@@ -63,7 +67,7 @@ impl FromStr for Protocol {
 
     #[inline]
     fn from_str(name: &str) -> Result<Self> {
-        let known = "json, yaml, conduit_json, conduit_base64_json, conduit_bin";
+        let known = "json, yaml, conduit_json, conduit_base64_json, conduit_bin, hdf5";
         Self::named(name).ok_or_else(|| Error::invalid(format!("{name:?} is not one of {known}")))
     }
 }
@@ -71,36 +75,42 @@ impl FromStr for Protocol {
 impl Protocol {
     #[inline]
     pub(super) fn named(name: &str) -> Option<Self> {
-        let all = [Self::Json, Self::Yaml, Self::ConduitJson, Self::ConduitBase64Json, Self::ConduitBin];
-        let name = if name.eq_ignore_ascii_case("yml") { "yaml" } else { name };
-        all.into_iter().find(|protocol| protocol.to_string().eq_ignore_ascii_case(name))
+        let all = [Self::Json, Self::Yaml, Self::ConduitJson, Self::ConduitBase64Json, Self::ConduitBin, Self::Hdf5];
+        match &*name.to_ascii_lowercase() {
+            "yml" => Some(Self::Yaml),
+            "h5" => Some(Self::Hdf5),
+            name => all.into_iter().find(|protocol| protocol.to_string() == name),
+        }
     }
 
     #[inline]
     pub(super) fn of(path: &Path) -> Result<Self> {
-        path.extension().and_then(|extension| Self::named(extension.to_str()?)).ok_or_else(|| {
-            let known = "json, yaml, yml, conduit_json, conduit_base64_json, conduit_bin or root";
-            Error::invalid(format!("{}: the extension must be {known}", path.display()))
-        })
+        let extension = path.extension().and_then(|extension| extension.to_str()).unwrap_or("");
+        let unknown = || match &*extension.to_ascii_lowercase() {
+            "silo" | "conduit_silo" => super::refuse_silo(),
+            _ => Error::invalid(
+                "the extension must be json, yaml, yml, conduit_json, conduit_base64_json, conduit_bin, hdf5, h5 or root",
+            ),
+        };
+        Self::named(extension).ok_or_else(|| unknown().about(path.display()))
     }
 
     #[inline]
-    pub(super) fn read(self, path: &Path) -> Result<Node<'static>> {
-        let in_file = |error: Error| error.about(path.display());
-        match self {
-            Self::Json => input::parse(path, json::parse)?.into_tree().map_err(in_file),
-            Self::Yaml => input::parse(path, yaml::parse)?.into_tree().map_err(in_file),
-            Self::ConduitJson => {
-                schema::build(input::parse(path, json::parse)?, &mut LeafSchema::inline_value).map_err(in_file)
-            }
-            Self::ConduitBase64Json => read_base64(input::parse(path, json::parse)?).map_err(in_file),
+    pub(super) fn open(self, path: &Path) -> Result<TreeFile> {
+        let tree = match self {
+            Self::Hdf5 => return TreeFile::hdf5(path),
+            Self::Json => input::parse(path, json::parse)?.into_tree(),
+            Self::Yaml => input::parse(path, yaml::parse)?.into_tree(),
+            Self::ConduitJson => schema::build(input::parse(path, json::parse)?, &mut LeafSchema::inline_value),
+            Self::ConduitBase64Json => read_base64(input::parse(path, json::parse)?),
             Self::ConduitBin => {
                 let length = disk::length(path)?;
                 let schema = input::parse(&schema_path(path), |text| CheckedSchema::new(json::parse(text)?, length))?;
                 let data = input::read_front(path, schema.end)?;
-                schema.read(&data).map_err(in_file)
+                schema.read(&data)
             }
-        }
+        };
+        tree.map(TreeFile::Parsed).map_err(|error| error.about(path.display()))
     }
 
     #[inline]
@@ -110,7 +120,8 @@ impl Protocol {
         if self == Self::ConduitBin {
             staged.write(&schema_path(path), |output| json::write(output, &schema))?;
         }
-        staged.write(path, |output| match self {
+        staged.write_named(path, |output, partial| match self {
+            Self::Hdf5 => hdf5::write(node, partial),
             Self::Json => json::write(output, &Untyped(node)),
             Self::Yaml => yaml::write(output, node),
             Self::ConduitJson => json::write(output, &schema),

@@ -4,6 +4,7 @@ use super::Protocol;
 use super::document::{MAX_NESTING, check_node_count};
 use super::node_path::NodePath;
 use super::numbers::ParsedNumber;
+use super::root::is_step;
 use crate::blueprint::Node;
 use crate::blueprint::tree::with_unsigned;
 use crate::error::Result;
@@ -26,9 +27,18 @@ fn count_nodes(node: &Node<'_>) -> usize {
 
 #[inline]
 fn prepare_node(node: &Node<'_>, protocol: Protocol, path: NodePath<'_>, depth: usize) -> Result<()> {
-    let is_untyped = matches!(protocol, Protocol::Json | Protocol::Yaml);
+    let (is_untyped, is_hdf5) = (matches!(protocol, Protocol::Json | Protocol::Yaml), protocol == Protocol::Hdf5);
     match node {
         _ if depth > MAX_DEPTH => Err(path.refuse(format_args!("nesting passes the limit of {MAX_DEPTH} levels"))),
+        Node::Empty | Node::Text(_) | Node::Leaf(_) if is_hdf5 && depth == 0 => {
+            Err(path.refuse("hdf5 needs an object or a list here"))
+        }
+        Node::Object(children)
+            if is_hdf5
+                && let Some((name, _)) = children.iter().find(|(name, _)| !is_step(name) || name.contains('\0')) =>
+        {
+            Err(path.refuse(format_args!("hdf5 cannot hold a child named {name:?}; use another protocol")))
+        }
         Node::Leaf(leaf) => with_unsigned!(leaf.dtype(), |T| leaf.array.get::<T>().host().map(drop)),
         Node::Text(text) if is_untyped && ParsedNumber::non_finite(text).is_some() => {
             Err(path
@@ -37,7 +47,7 @@ fn prepare_node(node: &Node<'_>, protocol: Protocol, path: NodePath<'_>, depth: 
         Node::Text(text) if !is_untyped && text.contains('\0') => {
             Err(path.refuse(format_args!("{protocol} cannot hold text with a NUL in it; use json or yaml")))
         }
-        Node::Object(children) if !is_untyped && children.get("dtype").is_some() => {
+        Node::Object(children) if !is_untyped && !is_hdf5 && children.get("dtype").is_some() => {
             Err(path.refuse(format_args!("{protocol} cannot hold a child named \"dtype\"; use json or yaml")))
         }
         _ => node.children().try_for_each(|(name, child)| prepare_node(child, protocol, path.child(&name), depth + 1)),

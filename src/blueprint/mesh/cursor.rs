@@ -59,8 +59,18 @@ impl<'n, 'a> Cursor<'n, 'a> {
         self.steps.join("/")
     }
 
-    pub(super) fn refuse<T>(&self, message: impl Display) -> Checked<T> {
-        Err(Failure::Mesh(Problem { steps: self.steps.clone(), message: message.to_string() }))
+    pub(crate) fn refuse<T>(&self, message: impl Display) -> Checked<T> {
+        Err(Failure::Mesh(self.problem(message)))
+    }
+
+    pub(crate) fn problem(&self, message: impl Display) -> Problem {
+        Problem { steps: self.steps.clone(), message: message.to_string() }
+    }
+
+    /// The members of one of a domain's groups, such as its fields.
+    #[inline]
+    pub(crate) fn group(&self, name: &str) -> Vec<Self> {
+        self.optional(name).map_or(Vec::new(), |group| group.children())
     }
 
     pub(super) fn expected<T>(&self, wanted: &str) -> Checked<T> {
@@ -68,12 +78,12 @@ impl<'n, 'a> Cursor<'n, 'a> {
     }
 
     #[inline]
-    pub(super) fn optional(&self, name: &str) -> Option<Self> {
+    pub(crate) fn optional(&self, name: &str) -> Option<Self> {
         self.node.child(name).map(|child| self.below(name, child))
     }
 
     #[inline]
-    pub(super) fn child(&self, name: &str) -> Checked<Self> {
+    pub(crate) fn child(&self, name: &str) -> Checked<Self> {
         match (self.optional(name), self.node) {
             (Some(child), _) => Ok(child),
             (None, Node::Object(_) | Node::Empty) => self.below(name, self.node).refuse("is missing"),
@@ -82,7 +92,7 @@ impl<'n, 'a> Cursor<'n, 'a> {
     }
 
     #[inline]
-    pub(super) fn children(&self) -> Vec<Self> {
+    pub(crate) fn children(&self) -> Vec<Self> {
         self.node.children().map(|(name, child)| self.below(&name, child)).collect()
     }
 
@@ -96,7 +106,7 @@ impl<'n, 'a> Cursor<'n, 'a> {
     }
 
     #[inline]
-    pub(super) fn text(&self) -> Checked<&'n str> {
+    pub(crate) fn text(&self) -> Checked<&'n str> {
         if let Node::Text(text) = self.node { Ok(text) } else { self.expected("text") }
     }
 

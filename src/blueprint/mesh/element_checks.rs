@@ -16,23 +16,39 @@ use crate::prelude::*;
 const NONE: usize = usize::MAX;
 const POLYHEDRAL: usize = Shape::Polyhedral as usize;
 
-/// The numbers of points and faces, which a connectivity's ids must stay below.
+/// The points and faces that a connectivity's ids must name.
 #[derive(Clone, Copy)]
-pub(super) struct IdLimits {
+pub(super) struct IdLimits<'f> {
     pub(super) points: usize,
-    pub(super) faces: usize,
+    pub(super) faces: Option<&'f Elements<'f>>,
+    /// A face may be empty as long as no element uses it.
+    pub(super) may_be_empty: bool,
+}
+
+impl IdLimits<'_> {
+    #[inline]
+    fn face_count(self) -> usize {
+        self.faces.map_or(0, Elements::len)
+    }
+
+    /// The sizes of the faces, if some are empty.
+    #[inline]
+    fn uneven_faces(&self) -> Option<&Leaf<'_>> {
+        self.faces.filter(|faces| faces.summary.shortest == 0)?.sizes()
+    }
 }
 
 /// The outcome of a check of arrays. The error is the name of the child that is wrong, and why.
 type Verdict = Result<(), (&'static str, String)>;
 
 impl<'a> Elements<'a> {
-    pub(super) fn check(exec: &impl Executor, at: &Cursor<'_, 'a>, limits: IdLimits) -> Checked<Self> {
+    pub(super) fn check(exec: &impl Executor, at: &Cursor<'_, 'a>, limits: IdLimits<'_>) -> Checked<Self> {
         let unchecked = Self::read(at)?;
         let checked = on_one_side(exec, &[at.node], (unchecked.connectivity.len(), 1), |exec| {
             let mut elements = unchecked.clone();
-            let verdict = match elements.check_extents(exec)? {
-                Ok(()) if elements.is_packed && elements.shape_map.is_none() => elements.check_all_ids(exec, limits)?,
+            let is_plain = elements.shape_map.is_none() && limits.uneven_faces().is_none();
+            let verdict = match elements.check_extents(exec, usize::from(!limits.may_be_empty))? {
+                Ok(()) if elements.is_packed && is_plain => elements.check_all_ids(exec, limits)?,
                 Ok(()) => elements.check_each(exec, limits)?,
                 wrong => wrong,
             };
@@ -77,7 +93,7 @@ impl<'a> Elements<'a> {
     /// Checks that the sizes and offsets keep every element inside the connectivity, and fills in `summary` and
     /// `is_packed`.
     #[inline]
-    fn check_extents(&mut self, exec: &AnyBackend<'_>) -> Result<Verdict> {
+    fn check_extents(&mut self, exec: &AnyBackend<'_>, least: usize) -> Result<Verdict> {
         let (rows, len, width) = (self.len(), self.connectivity.len(), self.summary.longest);
         let (has_sizes, has_offsets) = (self.sizes.is_some(), self.offsets.is_some());
         if has_sizes || has_offsets {
@@ -87,14 +103,14 @@ impl<'a> Elements<'a> {
                 parallel_reduce!(exec, 0..rows, reducers, name("check sizes"), read(sizes, offsets), |n| {
                     let size = if has_sizes { sizes[n].index() } else { width };
                     let start = if has_offsets { offsets[n].index() } else { 0 };
-                    let fits = size > 0 && (width == 0 || size == width) && size <= len && start <= len - size;
+                    let fits = size >= least && (width == 0 || size == width) && size <= len && start <= len - size;
                     let follows = !has_offsets
                         || ((n > 0 || start == 0)
                             && (n + 1 == rows || offsets[n + 1].index() == start.wrapping_add(size)));
                     (if fits { NONE } else { n }, size, size, size, follows)
                 })?;
             if wrong != NONE {
-                return self.explain_extent(wrong);
+                return self.explain_extent(wrong, least);
             }
             self.summary = if width > 0 { self.summary } else { RowSummary::measured(rows, total, shortest, longest) };
             self.is_packed = follows && total == len;
@@ -107,11 +123,11 @@ impl<'a> Elements<'a> {
 
     /// Says what is wrong with the size or offset of `element`.
     #[inline]
-    fn explain_extent(&self, element: usize) -> Result<Verdict> {
+    fn explain_extent(&self, element: usize, least: usize) -> Result<Verdict> {
         let (len, width) = (self.connectivity.len(), self.summary.longest as i128);
         let size = self.sizes().map_or(Ok(width), |sizes| entry(sizes, element))?;
         let start = self.offsets().map_or(Ok(0), |offsets| entry(offsets, element))?;
-        Ok(Err(if size <= 0 || (width > 0 && size != width) {
+        Ok(Err(if size < least as i128 || (width > 0 && size != width) {
             ("sizes", format!("entry {element} is {size}, which no {} element has", self.shape))
         } else {
             let child = if self.offsets.is_some() && (self.sizes.is_none() || size <= len as i128) {
@@ -128,7 +144,7 @@ impl<'a> Elements<'a> {
 
     /// Checks the range of every id, for elements of one shape that use the whole connectivity.
     #[inline]
-    fn check_all_ids(&self, exec: &AnyBackend<'_>, limits: IdLimits) -> Result<Verdict> {
+    fn check_all_ids(&self, exec: &AnyBackend<'_>, limits: IdLimits<'_>) -> Result<Verdict> {
         fn first_beyond<I: Id>(exec: &AnyBackend<'_>, ids: &Leaf<'_>, bound: usize) -> Result<usize> {
             let ids = ids.accessor::<I>(exec)?;
             parallel_reduce!(exec, 0..ids.len(), Min, name("check ids"), read(ids), |n| {
@@ -136,7 +152,7 @@ impl<'a> Elements<'a> {
             })
         }
         let are_faces = self.shape == Shape::Polyhedral;
-        let bound = if are_faces { limits.faces } else { limits.points };
+        let bound = if are_faces { limits.face_count() } else { limits.points };
         // Read as unsigned, a negative id is beyond the bound too.
         let wrong = if self.connectivity.dtype().size() <= 4 && u32::holds(bound) {
             first_beyond::<u32>(exec, &self.connectivity, bound)?
@@ -149,7 +165,7 @@ impl<'a> Elements<'a> {
     /// Checks ids and shapes element by element. That is needed if the shapes are mixed, or if there are gaps between
     /// the elements, which may hold anything.
     #[inline]
-    fn check_each(&mut self, exec: &AnyBackend<'_>, limits: IdLimits) -> Result<Verdict> {
+    fn check_each(&mut self, exec: &AnyBackend<'_>, limits: IdLimits<'_>) -> Result<Verdict> {
         let (ids, sizes) = (self.connectivity.accessor::<u64>(exec)?, widened(exec, self.sizes())?);
         let offsets = match &self.offsets {
             Some(offsets) => offsets.accessor(exec)?,
@@ -163,13 +179,13 @@ impl<'a> Elements<'a> {
         );
         let (only_shape, has_sizes) = (self.shape as usize, self.sizes.is_some());
         let widths = SHAPES.map(|(_, shape)| shape.points().unwrap_or(0));
-        let IdLimits { points, faces } = limits;
+        let (points, faces, face_sizes) = (limits.points, limits.face_count(), widened(exec, limits.uneven_faces())?);
         let ([unknown, misfit, no_point, no_face], used) = parallel_reduce!(
             exec,
             0..self.len(),
             (Min, Any),
             name("check elements"),
-            read(ids, sizes, offsets, codes),
+            read(ids, sizes, offsets, codes, face_sizes),
             |n| {
                 let (mut wrong, mut used) = ([NONE; 4], [false; 10]);
                 let found =
@@ -182,7 +198,8 @@ impl<'a> Elements<'a> {
                     }
                     let (kind, bound) = if shape == POLYHEDRAL { (3_usize, faces) } else { (2, points) };
                     for at in (start..start + size).rev() {
-                        if ids[at].index() >= bound {
+                        let id = ids[at].index();
+                        if id >= bound || (shape == POLYHEDRAL && id < face_sizes.len() && face_sizes[id] == 0) {
                             wrong[kind] = at;
                         }
                     }
@@ -208,13 +225,18 @@ impl<'a> Elements<'a> {
     }
 
     #[inline]
-    fn explain_id(&self, wrong: usize, is_face: bool, limits: IdLimits) -> Result<Verdict> {
+    fn explain_id(&self, wrong: usize, is_face: bool, limits: IdLimits<'_>) -> Result<Verdict> {
         if wrong == NONE {
             return Ok(Ok(()));
         }
-        let (bound, things) = if is_face { (limits.faces, "subelements") } else { (limits.points, "points") };
+        let (bound, things) = if is_face { (limits.face_count(), "subelements") } else { (limits.points, "points") };
         let id = entry(&self.connectivity, wrong)?;
-        Ok(Err(("connectivity", format!("entry {wrong} is {id}, but there are {bound} {things}"))))
+        let cause = if (0..bound as i128).contains(&id) {
+            "that face is empty".into()
+        } else {
+            format!("there are {bound} {things}")
+        };
+        Ok(Err(("connectivity", format!("entry {wrong} is {id}, but {cause}"))))
     }
 }
 
@@ -240,7 +262,7 @@ fn widened<'a>(exec: &AnyBackend<'_>, leaf: Option<&Leaf<'a>>) -> Result<Ids<'a,
 
 /// Reads one integer of an array for an error message, without moving the rest to the host.
 #[inline]
-fn entry(leaf: &Leaf<'_>, at: usize) -> Result<i128> {
+pub(super) fn entry(leaf: &Leaf<'_>, at: usize) -> Result<i128> {
     let one = with_unsigned!(leaf.dtype(), |T| Leaf::from(leaf.array.get::<T>().slice([at..at + 1])?));
     let one = one.retyped(leaf.dtype());
     Ok(if leaf.dtype() == DType::Uint64 { one.scalar::<u64>()?.into() } else { one.scalar::<i64>()?.into() })

@@ -17,7 +17,8 @@ pub enum Association {
 }
 
 /// In the order of the variants.
-const ASSOCIATIONS: [(&str, Association); 2] = [("vertex", Association::Vertex), ("element", Association::Element)];
+pub(super) const ASSOCIATIONS: [(&str, Association); 2] =
+    [("vertex", Association::Vertex), ("element", Association::Element)];
 
 impl std::fmt::Display for Association {
     #[inline]

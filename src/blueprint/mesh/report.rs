@@ -4,8 +4,8 @@ use crate::blueprint::{Node, Object};
 use crate::error::{Error, Result};
 use std::fmt;
 
-/// One thing that is wrong with a mesh, from [`Report::problems`]. It displays as `path: message`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// One thing that is wrong with a mesh, from [`Report::problems`], or one part that a transform has left out. It displays as `path: message`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Problem {
     pub(super) steps: Vec<String>,
     pub(super) message: String,
@@ -57,7 +57,7 @@ impl Report {
         self.problems.is_empty()
     }
 
-    /// The first problem of each coordset, topology, field and state that has any.
+    /// The first problem of each part that has any, such as a coordset, a field or a matset.
     #[inline]
     pub fn problems(&self) -> &[Problem] {
         &self.problems

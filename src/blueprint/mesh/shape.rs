@@ -91,6 +91,12 @@ impl Shape {
         }
     }
 
+    /// VTK's number for the shape, which Conduit's own mixed topologies use. It must not be called on `Mixed`.
+    #[inline]
+    pub(crate) fn vtk_code(self) -> i32 {
+        [1, 3, 5, 9, 7, 10, 12, 13, 14, 42][self as usize]
+    }
+
     /// The dimension of an element. It must not be called on `Mixed`.
     #[inline]
     pub(crate) fn dimension(self) -> usize {

@@ -3,6 +3,7 @@
 use super::cursor::{Checked, Cursor, reported};
 use super::element_checks::IdLimits;
 use super::grid_numbering::logical_dims;
+use super::stream::stream_as_mixed;
 use super::{Coordset, CoordsetKind, Elements, GridNumbering, Shape};
 use crate::blueprint::{Node, Object};
 use crate::error::{Error, Result};
@@ -19,7 +20,7 @@ pub enum TopologyKind {
     Uniform,
     /// The cells of a rectilinear coordset.
     Rectilinear,
-    /// The cells of a grid of explicit points.
+    /// The cells of a grid whose points may lie anywhere.
     Structured,
     /// By the points of every element.
     Unstructured,
@@ -90,6 +91,11 @@ impl<'a> Topology<'a> {
 
     pub(super) fn check(exec: &impl Executor, at: &Cursor<'_, 'a>, coordset: Coordset<'a>) -> Checked<Self> {
         let kind = at.child("type")?.one_of(&KINDS)?;
+        if let Some(stream) = at.optional("elements").filter(|elements| elements.optional("element_types").is_some()) {
+            let mut node = at.node.clone();
+            node.set("elements", stream_as_mixed(&stream)?)?;
+            return Self::check(exec, &Cursor { node: &node, steps: at.steps.clone() }, coordset);
+        }
         let needs = |wanted, name| match coordset.kind() == wanted {
             true => Ok(()),
             false => at.child("coordset")?.refuse(format_args!("a {kind} topology needs {name} coordset")),
@@ -97,8 +103,7 @@ impl<'a> Topology<'a> {
         match kind {
             TopologyKind::Uniform => needs(CoordsetKind::Uniform, "a uniform")?,
             TopologyKind::Rectilinear => needs(CoordsetKind::Rectilinear, "a rectilinear")?,
-            TopologyKind::Structured => needs(CoordsetKind::Explicit, "an explicit")?,
-            TopologyKind::Points | TopologyKind::Unstructured => {}
+            TopologyKind::Points | TopologyKind::Structured | TopologyKind::Unstructured => {}
         }
         if let Some(origin) = at.optional("elements").and_then(|elements| elements.optional("origin")) {
             origin.members()?.iter().try_for_each(|entry| entry.integer().map(drop))?;
@@ -259,13 +264,14 @@ fn check_unstructured<'a>(exec: &impl Executor, at: &Cursor<'_, 'a>, points: usi
         let allowed: &[_] =
             if cells.child("shape")?.text()? == "mixed" { &["polygonal", "mixed"] } else { &["polygonal"] };
         shape.one_of(&Vec::from_iter(allowed.iter().map(|&name| (name, ()))))?;
-        let checked = Elements::check(exec, &faces, IdLimits { points, faces: 0 })?;
+        let checked = Elements::check(exec, &faces, IdLimits { points, faces: None, may_be_empty: true })?;
         match checked.shapes().into_iter().find(|shape| shape.dimension() != 2) {
             Some(odd) => faces.child("shape_map")?.refuse(format_args!("a {odd} element cannot be a face")),
             None => Ok(Box::new(checked)),
         }
     };
     let subelements = faces.map(check_faces).transpose()?;
-    let limits = IdLimits { points, faces: subelements.as_ref().map_or(0, |faces| faces.len()) };
-    Ok(TopologyData::Unstructured { elements: Elements::check(exec, &cells, limits)?.into(), subelements })
+    let limits = IdLimits { points, faces: subelements.as_deref(), may_be_empty: false };
+    let elements = Elements::check(exec, &cells, limits)?.into();
+    Ok(TopologyData::Unstructured { elements, subelements })
 }

@@ -1,8 +1,10 @@
 //! Checking a whole mesh, with the same checks that construct its typed parts.
 
 use super::cursor::{Checked, Cursor, Failure, reported};
-use super::{Coordset, Field, Report, Topology};
+use super::neighbours::{check_adjset, check_nestset};
+use super::{Coordset, Field, Matset, Report, Topology};
 use crate::blueprint::Node;
+use crate::blueprint::backend::{AnyBackend, on_tree};
 use crate::error::Result;
 use crate::exec::Executor;
 use crate::trace::traced;
@@ -85,6 +87,17 @@ fn follow<'p, T>(link: Cursor<'_, '_>, group: &str, parts: &'p HashMap<String, O
     }
 }
 
+fn checked_on_one_side<T>(
+    exec: &impl Executor,
+    at: &Cursor<'_, '_>,
+    check: &dyn Fn(&AnyBackend<'_>) -> Checked<T>,
+) -> Checked<T> {
+    on_tree(exec, at.node, |exec| match check(exec) {
+        Err(Failure::Other(error)) => Err(error),
+        verdict => Ok(verdict),
+    })?
+}
+
 #[inline]
 fn check_state(state: &Cursor<'_, '_>) -> Checked<()> {
     state.members()?.iter().try_for_each(|entry| match entry.name() {
@@ -127,13 +140,29 @@ impl Report {
         let topologies = self.check_each(required(domain, "topologies"), |at| {
             Topology::check(exec, at, follow(at.child("coordset")?, "coordsets", &coordsets)?.clone())
         })?;
-        self.check_each(domain.optional("fields").map_or(Ok(Vec::new()), |fields| fields.members()), |at| {
-            // Values given only for each material depend on the matset, which is not checked.
-            if at.optional("matset").is_some() && at.optional("topology").and(at.optional("values")).is_none() {
-                return Ok(());
-            }
-            Field::check(at, follow(at.child("topology")?, "topologies", &topologies)?).map(drop)
+        let group = |name| domain.optional(name).map_or(Ok(Vec::new()), |group| group.members());
+        let topology_of = |at: &Cursor<'_, '_>| follow(at.child("topology")?, "topologies", &topologies);
+        let matsets = self.check_each(group("matsets"), |at| {
+            let elements = topology_of(at)?.len();
+            checked_on_one_side(exec, at, &|exec| Matset::check(exec, at, elements))
         })?;
+        let matset_of = |at: &Cursor<'_, '_>| follow(at.child("matset")?, "matsets", &matsets);
+        self.check_each(group("specsets"), |at| {
+            checked_on_one_side(exec, at, &|exec| matset_of(at)?.species(exec, at).map(drop))
+        })?;
+        self.check_each(group("fields"), |at| {
+            if let Some(values) = at.optional("matset_values") {
+                checked_on_one_side(exec, at, &|exec| matset_of(at)?.values(exec, &values))?;
+                if at.optional("values").is_none() {
+                    return Ok(());
+                }
+            }
+            Field::check(at, topology_of(at)?).map(drop)
+        })?;
+        self.check_each(group("adjsets"), |at| {
+            checked_on_one_side(exec, at, &|exec| check_adjset(exec, at, topology_of(at)?))
+        })?;
+        self.check_each(group("nestsets"), |at| topology_of(at).and_then(|_| check_nestset(at)))?;
         self.check_each(Ok(Vec::from_iter(domain.optional("state"))), check_state).map(drop)
     }
 }

@@ -25,7 +25,7 @@ pub(crate) struct Numbering<'a, I> {
 
 impl<I: Id> Numbering<'_, I> {
     /// Numbers the entities, given the leader of each candidate.
-    fn rank(exec: &AnyBackend<'_>, mut leaders: DualView<I, 1>) -> IdResult<Self> {
+    pub(crate) fn rank(exec: &AnyBackend<'_>, mut leaders: DualView<I, 1>) -> IdResult<Self> {
         let (len, mut ranks) = (leaders.len(), I::array("ranks", leaders.len())?);
         let count = parallel_scan!(exec, 0..len, Sum, name("rank entities"), read(leaders), exclusive(ranks), |n| {
             I::of(usize::from(leaders[n].index() == n))
@@ -75,7 +75,7 @@ pub(crate) fn sorted_four(ids: [usize; 4]) -> [usize; 4] {
 }
 
 #[kernel]
-fn mix(hash: u64, id: usize) -> u64 {
+pub(crate) fn mix(hash: u64, id: usize) -> u64 {
     let product = (hash ^ id as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     product ^ product >> 32_u32
 }

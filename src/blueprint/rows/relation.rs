@@ -69,6 +69,20 @@ impl<'a, I: Id> Rows<'a, I> {
         Ok(Self::new(values, Partition::of_sizes(exec, &sizes)?))
     }
 
+    /// [`Self::grouped`] for arrays that must stay as they are.
+    pub(crate) fn grouped_copy(
+        exec: &AnyBackend<'_>,
+        keys: &DualSlice<I, 1>,
+        values: &DualSlice<I, 1>,
+        rows: usize,
+    ) -> IdResult<Self> {
+        let (mut sorted_keys, mut sorted_values) =
+            (I::array("keys", keys.len())?, I::array(values.label(), keys.len())?);
+        algorithms::copy(exec, keys, &mut sorted_keys)?;
+        algorithms::copy(exec, values, &mut sorted_values)?;
+        Self::grouped(exec, sorted_keys, sorted_values, rows)
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.parts.len()
     }

@@ -1,10 +1,12 @@
 //! Applying any transform to every domain of a mesh.
 
+use super::domain::{blame, dropped, group_of};
+use super::grids::check_cells_fit;
 use super::strided::in_plain_order;
 use super::{Generated, Target, degrade::degrade};
 use crate::blueprint::backend::on_one_side;
-use crate::blueprint::mesh::{domains_of, reported};
-use crate::blueprint::{self, Field, Node, Object, Topology, TopologyKind};
+use crate::blueprint::mesh::{Cursor, domains_of, reported};
+use crate::blueprint::{self, Field, Node, Object, Problem, Topology, TopologyKind};
 use crate::error::{Error, Result};
 use crate::exec::Executor;
 use crate::trace::traced;
@@ -51,11 +53,12 @@ impl ConvertOptions {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Converted<'a> {
-    /// The topology and its coordset under their source names, and `state`. The targets that keep the elements also carry
-    /// over that topology's fields, matsets and adjsets.
+    /// The topology and its coordset under their source names, `state`, and those of its fields and sets that still hold.
     pub mesh: Node<'a>,
     /// `s2dmap` and `d2smap`, for the targets that generate elements.
     pub maps: Node<'a>,
+    /// Each part of the source that `mesh` lacks, and why.
+    pub dropped: Vec<Problem>,
 }
 
 /// Transforms one topology of each domain of a mesh. For a target beyond `unstructured`, a grid is made unstructured
@@ -77,28 +80,34 @@ pub struct Converted<'a> {
 /// - `InvalidData` if the topology is missing, or if it, its coordset or a field that is carried over is not valid.
 /// - `InvalidArgument` if the target is less explicit than the source, as `uniform` is than `structured`, or the source
 ///   is of type `points`.
+/// - `OutOfMemory`, before any work, if the dims of a grid show that the result cannot fit.
 /// - `InvalidArgument` if the elements do not suit the target: their dimension is too low, solids are mixed with
 ///   elements of a lower dimension, or corners are asked of a solid that is not closed.
 #[doc = crate::error::common_errors!(launch)]
 #[traced]
 pub fn convert<'a>(exec: &impl Executor, mesh: &Node<'a>, options: impl Into<ConvertOptions>) -> Result<Converted<'a>> {
-    let (options, mut all) = (options.into(), Vec::new());
-    for domain in reported(|| domains_of(mesh))? {
-        let blame = |error: Error| if domain.path().is_empty() { error } else { error.about(domain.path()) };
-        all.push(convert_domain(exec, domain.node, &options).map_err(blame)?);
-    }
+    let (options, domains) = (options.into(), reported(|| domains_of(mesh))?);
+    let convert = |domain| convert_domain(exec, domain, &options).map_err(|error| blame(domain, error));
+    let mut all: Vec<_> = domains.iter().map(convert).collect::<Result<_>>()?;
     if all.len() == 1 {
         return Ok(all.remove(0));
     }
+    let dropped = all.iter_mut().flat_map(|domain| std::mem::take(&mut domain.dropped)).collect();
     let (meshes, maps) = all.into_iter().map(|domain| (domain.mesh, domain.maps)).unzip();
-    Ok(Converted { mesh: Node::List(meshes), maps: Node::List(maps) })
+    Ok(Converted { mesh: Node::List(meshes), maps: Node::List(maps), dropped })
 }
 
-fn convert_domain<'a>(exec: &impl Executor, domain: &Node<'a>, options: &ConvertOptions) -> Result<Converted<'a>> {
+fn convert_domain<'a>(exec: &impl Executor, at: &Cursor<'_, 'a>, options: &ConvertOptions) -> Result<Converted<'a>> {
+    let domain = at.node;
     let first = || Some(domain.child("topologies")?.children().next()?.0.into_owned());
     let name =
         options.topology.clone().or_else(first).ok_or_else(|| Error::bad_data("topologies: is missing or empty"))?;
     let source = Topology::new(exec, domain, &name)?;
+    match options.target {
+        Target::Polytopal | Target::Points | Target::Lines | Target::Faces => check_cells_fit(exec, &source, 3)?,
+        Target::Sides | Target::Corners => check_cells_fit(exec, &source, 4 * source.dimension())?,
+        _ => {}
+    }
     let unstructured = || blueprint::to_unstructured(exec, &source);
     let generated =
         |Generated { topology, s2dmap, d2smap }| (topology, Node::from_iter([("s2dmap", s2dmap), ("d2smap", d2smap)]));
@@ -124,38 +133,57 @@ fn convert_domain<'a>(exec: &impl Executor, domain: &Node<'a>, options: &Convert
     let mut mesh = Object::from_iter(domain.child("state").map(|state| ("state", state.clone())));
     mesh.insert("coordsets", Node::from_iter([(coordset.name(), coordset.to_node())]));
     mesh.insert("topologies", Node::from_iter([(name, topology.to_node(coordset.name()))]));
-    if matches!(maps, Node::Empty) {
-        carry_over(exec, domain, [&source, &topology], &mut mesh)?;
-    }
-    Ok(Converted { mesh: mesh.into(), maps })
+    let keeps_points = !matches!(options.target, Target::Centroids | Target::Sides | Target::Corners);
+    let keeps_elements = matches!(maps, Node::Empty) || options.target == Target::Centroids;
+    carry_over(exec, domain, [&source, &topology], [keeps_points, keeps_elements], &mut mesh)?;
+    let mesh = mesh.into();
+    let dropped = dropped(at, &mesh, &|_, part| {
+        Some(if has_windows(part.node) {
+            "its windows need a grid"
+        } else {
+            "the points or elements that it describes are gone"
+        })
+    });
+    Ok(Converted { mesh, maps, dropped })
 }
 
-/// Adds the source topology's fields, matsets and adjsets to `mesh`.
+/// Whether an adjset or a nestset gives boxes of a grid.
+#[inline]
+fn has_windows(set: &Node<'_>) -> bool {
+    let groups = set.child("groups").into_iter().flat_map(Node::children);
+    groups.map(|(_, group)| group).chain([set]).any(|it| it.child("windows").is_some() && it.child("values").is_none())
+}
+
+/// Adds to `mesh` the fields and sets of the source topology that hold for the result too.
 fn carry_over<'a>(
     exec: &impl Executor,
     domain: &Node<'a>,
     [source, result]: [&Topology<'a>; 2],
+    [keeps_points, keeps_elements]: [bool; 2],
     mesh: &mut Object<'a>,
 ) -> Result<()> {
-    let those = |group, is_wanted: &dyn Fn(&Node<'a>) -> bool| {
-        let parts = domain.child(group).into_iter().flat_map(Node::children);
-        Object::from_iter(parts.filter(|(_, part)| is_wanted(part)).map(|(name, part)| (name, part.clone())))
-    };
-    let is_on_source = |part: &Node<'_>| part.text("topology") == Ok(source.name());
-    let (matsets, adjsets) = (those("matsets", &is_on_source), those("adjsets", &is_on_source));
-    let is_on_matset = |field: &Node<'_>| field.text("matset").is_ok_and(|name| matsets.get(name).is_some());
-    let mut fields = those("fields", &|field| is_on_source(field) || is_on_matset(field));
-    for field in Field::all(domain, source)? {
-        if field.reordering.is_some() && result.kind() == TopologyKind::Unstructured {
-            let cost = (field.components()[0].len(), 3);
-            let plain = on_one_side(exec, &[&field.to_node()], cost, |exec| in_plain_order(exec, &field))?;
-            fields.insert(field.name(), plain.to_node());
+    let is_grid = result.kind() != TopologyKind::Unstructured;
+    for group in ["matsets", "specsets", "fields", "adjsets", "nestsets"] {
+        for (name, part) in domain.child(group).into_iter().flat_map(Node::children) {
+            let on_matset =
+                part.text("matset").is_ok_and(|name| mesh.get("matsets").and_then(|all| all.child(name)).is_some());
+            let holds = match part.text("association") {
+                Ok("vertex") => keeps_points,
+                _ => keeps_elements && (keeps_points || part.child("basis").is_none()),
+            };
+            if (on_matset || part.text("topology") == Ok(source.name())) && holds && (is_grid || !has_windows(part)) {
+                group_of(mesh, group).insert(name, part.clone());
+            }
         }
     }
-    for (group, parts) in [("fields", fields), ("matsets", matsets), ("adjsets", adjsets)] {
-        if !parts.is_empty() {
-            mesh.insert(group, parts);
-        }
+    let is_carried = |field: &Field<'_>| mesh.get("fields").and_then(|all| all.child(field.name())).is_some();
+    let fields = if mesh.get("fields").is_some() { Field::all(domain, source)? } else { Vec::new() };
+    for field in
+        Vec::from_iter(fields.into_iter().filter(|field| field.reordering.is_some() && !is_grid && is_carried(field)))
+    {
+        let cost = (field.components()[0].len(), 3);
+        let plain = on_one_side(exec, &[&field.to_node()], cost, |exec| in_plain_order(exec, &field))?;
+        group_of(mesh, "fields").insert(field.name(), plain.to_node());
     }
     Ok(())
 }

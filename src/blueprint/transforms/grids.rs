@@ -5,7 +5,7 @@ use super::context::{ExtraArrays, TransformContext, widest_integer};
 use super::points::float_leaf;
 use crate::algorithms::Scalar;
 use crate::blueprint::axes::LOGICAL;
-use crate::blueprint::backend::{AnyBackend, on_one_side};
+use crate::blueprint::backend::{AnyBackend, check_fits, on_one_side};
 use crate::blueprint::mesh::{GridNumbering, TopologyData, UniformAxis};
 use crate::blueprint::rows::{Id, Ids, Rows, with_ids};
 use crate::blueprint::tree::with_type;
@@ -71,8 +71,8 @@ pub fn to_rectilinear<'a>(exec: &impl Executor, topology: &Topology<'a>) -> Resu
     Ok(topology.derive(TopologyKind::Rectilinear, coordset, topology.data.clone(), &topology.node))
 }
 
-/// Converts a uniform or rectilinear topology to a structured one, on an explicit coordset. A structured topology is
-/// returned as it is.
+/// Converts a uniform or rectilinear topology to a structured one, on an explicit coordset. A structured topology
+/// keeps its dims.
 ///
 /// ```
 #[doc = crate::blueprint::example_setup!(grid)]
@@ -90,7 +90,8 @@ pub fn to_rectilinear<'a>(exec: &impl Executor, topology: &Topology<'a>) -> Resu
 pub fn to_structured<'a>(exec: &impl Executor, topology: &Topology<'a>) -> Result<Topology<'a>> {
     check_order(topology, TopologyKind::Structured)?;
     if topology.kind() == TopologyKind::Structured {
-        return Ok(topology.clone());
+        let coordset = coordset_to_explicit(exec, topology.coordset())?;
+        return Ok(topology.derive(TopologyKind::Structured, coordset, topology.data.clone(), &topology.node));
     }
     if topology.coordset().is_empty() {
         return Err(
@@ -148,6 +149,7 @@ fn check_order(topology: &Topology<'_>, target: TopologyKind) -> Result<()> {
 #[inline]
 fn rectilinear<'a>(exec: &AnyBackend<'_>, coordset: &Coordset<'a>) -> Result<Coordset<'a>> {
     let axis = |(&UniformAxis { origin, spacing }, (&len, label)): (&UniformAxis, (&usize, &&str))| {
+        check_fits(exec, coordset.name(), &[len], size_of::<f64>())?;
         let mut values = DualView::zeros(label, [len])?;
         parallel_for!(exec, 0..len, name("ticks"), write(values), |n| values[n] = origin + n as f64 * spacing)?;
         float_leaf(exec, values, coordset.float_type())
@@ -190,6 +192,7 @@ fn explicit<'a>(exec: &AnyBackend<'_>, coordset: &Coordset<'a>) -> Result<Coords
         return Ok(coordset.clone());
     }
     let (points, dtype) = (GridNumbering::dense(coordset.dims()), coordset.float_type());
+    check_fits(exec, coordset.name(), coordset.dims(), coordset.dims().len() * dtype.size())?;
     let axis = |(axis, along_axis): (usize, &Leaf<'a>)| {
         let expand_axis = if dtype == DType::Float32 { expand_axis::<u32> } else { expand_axis::<u64> };
         Ok(expand_axis(exec, float_leaf(exec, along_axis.clone(), dtype)?, points, axis)?.retyped(dtype))
@@ -200,6 +203,7 @@ fn explicit<'a>(exec: &AnyBackend<'_>, coordset: &Coordset<'a>) -> Result<Coords
 
 #[inline]
 fn unstructured<'a>(exec: &AnyBackend<'_>, source: &Topology<'a>) -> Result<Topology<'a>> {
+    check_cells_fit(exec, source, 1)?;
     let coordset = explicit(exec, source.coordset())?;
     let TopologyData::Grid { points, rank } = source.data else {
         return Ok(source.derive(TopologyKind::Unstructured, coordset, source.data.clone(), &source.node));
@@ -215,6 +219,14 @@ fn unstructured<'a>(exec: &AnyBackend<'_>, source: &Topology<'a>) -> Result<Topo
         Err(error) => Err(error.into()),
     })?;
     Ok(source.derive_unstructured(coordset, elements, None))
+}
+
+/// Refuses a grid if its points, and `copies` arrays of the size of its connectivity, cannot fit in memory.
+pub(super) fn check_cells_fit(exec: &impl Executor, grid: &Topology<'_>, copies: usize) -> Result<()> {
+    let (coordset, rank) = (grid.coordset(), grid.dims().len());
+    let ids = (grid.len() as f64 / coordset.len().max(1) as f64 * (copies << rank) as f64) as usize;
+    let bytes = rank * coordset.float_type().size() + ids * size_of::<u32>();
+    check_fits(exec, coordset.name(), coordset.dims(), if rank == 0 { 0 } else { bytes })
 }
 
 /// For each entry of a grid, with i varying fastest, lists the entry's number plus each of `steps`, of which there are

@@ -3,7 +3,8 @@
 use super::context::{Generated, TransformContext, TransformSpec, integer_leaf};
 use super::packed::rows_of;
 use super::points::{Mean, NewPoints};
-use super::strided::{gathered, in_plain_order};
+use super::strided::in_plain_order;
+use crate::blueprint::rows::gathered;
 use crate::blueprint::rows::{Id, IdResult, Ids, Partition, Rows, with_ids};
 use crate::blueprint::{Association, DType, Field, Leaf, Node, Object, Shape, Topology};
 use crate::error::{Error, Result};

@@ -1,31 +1,12 @@
-//! Gathering and reordering a field's values, whatever their type.
+//! Reordering a strided field's values, whatever their type.
 
 use super::grids::numbers_in;
-use crate::algorithms::{self, Scalar};
+use crate::algorithms::Scalar;
 use crate::blueprint::backend::AnyBackend;
-use crate::blueprint::rows::Id;
 use crate::blueprint::tree::with_unsigned;
 use crate::blueprint::{Accessor, Field, Leaf};
 use crate::error::Result;
 use crate::prelude::*;
-
-/// Returns `values[indices[n]]` for each `n`, in the type of `values`.
-pub(super) fn gathered<'a, I: Id>(
-    exec: &AnyBackend<'_>,
-    values: &Leaf<'_>,
-    indices: &DualSlice<I, 1>,
-) -> Result<Leaf<'a>> {
-    fn gather<T: Scalar, I: Id>(
-        exec: &AnyBackend<'_>,
-        from: &DualSlice<T, 1>,
-        indices: &DualSlice<I, 1>,
-    ) -> Result<Leaf<'static>> {
-        let mut to = DualView::zeros(from.label(), indices.shape())?;
-        algorithms::gather_at_once(exec, from, indices, &mut to).map(|()| to.into())
-    }
-    let bits = with_unsigned!(values.dtype(), |T| gather::<T, I>(exec, &Accessor::of_bits(values.clone()), indices))?;
-    Ok(bits.retyped(values.dtype()))
-}
 
 /// Reorders a strided grid's field into the order of the points or elements, as an unstructured topology needs it.
 /// Points that the grid does not use get 0, unless the field is laid out like the coordset already.

@@ -32,6 +32,10 @@ impl GpuStream {
         self.card.streams.iter().filter_map(OnceLock::get).try_for_each(Self::empty_lists)
     }
 
+    pub(crate) fn memory_bytes(&self) -> usize {
+        self.card.properties.memory_bytes
+    }
+
     /// How much freed memory is kept for reuse at most. The rest of the card stays available to other programs.
     pub(crate) fn most_kept_bytes(&self) -> usize {
         self.card.properties.memory_bytes / 2

@@ -80,6 +80,9 @@ fn bounded(start: &[u8]) -> Result<&[u8]> {
     if text.iter().filter(|byte| b"([{".contains(byte)).count() > MOST_BRACKETS {
         refuse!("its header describes records, or is damaged: only arrays of plain numbers can be read");
     }
+    if text.windows(2).any(|pair| pair[0].is_ascii_digit() && pair[1] == b'L') {
+        refuse!("its shape has Python 2's long integers, such as 1L: load it with NumPy and save it again");
+    }
     Ok(&start[..start.len() - rest.len() + text_bytes])
 }
 

@@ -4,6 +4,7 @@ mod case_files;
 mod convergence;
 mod physics;
 mod runs;
+mod soils;
 
 use super::*;
 use crate::pfb::{self, Grid};

@@ -38,6 +38,14 @@ fn a_step_that_does_not_converge_says_so_and_keeps_the_files() -> Result<()> {
 }
 
 #[test]
+fn a_grid_that_outgrows_the_memory_is_refused_by_its_size() -> Result<()> {
+    let (exec, cells) = (Exec::from_env()?, [1000, 1000, 1000]);
+    let error = check_fits(&exec, cells, exec.memory_bytes() / 900_000_000 + 1, 1).unwrap_err().to_string();
+    assert!(error.starts_with("1000 x 1000 x 1000 cells need") && check_fits(&exec, cells, 1, 1000).is_ok(), "{error}");
+    Ok(())
+}
+
+#[test]
 fn rain_on_a_full_and_rigid_box_fails_instead_of_hanging() -> Result<()> {
     let mut case = parse(&edit(&edit(CASE, "water_table = 0.6", "water_table = 9"), "1e-3", "0"))?;
     case.boundaries = [[case::Boundary::Flux(0.0); 2]; 3];

@@ -19,7 +19,7 @@ pub(super) const GROUPS: [(&str, Describe); 7] = [
 
 /// Whether a path can hold this name as one step.
 #[inline]
-pub(super) fn is_step(name: &str) -> bool {
+pub(in crate::blueprint::files) fn is_step(name: &str) -> bool {
     !name.contains('/') && !["", ".", ".."].contains(&name)
 }
 

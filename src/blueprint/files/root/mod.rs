@@ -9,11 +9,15 @@ use super::Protocol;
 use crate::blueprint::Node;
 use crate::error::Result;
 use crate::trace::traced;
+pub(super) use index::is_step;
 pub(super) use read::read;
 use std::path::{Path, PathBuf};
 pub(super) use write::write;
 
 const MAX_DOMAINS: usize = 1_000_000;
+/// What a root holds besides any domains.
+const ROOT_KEYS: [&str; 6] =
+    ["blueprint_index", "protocol", "number_of_files", "number_of_trees", "file_pattern", "tree_pattern"];
 
 /// Which files of a root set hold its domains.
 ///
@@ -21,11 +25,11 @@ const MAX_DOMAINS: usize = 1_000_000;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum RootLayout {
-    /// As in Conduit, `RootOnly` for one domain and `FilePerDomain` for several. With a protocol other than JSON it is
+    /// As in Conduit, `RootOnly` for one domain and `FilePerDomain` for several. With a protocol other than JSON or HDF5 it is
     /// always `FilePerDomain`.
     #[default]
     Auto,
-    /// The root holds the domain, or all of them. The protocol must be JSON.
+    /// The root holds the domain, or all of them. The protocol must be JSON or HDF5.
     RootOnly,
     /// `domain_000000.json` and so on.
     FilePerDomain,
@@ -48,12 +52,18 @@ pub struct RootOptions {
     mesh_name: String,
     protocol: Protocol,
     layout: RootLayout,
+    has_cycle_in_name: bool,
 }
 
 impl Default for RootOptions {
     #[inline]
     fn default() -> Self {
-        Self { mesh_name: "mesh".into(), protocol: Protocol::default(), layout: RootLayout::default() }
+        Self {
+            mesh_name: "mesh".into(),
+            protocol: Protocol::default(),
+            layout: RootLayout::default(),
+            has_cycle_in_name: true,
+        }
     }
 }
 
@@ -63,10 +73,16 @@ impl RootOptions {
         Self { mesh_name: name.into(), ..self }
     }
 
-    /// The protocol of the domains' files. The default is JSON, and the root itself is always JSON.
+    /// The protocol of the domains' files. The default is JSON. The root itself is HDF5 if they are, and otherwise JSON.
     #[inline]
     pub fn with_protocol(self, protocol: Protocol) -> Self {
         Self { protocol, ..self }
+    }
+
+    /// Whether the root's name has the mesh's `state/cycle`. By default it does.
+    #[inline]
+    pub fn with_cycle_in_name(self, has_cycle_in_name: bool) -> Self {
+        Self { has_cycle_in_name, ..self }
     }
 
     /// Which files hold the domains.
@@ -108,7 +124,9 @@ impl RootOptions {
 #[traced]
 pub fn save_root(mesh: &Node<'_>, base: impl AsRef<Path>, options: RootOptions) -> Result<PathBuf> {
     let mut path = base.as_ref().as_os_str().to_owned();
-    if let Some(cycle) = write::cycle(mesh).map_err(|error| error.about(path.display()))? {
+    if options.has_cycle_in_name
+        && let Some(cycle) = write::cycle(mesh).map_err(|error| error.about(path.display()))?
+    {
         path.push(format!(".cycle_{cycle:06}"));
     }
     path.push(".root");
@@ -138,12 +156,13 @@ pub fn save_root(mesh: &Node<'_>, base: impl AsRef<Path>, options: RootOptions) 
 /// - `OutOfMemory` if an array does not fit.
 #[traced]
 pub fn load_root(path: impl AsRef<Path>, mesh_name: &str) -> Result<Node<'static>> {
-    read(path.as_ref(), Some(mesh_name))
+    read(path.as_ref(), Some(mesh_name), None)
 }
 
 #[inline]
 pub(super) fn is_root(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("root"))
+    path.extension()
+        .is_some_and(|extension| ["root", "blueprint_root"].iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }
 
 #[inline]

@@ -2,66 +2,84 @@
 
 use super::index::{GROUPS, part_path};
 use super::pattern::{escape_braces, expand_braces, expand_percents};
-use super::{MAX_DOMAINS, domain_name, file_of, is_root};
-use crate::blueprint::files::{Protocol, input, json, yaml};
+use super::{MAX_DOMAINS, ROOT_KEYS, domain_name, file_of, is_root};
+use crate::blueprint::files::tree_file::TreeFile;
+use crate::blueprint::files::{Protocol, input, json, refuse_silo, yaml};
 use crate::blueprint::{Node, Object};
 use crate::disk;
 use crate::error::{Error, Result};
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::fs;
 use std::path::Path;
-use std::{fs, mem};
 
-const HDF5_SIGNATURE: &[u8] = b"\x89HDF";
 /// The limit on the total length of [`RootIndex::scattered`], since each of those paths is looked up in every domain.
 const MAX_SCATTERED_BYTES: usize = 1 << 16;
 
+/// Reads every domain, or only the one of this name.
 #[inline]
-pub(in crate::blueprint::files) fn read(path: &Path, mesh_name: Option<&str>) -> Result<Node<'static>> {
+pub(in crate::blueprint::files) fn read(
+    path: &Path,
+    mesh_name: Option<&str>,
+    only: Option<&str>,
+) -> Result<Node<'static>> {
     let in_root = |error: Error| error.about(path.display());
-    let mut root = read_root(path)?;
+    let mut root = open_root(path)?;
     let set = RootIndex::describe(&mut root, mesh_name).map_err(in_root)?;
-    let (mut files, mut domains) = (HashMap::new(), Object::default());
-    for number in 0..set.domains {
+    let (mut files, mut latest, mut domains) = (HashMap::new(), None, Object::default());
+    for number in (0..set.domains).filter(|&number| only.is_none_or(|name| name == domain_name(number))) {
         let (file_name, tree_path) = set.locate(number).map_err(in_root)?;
-        let file_path = path.with_file_name(&file_name);
+        // Windows separates folders by backslashes, which elsewhere can be part of a name.
+        let file_path = Some(path.with_file_name(&file_name)).filter(|path| path.exists());
+        let file_path = file_path.unwrap_or_else(|| path.with_file_name(file_name.replace('\\', "/")));
         // A root that holds its domains stays readable when it is renamed or copied.
         let file = if set.is_in_root && is_root(&file_path) {
             &mut root
         } else {
             // Each file is parsed once, whatever names lead to it.
-            let canonical = fs::canonicalize(&file_path).map_err(|cause| disk::cannot("read", &file_path, cause));
-            match files.entry(canonical.map_err(in_root)?) {
+            let canonical = fs::canonicalize(&file_path)
+                .map_err(|cause| disk::cannot("read", &file_path, cause))
+                .map_err(in_root)?;
+            // A process may have only so many files open.
+            if let Some(earlier) = latest.replace(canonical.clone()).filter(|earlier| *earlier != canonical) {
+                files.entry(earlier).and_modify(TreeFile::close);
+            }
+            match files.entry(canonical) {
                 Entry::Occupied(parsed) => parsed.into_mut(),
-                Entry::Vacant(new) => new.insert(set.read_file(&file_path).map_err(in_root)?),
+                Entry::Vacant(new) => new.insert(set.open_file(&file_path).map_err(in_root)?),
             }
         };
-        let domain = file.get_mut(&tree_path).map(|tree| set.take_domain(tree)).transpose().map_err(in_root)?;
-        let domain = domain.filter(|domain| domain.children().next().is_some()).ok_or_else(|| {
-            let place = format!("{file_name}:{tree_path}");
-            in_root(Error::bad_data(format!(
-                "domain {number}: {place} holds no mesh {:?}, or an earlier domain's",
-                set.name
-            )))
-        })?;
+        let domain = set.take_domain(file, &tree_path).map_err(in_root)?;
+        if domain.children().next().is_none() {
+            let (place, name) = (format!("{file_name}:{tree_path}"), &set.name);
+            return Err(in_root(Error::bad_data(format!(
+                "domain {number}: {place} holds no mesh {name:?}, or an earlier domain's"
+            ))));
+        }
         domains.insert(domain_name(number), domain);
     }
     Ok(domains.into())
 }
 
-/// Parses a root file. Its extension does not tell its protocol, so its first bytes decide.
+/// A root's extension does not tell its protocol, so its first bytes decide.
 #[inline]
-fn read_root(path: &Path) -> Result<Node<'static>> {
-    if input::read_front(path, disk::length(path)?.min(HDF5_SIGNATURE.len()))? == HDF5_SIGNATURE {
-        return Err(refuse_protocol("hdf5").about(path.display()));
-    }
-    let parse = |text: &str| if text.trim_start().starts_with('{') { json::parse(text) } else { yaml::parse(text) };
-    input::parse(path, parse)?.into_tree().map_err(|error| error.about(path.display()))
+fn open_root(path: &Path) -> Result<TreeFile> {
+    let parse =
+        |text: &str| if text.trim_start().starts_with(['{', '/']) { json::parse(text) } else { yaml::parse(text) };
+    let tree = match &input::read_front(path, disk::length(path)?.min(4))?[..] {
+        b"\x89HDF" => return TreeFile::hdf5(path),
+        b"!<<P" => Err(refuse_silo()),
+        _ => input::parse(path, parse)?.into_tree(),
+    };
+    tree.map(TreeFile::Parsed).map_err(|error| error.about(path.display()))
 }
 
 #[inline]
 fn refuse_protocol(name: &str) -> Error {
-    Error::bad_data(format!("the protocol {name:?} is not supported; have Conduit save the mesh as json or yaml"))
+    if name.contains("silo") {
+        return refuse_silo();
+    }
+    Error::bad_data(format!("the protocol {name:?} is not supported; have Conduit save the mesh as hdf5 or json"))
 }
 
 /// What a root file says about one mesh.
@@ -86,7 +104,12 @@ enum DomainLocator {
 
 impl RootIndex {
     #[inline]
-    fn describe(root: &mut Node<'static>, mesh_name: Option<&str>) -> Result<Self> {
+    fn describe(file: &mut TreeFile, mesh_name: Option<&str>) -> Result<Self> {
+        let (is_in_root, root) =
+            (file.top_objects()?.iter().any(|name| !ROOT_KEYS.contains(&&**name)), &mut Node::default());
+        for key in ROOT_KEYS {
+            file.take(key)?.map_or(Ok(()), |child| root.set(key, child))?;
+        }
         let meshes = root.remove("blueprint_index").ok_or_else(|| Error::bad_data("it has no blueprint_index"))?;
         let (name, index) = choose_mesh(&meshes, mesh_name)?;
         let in_index = |error: Error| error.about(format_args!("blueprint_index/{name}"));
@@ -104,7 +127,6 @@ impl RootIndex {
         };
         let protocol = root.text("protocol/name").ok();
         let protocol = protocol.map(|name| Protocol::named(name).ok_or_else(|| refuse_protocol(name))).transpose()?;
-        let is_in_root = root.children().any(|(key, child)| key != "protocol" && matches!(child, Node::Object(_)));
         let mut set = Self {
             name: name.clone(),
             domains,
@@ -163,18 +185,18 @@ impl RootIndex {
     }
 
     #[inline]
-    fn read_file(&self, path: &Path) -> Result<Node<'static>> {
-        self.protocol.map_or_else(|| Protocol::of(path), Ok)?.read(path)
+    fn open_file(&self, path: &Path) -> Result<TreeFile> {
+        self.protocol.map_or_else(|| Protocol::of(path), Ok)?.open(path)
     }
 
-    /// Moves a domain out of its file's tree. It is not copied, so a small file cannot expand into many domains.
+    /// Moves a domain out of its file.
     #[inline]
-    fn take_domain(&self, tree: &mut Node<'static>) -> Result<Node<'static>> {
-        let mut take = |path| tree.get_mut(path).map(mem::take).filter(|part| !matches!(part, Node::Empty));
+    fn take_domain(&self, file: &mut TreeFile, tree: &str) -> Result<Node<'static>> {
+        let mut take = |path: &str| file.take(&format!("{tree}/{path}")).map(Option::unwrap_or_default);
         let parts: Vec<_> =
-            self.scattered.iter().filter_map(|(stored, wanted)| Some((wanted, take(stored)?))).collect();
-        let mut domain = if self.is_under_name { take(&self.name).unwrap_or_default() } else { Node::Empty };
-        for (wanted, part) in parts {
+            self.scattered.iter().map(|(stored, wanted)| Ok((wanted, take(stored)?))).collect::<Result<_>>()?;
+        let mut domain = if self.is_under_name { take(&self.name)? } else { Node::Empty };
+        for (wanted, part) in parts.into_iter().filter(|(_, part)| !matches!(part, Node::Empty)) {
             domain.set(wanted, part).map_err(|error| Error::bad_data(error.to_string()))?;
         }
         Ok(domain)
@@ -194,7 +216,7 @@ impl DomainLocator {
         }
         let pattern = index.text("state/partition_pattern")?;
         // The pattern for one domain in the root is a plain name.
-        let is_plain = map.is_empty() && domains == 1 && pattern.ends_with(".root:/");
+        let is_plain = map.is_empty() && domains == 1 && pattern.ends_with("root:/");
         Ok(Self::Partition { pattern: if is_plain { escape_braces(pattern) } else { pattern.into() }, map })
     }
 }

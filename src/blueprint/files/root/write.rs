@@ -4,19 +4,16 @@
 //! compiles them.
 
 use super::pattern::{escape_braces, escape_percents};
-use super::{MAX_DOMAINS, RootLayout, RootOptions, domain_name, file_of, index};
+use super::{MAX_DOMAINS, ROOT_KEYS, RootLayout, RootOptions, domain_name, file_of, index};
 use crate::blueprint::files::Protocol;
 use crate::blueprint::{Node, Object, Topology, domains, generate_offsets};
-use crate::disk::{Staged, cannot};
+use crate::disk::{Staged, in_folder};
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::Threads;
-use std::fs;
 use std::path::Path;
 
 /// The release of Conduit whose root files these match.
 const CONDUIT_VERSION: &str = "0.9.5";
-const ROOT_KEYS: [&str; 6] =
-    ["blueprint_index", "protocol", "number_of_files", "number_of_trees", "file_pattern", "tree_pattern"];
 
 /// A [`RootLayout`], once the number of domains is known.
 #[derive(Clone, Copy)]
@@ -30,13 +27,16 @@ enum ResolvedLayout {
 impl ResolvedLayout {
     #[inline]
     fn choose(options: &RootOptions, domains: usize) -> Result<Self> {
-        let is_json = options.protocol == Protocol::Json;
+        let fits_root = matches!(options.protocol, Protocol::Json | Protocol::Hdf5);
         Ok(match options.layout {
-            RootLayout::RootOnly if !is_json => {
-                return Err(Error::invalid(format!("a root is JSON, so it cannot hold {} domains", options.protocol)));
+            RootLayout::RootOnly if !fits_root => {
+                return Err(Error::invalid(format!(
+                    "a root is JSON or HDF5, so it cannot hold {} domains",
+                    options.protocol
+                )));
             }
             RootLayout::Files(0) => return Err(Error::invalid("a root set needs at least one file")),
-            RootLayout::Auto | RootLayout::RootOnly if is_json && domains == 1 => Self::OneInRoot,
+            RootLayout::Auto | RootLayout::RootOnly if fits_root && domains == 1 => Self::OneInRoot,
             RootLayout::RootOnly => Self::AllInRoot,
             RootLayout::Files(files) if files < domains => Self::SharedFiles(files),
             _ => Self::FilePerDomain,
@@ -114,23 +114,15 @@ fn write_files(
     files: &[(String, Node<'_>)],
     protocol: Protocol,
 ) -> Result<()> {
-    let is_folder_new = !files.is_empty() && !folder.is_dir();
-    if is_folder_new {
-        fs::create_dir(folder).map_err(|cause| cannot("create", folder, cause))?;
-    }
     let write_all = || {
         let mut staged = Staged::default();
         for (name, tree) in files {
             protocol.write(tree, &folder.join(format!("{name}.{protocol}")), &mut staged)?;
         }
-        Protocol::Json.write(root, path, &mut staged)?;
+        if protocol == Protocol::Hdf5 { protocol } else { Protocol::Json }.write(root, path, &mut staged)?;
         staged.commit()
     };
-    write_all().inspect_err(|_| {
-        if is_folder_new {
-            _ = fs::remove_dir(folder);
-        }
-    })
+    if files.is_empty() { write_all() } else { in_folder(folder, write_all) }
 }
 
 /// Returns the names of the root and of the folder beside it. A colon is refused, since it ends the file name in
