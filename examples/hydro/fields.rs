@@ -1,6 +1,7 @@
 //! The conserved variables on a grid, as one struct of views, and their ghost cells.
 
 use crate::gas::Conserved;
+use crate::grid::{Field, Grid};
 use dualview::Result;
 use dualview::prelude::*;
 
@@ -12,9 +13,9 @@ pub type Cell = [usize; 2];
 /// In a loop this is a `FieldsView` under `read`, and a `FieldsViewMut` under `write`.
 #[derive(Views)]
 pub struct Fields {
-    pub density: DualView<f64, 2>,
-    pub momentum: [DualView<f64, 2>; 2],
-    pub energy: DualView<f64, 2>,
+    pub density: Field,
+    pub momentum: [Field; 2],
+    pub energy: Field,
 }
 
 /// What lies beyond both ends of an axis.
@@ -45,9 +46,9 @@ pub fn on_line(mut cell: Cell, axis: usize, position: usize) -> Cell {
 }
 
 impl Fields {
-    pub fn from_fn(label: &str, shape: [usize; 2], value: impl Fn(Cell) -> Conserved) -> Result<Self> {
+    pub fn from_fn(label: &str, grid: &Grid, value: impl Fn(Cell) -> Conserved) -> Result<Self> {
         let field = |name, part: fn(Conserved) -> f64| {
-            DualView::from_fn(format!("{label} {name}"), shape, |cell| part(value(cell)))
+            grid.filled(format!("{label} {name}"), |cell| part(value(cell)))
         };
         Ok(Self {
             density: field("density", |q| q.density)?,
@@ -56,8 +57,8 @@ impl Fields {
         })
     }
 
-    pub fn zeros(label: &str, shape: [usize; 2]) -> Result<Self> {
-        let field = |name| DualView::zeros(format!("{label} {name}"), shape);
+    pub fn zeros(label: &str, grid: &Grid) -> Result<Self> {
+        let field = |name| grid.zeros(format!("{label} {name}"));
         Ok(Self {
             density: field("density")?,
             momentum: [field("x momentum")?, field("y momentum")?],
@@ -77,20 +78,22 @@ impl Fields {
 
 /// Fills the ghost cells at both ends of an axis, in place. Each launch proves that they are not among the cells read.
 pub fn fill_ghosts(exec: &Exec, state: &mut Fields, axis: usize, boundary: Boundary) -> Result<()> {
-    let (layers, end) = (state.interior().with_axis(axis, 0..GHOSTS)?, state.density.shape()[axis] - GHOSTS);
-    parallel_for!(exec, layers, name("ghost cells"), write(state), |cell| {
-        let layer = cell[axis];
-        let at = |position| on_line(cell, axis, position);
-        let (first, last) = (load(state, at(GHOSTS + layer)), load(state, at(end - 1 - layer)));
-        let reflected = |mut q: Conserved| {
-            q.momentum[axis] = -q.momentum[axis];
-            q
-        };
-        let (low, high) = match boundary {
-            Boundary::Wall => (reflected(first), reflected(last)),
-            Boundary::Periodic => (last, first),
-        };
-        store(&mut state, at(GHOSTS - 1 - layer), low);
-        store(&mut state, at(end + layer), high);
-    })
+    let (lines, end) = (state.interior().with_axis(axis, 0..1)?, state.density.shape()[axis] - GHOSTS);
+    // The cells within each end, and the ghosts beyond it, from the boundary outward.
+    let (within, beyond) = ([[GHOSTS, GHOSTS + 1], [end - 1, end - 2]], [[GHOSTS - 1, GHOSTS - 2], [end, end + 1]]);
+    for side in 0..2 {
+        let ([to_near, to_far], is_wall) = (beyond[side], boundary == Boundary::Wall);
+        let [near, far] = within[if is_wall { side } else { 1 - side }];
+        parallel_for!(exec, lines, name("ghost cells"), write(state), |cell| {
+            let at = |position| on_line(cell, axis, position);
+            let seen = |mut q: Conserved| {
+                q.momentum[axis] = if is_wall { -q.momentum[axis] } else { q.momentum[axis] };
+                q
+            };
+            let (first, second) = (seen(load(state, at(near))), seen(load(state, at(far))));
+            store(&mut state, at(to_near), first);
+            store(&mut state, at(to_far), second);
+        })?;
+    }
+    Ok(())
 }

@@ -5,6 +5,9 @@
 mod fields;
 mod flux;
 mod gas;
+#[cfg_attr(all(feature = "mpi", not(test)), path = "blocks.rs")]
+#[cfg_attr(not(all(feature = "mpi", not(test))), path = "alone.rs")]
+mod grid;
 mod sod;
 mod solver;
 #[cfg(test)]
@@ -12,7 +15,6 @@ mod tests;
 
 use anyhow::Result;
 use clap::{Parser, value_parser};
-use dualview::prelude::*;
 
 /// Runs Sod's shock tube along each axis, and compares with the exact solution.
 #[derive(Parser)]
@@ -27,17 +29,18 @@ struct Args {
 }
 
 fn main() -> Result<()> {
-    let (Args { length, width }, exec) = (Args::parse(), Exec::from_env()?);
-    println!("Sod's shock tube at t = {}, in {length} by {width} cells, on {exec}\n", sod::END_TIME);
-    println!("axis  steps  L1 error of density   velocity   pressure  drift of mass   energy  transfers");
+    let (Args { length, width }, ranks) = (Args::parse(), grid::Ranks::start()?);
+    let (exec, say) = (ranks.exec()?, |line: String| ranks.is_first().then(|| println!("{line}")));
+    say(format!("Sod's shock tube at t = {}, in {length} by {width} cells, on {exec}\n", sod::END_TIME));
+    say("axis  steps  L1 error of density   velocity   pressure  drift of mass   energy  transfers".into());
     for (axis, name) in ["x", "y"].into_iter().enumerate() {
         let mut tube = sod::tube(axis, length.into(), width.into())?;
         let before = tube.totals(&exec)?;
         tube.advance_to(&exec, sod::END_TIME)?;
         let ([density, velocity, pressure], after) = (sod::errors(&exec, &tube, axis)?, tube.totals(&exec)?);
         let [mass, energy] = [0, 1].map(|k| (after[k] / before[k] - 1.0).abs());
-        print!("{name:>4} {:6} {density:20.3e} {velocity:10.3e} {pressure:10.3e}", tube.steps);
-        println!(" {mass:14.1e} {energy:8.1e}  {}", tube.transfers());
+        let errors = format!("{density:20.3e} {velocity:10.3e} {pressure:10.3e}");
+        say(format!("{name:>4} {:6} {errors} {mass:14.1e} {energy:8.1e}  {}", tube.steps, tube.transfers()));
     }
     Ok(())
 }

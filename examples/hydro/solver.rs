@@ -3,6 +3,7 @@
 use crate::fields::{Boundary, Fields, GHOSTS, fill_ghosts, load, on_line, store};
 use crate::flux::face_flux;
 use crate::gas::Primitive;
+use crate::grid::Grid;
 use dualview::Result;
 use dualview::prelude::*;
 use std::array;
@@ -28,10 +29,10 @@ impl Solver {
         boundaries: [Boundary; 2],
         initial: impl Fn([f64; 2]) -> Primitive,
     ) -> Result<Self> {
-        let shape = cells.map(|cells| cells + 2 * GHOSTS);
+        let grid = &Grid::new(cells.map(|cells| cells + 2 * GHOSTS), boundaries)?;
         let centre = |index: usize| (index as f64 - GHOSTS as f64 + 0.5) * dx;
-        let state = Fields::from_fn("state", shape, |cell| initial(cell.map(centre)).conserved())?;
-        Ok(Self { state, time: 0.0, steps: 0, flux: Fields::zeros("flux of", shape)?, boundaries, dx })
+        let state = Fields::from_fn("state", grid, |cell| initial(cell.map(centre)).conserved())?;
+        Ok(Self { state, time: 0.0, steps: 0, flux: Fields::zeros("flux of", grid)?, boundaries, dx })
     }
 
     pub fn advance_to(&mut self, exec: &Exec, end: f64) -> Result<()> {

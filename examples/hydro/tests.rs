@@ -4,6 +4,7 @@ use super::*;
 use crate::fields::{Boundary, GHOSTS};
 use crate::gas::Primitive;
 use crate::solver::Solver;
+use dualview::prelude::*;
 use std::f64::consts::TAU;
 
 fn finished_tube(exec: &Exec, axis: usize, length: usize) -> Result<Solver> {

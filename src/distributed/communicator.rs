@@ -1,12 +1,11 @@
 //! A group of ranks.
 
 use super::faults::{Members, PendingFaults};
+use super::machine::share_of_machine;
 use super::pack_buffer::PackBuffer;
-use super::transport::{Machine, Transport};
+use super::transport::Transport;
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::{Exec, Executor, MachineShare};
-use crate::pool::bound_cores;
-use crate::pool::host_cores;
 use crate::trace::{permit_transfers, traced};
 use parking_lot::{Mutex, MutexGuard};
 use std::fmt;
@@ -36,7 +35,7 @@ pub struct Communicator {
 struct MpiState {
     state: Mutex<CommState>,
     rank_and_size: (usize, usize),
-    machine: Machine,
+    share: MachineShare,
 }
 
 /// The buffer, the transport and the pending errors, which all groups of this process share behind one lock.
@@ -93,7 +92,7 @@ impl Communicator {
     ///
     /// # Errors
     ///
-    /// - `Unavailable` if MPI has ended.
+    /// - `Unavailable` if MPI has ended, or was built without support for threads.
     /// - `Conflict` if a communicator that [`from_mpi`](Self::from_mpi) made is in use.
     pub fn world() -> Result<Self> {
         Self::open(true, Transport::of_world)
@@ -130,10 +129,11 @@ impl Communicator {
             }
             None => {
                 let transport = connect()?;
-                let (rank_and_size, machine) = (transport.rank_and_size(), transport.machine(bound_cores()));
+                let (rank_and_size, (share, neighbours)) = (transport.rank_and_size(), share_of_machine(&transport));
+                crate::device::gpu::note_processes_on_machine(share.position, neighbours);
                 let (buffer, faults, traffic) = Default::default();
                 let state = Mutex::new(CommState { buffer, faults, views_made: 0, traffic, transport });
-                Arc::new(MpiState { state, rank_and_size, machine })
+                Arc::new(MpiState { state, rank_and_size, share })
             }
         };
         *known = (Arc::downgrade(&mpi_state), is_world);
@@ -169,8 +169,7 @@ impl Communicator {
     /// - `Device` or `OutOfMemory` if the GPU fails to create a named stream, or to run the measurements of
     ///   `auto:HOST+DEVICE`.
     pub fn exec(&self) -> Result<Exec> {
-        let Machine { position, ranks_on_same_cores } = self.mpi_state.machine;
-        Exec::from_env_as(MachineShare { position, threads: Some((host_cores() / ranks_on_same_cores).max(1)) })
+        Exec::from_env_as(self.mpi_state.share)
     }
 
     /// The group of the ranks that give the same `colour`, in their present order. It is collective.

@@ -32,18 +32,27 @@ pub(super) struct Counts {
     received: usize,
 }
 
+/// Lets the ranks receive exactly what is left when they end. MPICH aborts if a communicator is freed with a message in it.
+pub(super) struct Ledger {
+    pub(super) sent: Vec<u64>,
+    pub(super) received: u64,
+}
+
 pub(super) struct DeadlockDetector {
     /// The communicator for probes and aborts.
     pub(super) control: SimpleCommunicator,
     /// By peer and channel.
     counts: HashMap<(usize, usize), Counts>,
     arrivals: usize,
+    /// The messages of any kind that this rank has sent to each, and that it has received in all.
+    pub(super) ledger: Ledger,
     aborted: Option<Error>,
 }
 
 impl DeadlockDetector {
     pub(super) fn new(control: SimpleCommunicator) -> Self {
-        Self { control, counts: HashMap::new(), arrivals: 0, aborted: None }
+        let ledger = Ledger { sent: vec![0; control.size() as usize], received: 0 };
+        Self { control, counts: HashMap::new(), arrivals: 0, ledger, aborted: None }
     }
 
     pub(super) fn counts(&mut self, peer: usize, channel: usize) -> &mut Counts {
@@ -53,6 +62,7 @@ impl DeadlockDetector {
     pub(super) fn note_arrival(&mut self, peer: usize, channel: usize) {
         self.counts(peer, channel).received += 1;
         self.arrivals += 1;
+        self.ledger.received += 1;
     }
 
     pub(super) fn check_aborted(&self) -> Result<()> {
@@ -60,13 +70,14 @@ impl DeadlockDetector {
     }
 
     pub(super) fn abort(&mut self, cause: &Error) -> Error {
-        let (control, rank) = (&self.control, self.control.rank());
+        let (control, ledger, rank) = (&self.control, &mut self.ledger, self.control.rank());
         let raise = || {
             let text = format!("the ranks are out of step, as when they make different calls: on rank {rank}, {cause}");
             let short = &text.as_bytes()[..text.floor_char_boundary(MOST_ABORT_BYTES)];
-            (0..control.size())
-                .filter(|&peer| peer != rank)
-                .for_each(|peer| control.process_at_rank(peer).send_with_tag(short, ABORT));
+            for peer in (0..control.size()).filter(|&peer| peer != rank) {
+                ledger.sent[peer as usize] += 1;
+                control.process_at_rank(peer).send_with_tag(short, ABORT);
+            }
             Error::new(ErrorKind::Communication, text)
         };
         self.aborted.get_or_insert_with(raise).clone()
@@ -78,6 +89,7 @@ impl DeadlockDetector {
 
     fn forward(&mut self, (peer, channel): (usize, usize), [origin, wait]: [usize; 2], hops: usize) {
         let words = [channel, self.counts(peer, channel).received, origin, wait, hops].map(usize::to_le_bytes);
+        self.ledger.sent[peer] += 1;
         self.control.process_at_rank(peer as i32).send_with_tag(words.as_flattened(), PROBE);
     }
 
@@ -86,6 +98,7 @@ impl DeadlockDetector {
         loop {
             let (message, status) = self.control.any_process().immediate_matched_probe()?;
             let bytes = receive_whole((message, status));
+            self.ledger.received += 1;
             if let (PROBE, Ok(words)) = (status.tag(), <[_; 5]>::try_from(bytes.as_chunks().0)) {
                 let [channel, received, origin, wait, hops] = words.map(usize::from_le_bytes);
                 return Some((

@@ -61,7 +61,7 @@ pub(super) struct Link {
 }
 
 impl Axis {
-    fn start(&self, position: usize) -> i128 {
+    pub(super) fn start(&self, position: usize) -> i128 {
         (position * (self.cells / self.ranks) + position.min(self.cells % self.ranks)) as i128
     }
 

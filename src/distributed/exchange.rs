@@ -10,29 +10,55 @@ use crate::exec::{Backend, WorkSharing};
 use crate::prelude::*;
 use crate::range::Region;
 use crate::view::ErasedSlice;
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 /// A peer's world rank, and the bytes of the pack buffer that go to it or come from it.
 pub(super) type Segment = (usize, Range<usize>);
 
 impl CommState {
-    /// Sends some ranges of the pack buffer and receives into others, which must lie after them. Every message is
-    /// attempted even if one fails.
+    /// Sends some ranges of the pack buffer and receives into others, which must lie after them. All ranges for one peer
+    /// travel as one message, in their order. Every message is attempted even if one fails.
     pub(super) fn exchange(&mut self, kind: Kind, sends: &[Segment], receives: &[Segment]) -> Result<()> {
-        for (_, bytes) in sends.iter().filter(|(_, bytes)| !bytes.is_empty()) {
-            self.traffic.messages += 1;
-            self.traffic.bytes += bytes.len() as u64;
-        }
+        self.exchange_and_tell(kind, sends, receives, || ())
+    }
+
+    /// [`Self::exchange`], which calls `on_posted` once the messages are on their way.
+    pub(super) fn exchange_and_tell(&mut self, kind: Kind, sends: &[Segment], receives: &[Segment], on_posted: impl FnOnce()) -> Result<()> {
         let border = sends.iter().map(|(_, bytes)| bytes.end).max().unwrap_or(0);
         let (outgoing, incoming) = self.buffer.bytes().split_at_mut(border);
-        let sends = Vec::from_iter(sends.iter().map(|(peer, bytes)| (*peer, &outgoing[bytes.clone()])));
-        self.transport.while_sending(kind, &sends, |transport| {
-            let receive = |(peer, bytes): &Segment| {
-                transport.receive_into(kind, *peer, &mut incoming[bytes.start - border..bytes.end - border])
+        let message = |(peer, ranges): (usize, Vec<Range<usize>>)| match &ranges[..] {
+            [only] => (peer, Cow::Borrowed(&outgoing[only.clone()])),
+            _ => (peer, Vec::from_iter(ranges.into_iter().map(|bytes| &outgoing[bytes])).concat().into()),
+        };
+        let messages = Vec::from_iter(by_peer(sends, 0).into_iter().map(message));
+        self.traffic.messages += messages.len() as u64;
+        self.traffic.bytes += messages.iter().map(|(_, bytes)| bytes.len() as u64).sum::<u64>();
+        self.transport.while_sending(kind, &Vec::from_iter(messages.iter().map(|(peer, bytes)| (*peer, &**bytes))), |transport| {
+            on_posted();
+            let receive = |(peer, ranges): (usize, Vec<Range<usize>>)| {
+                if let [only] = &ranges[..] {
+                    return transport.receive_into(kind, peer, &mut incoming[only.clone()]);
+                }
+                let mut whole = vec![0; ranges.iter().map(Range::len).sum()];
+                transport.receive_into(kind, peer, &mut whole)?;
+                let mut rest = &whole[..];
+                ranges.into_iter().for_each(|bytes| incoming[bytes.clone()].copy_from_slice(rest.split_off(..bytes.len()).expect("it has their length")));
+                Ok(())
             };
-            receives.iter().map(receive).reduce(Result::and).unwrap_or(Ok(()))
+            by_peer(receives, border).into_iter().map(receive).reduce(Result::and).unwrap_or(Ok(()))
         })
     }
+}
+
+/// The ranges that are not empty, counted from the byte `origin`.
+fn by_peer(segments: &[Segment], origin: usize) -> BTreeMap<usize, Vec<Range<usize>>> {
+    let mut peers = BTreeMap::<_, Vec<_>>::new();
+    for (peer, bytes) in segments.iter().filter(|(_, bytes)| !bytes.is_empty()) {
+        peers.entry(*peer).or_default().push(bytes.start - origin..bytes.end - origin);
+    }
+    peers
 }
 
 /// Where received cells are unpacked: where `exec` runs, or for a split or `auto`, where the view is newest. Under

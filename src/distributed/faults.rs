@@ -11,8 +11,8 @@ pub(super) type Members = Option<Arc<[usize]>>;
 #[derive(Default)]
 pub(super) struct PendingFaults {
     unreported: Option<(Error, Members)>,
-    /// A device with a queued loop that may yet fault.
-    queued: Option<(&'static dyn Device, Launcher, Members)>,
+    /// A loop whose fault would come late, and its device if it has one.
+    queued: Option<(Option<&'static dyn Device>, Launcher, Members)>,
 }
 
 impl PendingFaults {
@@ -20,14 +20,14 @@ impl PendingFaults {
         self.unreported.get_or_insert((error, group.members.clone()));
     }
 
-    pub(super) fn watch(&mut self, device: &'static dyn Device, launcher: Launcher, group: &Communicator) {
+    pub(super) fn watch(&mut self, device: Option<&'static dyn Device>, launcher: Launcher, group: &Communicator) {
         self.queued = Some((device, launcher, group.members.clone()));
     }
 
     /// Waits for any queued loop, and returns the kept error.
     pub(super) fn first(&mut self) -> Result<()> {
         if let Some((device, launcher, members)) = self.queued.take()
-            && let Err(error) = device.wait().and_then(|()| launcher.report_own())
+            && let Err(error) = device.map_or(Ok(()), Device::wait).and_then(|()| launcher.report_own())
         {
             self.unreported.get_or_insert((error, members));
         }

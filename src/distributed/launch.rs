@@ -1,8 +1,9 @@
 //! What the ranks need to know of a loop over distributed views.
 
 use crate::analysis::{Access, Affine, Analysis, CoordinateRange};
+use crate::element::Primitive;
 use crate::error::Result;
-use crate::launch::request::{DeclaredView, Distribution, Launch};
+use crate::launch::request::{ClauseKind, DeclaredView, Distribution, Launch};
 use crate::launch::with_coordinates;
 use crate::view::ErasedSlice;
 use smallvec::SmallVec;
@@ -15,6 +16,9 @@ pub(super) struct DistributedAccesses<'a> {
     pub(super) owner: &'a dyn Distribution,
     pub(super) slice: &'a ErasedSlice,
     pub(super) extents: SmallVec<[AccessExtent; 1]>,
+    pub(super) is_atomic: bool,
+    /// The type of its cells, if the loop only adds to them under `atomic`.
+    pub(super) sums: Option<Primitive>,
 }
 
 /// The range of cells that one indexing expression covers, with its constants evaluated.
@@ -40,7 +44,9 @@ pub(super) fn distributed_accesses<'a>(launch: &Launch<'a>, analysis: &Analysis)
         };
         let shared = |(number, view): (usize, &DeclaredView<'a>)| {
             let extents = analysis.accesses.iter().filter(|access| access.view == number).map(extent_of);
-            Some(DistributedAccesses { owner: view.distribution?, slice: view.slice, extents: extents.collect() })
+            let sums = analysis.sums.iter().find(|&&(summed, _)| summed == number).map(|&(_, ty)| ty);
+            let is_atomic = view.kind == ClauseKind::Atomic;
+            Some(DistributedAccesses { owner: view.distribution?, slice: view.slice, extents: extents.collect(), is_atomic, sums })
         };
         launch.views.iter().enumerate().filter_map(shared).collect()
     })

@@ -34,10 +34,14 @@ mod decomposition;
 mod exchange;
 mod faults;
 mod ghosts;
+mod halo;
 mod launch;
+mod lifetime;
+mod machine;
 mod messages;
 mod ownership;
 mod pack_buffer;
+mod run;
 mod transport;
 mod view;
 

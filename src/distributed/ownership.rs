@@ -8,8 +8,15 @@ use super::launch::{AccessExtent, DistributedAccesses};
 use crate::analysis::{CoordinateRange, LinearIndex};
 use crate::error::{Error, Result};
 use crate::launch::request::Launch;
-use crate::range::{Bounds, PerAxis};
+use crate::range::{Bounds, PerAxis, Region};
 use smallvec::SmallVec;
+use std::ops::Range;
+
+/// Along the fastest axis a rim is at least this thick, so that its rows are whole cache lines.
+const THINNEST_ROW: i128 = 8;
+
+/// For each axis, whether a loop reads ghost cells below this rank's block, and above it.
+pub(super) type StaleSides = PerAxis<[bool; 2]>;
 
 /// The owner-computes rule for one loop: an iteration runs on the rank that owns the cell at its *owner index*. That is
 /// the first cell that it writes, if it writes any.
@@ -18,6 +25,11 @@ pub(super) struct Ownership<'a> {
     bounds: &'a Bounds,
     /// The owner index along each axis, as a function of the loop's variables. `None` for an axis that is not cut.
     owner_indices: SmallVec<[Option<LinearIndex>; 3]>,
+    /// Whether the data give the indices, as in a deposit of particles. Each rank then runs a range of its own, whole, and may
+    /// touch any cell that it holds.
+    pub(super) is_local: bool,
+    /// Whether it reads neighbours in a view that it writes, as a red-black sweep does. No one rank's part proves that free of races.
+    pub(super) reads_what_it_writes: bool,
 }
 
 /// Whether the two indices differ by a constant.
@@ -41,23 +53,77 @@ fn reach(span: &CoordinateRange, owner_index: LinearIndex, bounds: &Bounds) -> i
 }
 
 impl<'a> Ownership<'a> {
-    /// The launch's range must not be empty.
-    pub(super) fn of(grid: &'a ProcessGrid, launch: &Launch<'a>, views: &[DistributedAccesses<'_>]) -> Result<Self> {
-        let index = |(number, axis): (usize, &Axis)| {
-            (!axis.is_whole).then(|| owner_index_of(launch, views, number, axis, grid.ghosts as i128)).transpose()
+    /// Returns `None` if no rank has an iteration.
+    pub(super) fn of(grid: &'a ProcessGrid, launch: &Launch<'a>, views: &[DistributedAccesses<'_>]) -> Result<Option<Self>> {
+        let (ghosts, bounds) = (grid.ghosts as i128, launch.range);
+        let is_anywhere = |span: &Option<CoordinateRange>| {
+            span.is_none_or(|span| span.low.scale == 0 && span.high.scale == 0 && span.high.offset - span.low.offset > ghosts)
         };
-        Ok(Self {
-            grid,
-            bounds: launch.range,
-            owner_indices: grid.axes.iter().enumerate().map(index).collect::<Result<_>>()?,
-        })
+        let is_free = |extent: &AccessExtent| extent.spans.iter().zip(&grid.axes).any(|(span, axis)| !axis.is_whole && is_anywhere(span));
+        let is_local = views.iter().any(|view| view.sums.is_some() && !view.extents.is_empty())
+            && views.iter().all(|view| view.extents.iter().all(|extent| is_free(extent) && (view.sums.is_some() || !extent.writes)));
+        if !is_local && bounds.len()? == 0 {
+            return Ok(None);
+        }
+        let mut reads_what_it_writes = false;
+        let index = |(number, axis): (usize, &Axis)| {
+            (!axis.is_whole && !is_local).then(|| owner_index_of(launch, views, (number, axis), ghosts, &mut reads_what_it_writes)).transpose()
+        };
+        let owner_indices = grid.axes.iter().enumerate().map(index).collect::<Result<_>>()?;
+        Ok(Some(Self { grid, bounds, owner_indices, is_local, reads_what_it_writes }))
     }
 
     /// A rank's iterations, if it has any.
     pub(super) fn part(&self, position: &RankPosition) -> Option<Bounds> {
+        self.part_within(self.grid.axes.iter().zip(position).map(|(axis, &position)| axis.share(position)))
+    }
+
+    /// This rank's iterations, which may be none.
+    pub(super) fn own_part(&self) -> Bounds {
+        self.part(&self.grid.position).unwrap_or_else(|| {
+            let mut empty = *self.bounds;
+            empty.shape[0] = 0;
+            empty
+        })
+    }
+
+    /// Adds the sides on which some ghost cells lie. They are in their owner's indices, from which ours differ by `shift`.
+    pub(super) fn note_ghosts(&self, cells: &Region, shift: &PerAxis<i128>, sides: &mut StaleSides) {
+        for (number, (axis, &position)) in self.grid.axes.iter().zip(&self.grid.position).enumerate() {
+            sides[number][0] |= cells.start[number] as i128 + shift[number] < axis.start(position);
+            sides[number][1] |= cells.end[number] as i128 + shift[number] > axis.start(position + 1);
+        }
+    }
+
+    /// Divides this rank's iterations into those that touch no ghost cell on these sides, and boxes of the rest. Returns `None` if
+    /// the first would be fewer than `least`, or than the rest.
+    pub(super) fn interior_and_rim(&self, sides: &StaleSides, least: usize) -> Option<(Bounds, Vec<Bounds>)> {
+        let (mut rest, Bounds { rank, layout, .. }) = (self.part(&self.grid.position).filter(|_| !self.is_local)?, *self.bounds);
+        let inner = |(number, axis): (usize, &Axis)| {
+            let is_fastest = self.owner_indices[number].is_some_and(|index| index.variable == layout.axis(rank - 1, rank));
+            let (depth, position) = ((self.grid.ghosts as i128).max(if is_fastest { THINNEST_ROW } else { 0 }), self.grid.position[number]);
+            let (share, [low, high]) = (axis.share(position), sides[number]);
+            (if low { axis.start(position) + depth } else { share.start })..if high { axis.start(position + 1) - depth } else { share.end }
+        };
+        let interior = self.part_within(self.grid.axes.iter().enumerate().map(inner))?;
+        (interior.len().ok()? >= least.max(rest.len().ok()? / 2)).then_some(())?;
+        let mut rim = Vec::new();
+        for axis in layout.axes(rank) {
+            let ends = |bounds: &Bounds| [bounds.start[axis], bounds.start[axis] + bounds.shape[axis] as i128];
+            let ([first, end], [inner_first, inner_end]) = (ends(&rest), ends(&interior));
+            for along in [first..inner_first, inner_end..end].into_iter().filter(|along| !along.is_empty()) {
+                (rest.start[axis], rest.shape[axis]) = (along.start, (along.end - along.start) as usize);
+                rim.push(rest);
+            }
+            (rest.start[axis], rest.shape[axis]) = (interior.start[axis], interior.shape[axis]);
+        }
+        Some((interior, rim))
+    }
+
+    /// The iterations whose owner index lies in a range along each axis, if there are any.
+    fn part_within(&self, shares: impl Iterator<Item = Range<i128>>) -> Option<Bounds> {
         let mut part = *self.bounds;
-        for ((index, axis), &position) in self.owner_indices.iter().zip(&self.grid.axes).zip(position) {
-            let share = axis.share(position);
+        for (index, share) in self.owner_indices.iter().zip(shares) {
             match *index {
                 None => {}
                 Some(LinearIndex { scale: 0, offset, .. }) => share.contains(&offset).then_some(())?,
@@ -81,26 +147,28 @@ impl<'a> Ownership<'a> {
                 axis.is_periodic && (span.first(self.bounds) < 0 || span.last(self.bounds) >= axis.cells as i128);
             wraps || reach(&span, index, self.bounds) > 0
         };
-        self.owner_indices.iter().zip(&extent.spans).zip(&self.grid.axes).any(leaves)
+        self.is_local || self.owner_indices.iter().zip(&extent.spans).zip(&self.grid.axes).any(leaves)
     }
-}
 
-/// The cells that an access touches in some iterations, which may lie outside the view.
-pub(super) fn touched(extent: &AccessExtent, iterations: &Bounds, shape: &PerAxis<usize>) -> GlobalBox {
-    std::array::from_fn(|axis| match extent.spans.get(axis).copied().flatten() {
-        Some(span) if span.is_empty() => 0..0,
-        Some(span) => span.first(iterations)..span.last(iterations) + 1,
-        None => 0..shape[axis] as i128,
-    })
+    /// The cells that an access touches in some iterations, which may lie outside the view.
+    pub(super) fn touched(&self, extent: &AccessExtent, iterations: &Bounds, shape: &PerAxis<usize>) -> GlobalBox {
+        std::array::from_fn(|axis| match extent.spans.get(axis).copied().flatten() {
+            // Another rank's range and captures are not known here.
+            _ if self.is_local => -(self.grid.ghosts as i128)..(shape[axis] + self.grid.ghosts) as i128,
+            Some(span) if span.is_empty() => 0..0,
+            Some(span) => span.first(iterations)..span.last(iterations) + 1,
+            None => 0..shape[axis] as i128,
+        })
+    }
 }
 
 /// Chooses the owner index along one axis, and refuses a loop that the ghost layers cannot serve.
 fn owner_index_of(
     launch: &Launch<'_>,
     views: &[DistributedAccesses<'_>],
-    axis: usize,
-    cut: &Axis,
+    (axis, cut): (usize, &Axis),
     ghosts: i128,
+    reads_what_it_writes: &mut bool,
 ) -> Result<LinearIndex> {
     let refuse = |view: &DistributedAccesses<'_>, problem: String| {
         Error::invalid(format!("loop {:?}: on axis {axis} of view {:?}, {problem}", launch.name, view.slice.id()))
@@ -134,16 +202,18 @@ fn owner_index_of(
             format!("the stencil reaches {reach} cells, but there are {ghosts} layers of ghosts"),
         ));
     }
-    // If the owner index varies with the iteration, no two ranks may access the same cell of a view that is written.
-    for &(view, _, written) in spans.iter().filter(|(_, writes, _)| *writes && owner_index.scale > 0) {
+    // If the owner index varies with the iteration, no two ranks may write the same cell, unless they add to it.
+    for &(view, _, written) in spans.iter().filter(|(view, writes, _)| *writes && owner_index.scale > 0 && view.sums.is_none()) {
         let is_that_cell = |span: &CoordinateRange| {
             span.low == written.low && span.high == span.low && moves_with(span.low, owner_index)
         };
-        if !spans.iter().filter(|(other, ..)| std::ptr::eq(*other, view)).all(|(_, _, span)| is_that_cell(span)) {
-            return Err(refuse(
-                view,
-                "a view that is written may be touched at only one offset, and not in tiles".into(),
-            ));
+        for (_, writes, _) in spans.iter().filter(|(other, _, span)| std::ptr::eq(*other, view) && !is_that_cell(span)) {
+            if *writes || view.is_atomic || written.low != owner_index {
+                let rule = "a view may be written at only one offset, and not in tiles, unless it is only added to with `+=` or `-=` under \
+                    `atomic`; to read its neighbours too, write the first view at the same index";
+                return Err(refuse(view, rule.into()));
+            }
+            *reads_what_it_writes = true;
         }
         if cut.is_periodic && written.last(launch.range) - written.first(launch.range) >= cut.cells as i128 {
             return Err(refuse(view, "the writes go more than once round the period".into()));

@@ -73,7 +73,7 @@ impl PackBuffer {
     }
 
     /// The buffer on `device`, ready for that stream to write.
-    fn on_device(&mut self, device: &'static dyn Device) -> Result<DevicePtr> {
+    pub(super) fn on_device(&mut self, device: &'static dyn Device) -> Result<DevicePtr> {
         if self.device.as_ref().is_none_or(|(_, buffer)| buffer.device.card_id() != device.card_id()) {
             self.device = None;
             let buffer = DeviceBuffer::zeroed(device, self.capacity)?;
@@ -87,8 +87,8 @@ impl PackBuffer {
         Ok(buffer.cells)
     }
 
-    /// `cells` are the packing's boxes in the storage.
-    fn transfer(&mut self, uploads: bool, packing: &Packing<'_>, cells: &[Region]) -> Result<()> {
+    fn transfer(&mut self, uploads: bool, packing: &Packing<'_>) -> Result<()> {
+        let cells = &packing.located().0;
         let (host, bytes, slice) = ((self.bytes().as_mut_ptr(), self.capacity), packing.bytes(), packing.slice);
         let (pinning, buffer) = self.device.as_mut().expect("the caller has asked for it");
         let (device, buffers) = (buffer.device, [host.0.addr(), buffer.cells.0]);
@@ -111,12 +111,19 @@ impl PackBuffer {
 
     /// Copies the boxes into the host buffer. The caller has borrowed them.
     pub(super) fn pack(&mut self, packing: &Packing<'_>) -> Result<()> {
+        if self.begin_packing(packing, None)? { self.download(packing) } else { Ok(()) }
+    }
+
+    /// Packs the boxes where they are newest. If that is a device, it only queues the work, on this stream if one is given,
+    /// and returns true: [`Self::download`] must follow.
+    pub(super) fn begin_packing(&mut self, packing: &Packing<'_>, stream: Option<usize>) -> Result<bool> {
         if packing.bytes() == 0 {
-            return Ok(());
+            return Ok(false);
         }
         self.check(packing);
         let (slice, (cells, _)) = (packing.slice, packing.located());
-        let mode = AccessMode::to(slice.device_with_newer(&cells), false);
+        let on_stream = |device: &'static dyn Device| stream.map_or(Ok(device), |stream| device.with_stream(stream));
+        let mode = AccessMode::to(slice.device_with_newer(&cells).map(on_stream).transpose()?, false);
         let first = slice.make_current(mode, &mut Taint::default(), |wanted| wanted.extend_from_slice(&cells))?;
         let Some(device) = mode.device else {
             let packed_bytes = self.bytes().as_mut_ptr();
@@ -124,7 +131,7 @@ impl PackBuffer {
             packing
                 .blocks()
                 .for_each(|(packed, cells)| unsafe { StridedBytes::copy((first, &cells), (packed_bytes, &packed)) });
-            return Ok(());
+            return Ok(false);
         };
         let (view, packed_bytes) = (DevicePtr(first.expose_provenance()), self.on_device(device)?);
         // SAFETY: as above, on the device.
@@ -132,7 +139,17 @@ impl PackBuffer {
             .blocks()
             .try_for_each(|(packed, cells)| unsafe { device.copy((view, &cells), (packed_bytes, &packed)) });
         slice.record_read(mode);
-        queued.and_then(|()| self.transfer(false, packing, &cells))
+        queued.map(|()| true)
+    }
+
+    pub(super) fn download(&mut self, packing: &Packing<'_>) -> Result<()> {
+        self.transfer(false, packing)
+    }
+
+    /// Copies the boxes' bytes to the buffer on a device.
+    pub(super) fn upload(&mut self, packing: &Packing<'_>, device: &'static dyn Device) -> Result<()> {
+        self.check(packing);
+        if packing.bytes() == 0 { Ok(()) } else { self.on_device(device).and_then(|_| self.transfer(true, packing)) }
     }
 
     /// Overwrites the boxes, on `device` or on the host.
@@ -141,6 +158,17 @@ impl PackBuffer {
     ///
     /// The bytes are cells of the slice's type, and nothing else uses the boxes meanwhile.
     pub(super) unsafe fn unpack(&mut self, packing: &Packing<'_>, device: Option<&'static dyn Device>) -> Result<()> {
+        device.map_or(Ok(()), |device| self.upload(packing, device))?;
+        // SAFETY: the caller's promise.
+        unsafe { self.finish_unpacking(packing, device) }
+    }
+
+    /// [`Self::unpack`], after any upload.
+    ///
+    /// # Safety
+    ///
+    /// As [`Self::unpack`].
+    pub(super) unsafe fn finish_unpacking(&mut self, packing: &Packing<'_>, device: Option<&'static dyn Device>) -> Result<()> {
         if packing.bytes() == 0 {
             return Ok(());
         }
@@ -151,7 +179,6 @@ impl PackBuffer {
             slice.make_current(mode, taint, |wanted| wanted.extend(cells.iter().copied().filter(|_| !is_exact)))?;
         if let Some(device) = device {
             let (view, packed_bytes) = (DevicePtr(first.expose_provenance()), self.on_device(device)?);
-            self.transfer(true, packing, &cells)?;
             for (packed, cells) in packing.blocks() {
                 // SAFETY: the boxes lie in the slice, their bytes lie in the buffer, and the caller vouches for the rest.
                 unsafe { device.copy((packed_bytes, &packed), (view, &cells))? };

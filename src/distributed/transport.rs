@@ -5,9 +5,10 @@
 //! the probes.
 
 use super::deadlock::{DeadlockDetector, Probe};
+use super::lifetime::MpiLifetime;
 use crate::error::{Error, ErrorKind, Result};
 use crate::trace::{self, Overhead, Span};
-use mpi::environment::Universe;
+use mpi::collective::SystemOperation;
 use mpi::point_to_point::{Message, Status};
 use mpi::topology::SimpleCommunicator;
 use mpi::traits::{Communicator, CommunicatorCollectives, Destination, Source};
@@ -57,15 +58,6 @@ impl Kind {
     }
 }
 
-/// A rank's position among the ranks of its machine.
-#[derive(Clone, Copy)]
-pub(super) struct Machine {
-    /// This rank's number among those on the machine.
-    pub(super) position: usize,
-    /// The number of ranks with the same CPU affinity as this one, itself included.
-    pub(super) ranks_on_same_cores: usize,
-}
-
 pub(super) struct Transport {
     channels: [SimpleCommunicator; 2],
     detector: DeadlockDetector,
@@ -73,21 +65,25 @@ pub(super) struct Transport {
     gone: BTreeSet<(usize, usize)>,
     /// The one thread that may call MPI, if the program started it that way.
     only_thread: Option<ThreadId>,
+    /// Whether waits sleep from the start, because a loop is running on the same cores.
+    pub(super) shares_its_core: bool,
     /// Last, so that MPI ends after the communicators.
-    universe: Option<Universe>,
+    lifetime: Option<MpiLifetime>,
 }
 
 // SAFETY: MPI's handles are plain values. A process has one transport, so `&mut self` makes the calls one at a time.
 unsafe impl Send for Transport {}
 
 /// Polls until there is a result.
-fn wait<T>(mut poll: impl FnMut(Duration) -> Option<T>) -> T {
+fn wait<T>(shares_its_core: bool, mut poll: impl FnMut(Duration) -> Option<T>) -> T {
     let start = Instant::now();
     loop {
         let waited = start.elapsed();
         match poll(waited) {
             Some(result) => return result,
             None if waited > PROBE_INTERVAL => std::thread::sleep(POLL_SLEEP),
+            // A thread that yields to a busy one would wait for a whole time slice.
+            None if shares_its_core => std::thread::sleep(SPIN),
             None if waited > SPIN => std::thread::yield_now(),
             None => {}
         }
@@ -111,32 +107,33 @@ impl Transport {
             let message = "MPI has ended, as it does with the last communicator or view: keep one while it is needed";
             return Err(Error::new(ErrorKind::Unavailable, message));
         }
-        let universe = mpi::initialize_with_threading(Threading::Serialized).map(|(universe, _)| universe);
-        Ok(Self::new(&SimpleCommunicator::world(), universe))
+        let lifetime = MpiLifetime::start()?;
+        Ok(Self::new(&SimpleCommunicator::world(), lifetime))
     }
 
-    pub(super) fn new(ranks: &impl Communicator, universe: Option<Universe>) -> Self {
+    pub(super) fn new(ranks: &impl Communicator, lifetime: Option<MpiLifetime>) -> Self {
         let world = SimpleCommunicator::world();
         trace::note_rank(world.rank() as usize, world.size() as usize);
         let (channels, detector) = ([ranks.duplicate(), ranks.duplicate()], DeadlockDetector::new(ranks.duplicate()));
         let only_thread =
             (mpi::environment::threading_support() < Threading::Serialized).then(|| std::thread::current().id());
-        Self { channels, detector, gone: BTreeSet::new(), only_thread, universe }
+        Self { channels, detector, gone: BTreeSet::new(), only_thread, shares_its_core: false, lifetime }
     }
 
     pub(super) fn rank_and_size(&self) -> (usize, usize) {
         (self.channels[0].rank() as usize, self.channels[0].size() as usize)
     }
 
-    /// `cores` is the same for ranks that are bound to the same cores.
-    pub(super) fn machine(&self, cores: u64) -> Machine {
+    /// This rank's position among those of the session on its machine, and the words that each of them gives.
+    pub(super) fn gather_on_machine<const N: usize>(&self, words: [u64; N]) -> (usize, Vec<[u64; N]>) {
         let machine = self.channels[0].split_shared(self.channels[0].rank());
-        let mut all = vec![0; machine.size() as usize];
-        machine.all_gather_into(&cores, &mut all[..]);
-        Machine {
-            position: machine.rank() as usize,
-            ranks_on_same_cores: all.iter().filter(|&&other| other == cores).count(),
-        }
+        let mut all = vec![[0; N]; machine.size() as usize];
+        machine.all_gather_into(&words[..], all.as_flattened_mut());
+        (machine.rank() as usize, all)
+    }
+
+    pub(super) fn allows_other_threads(&self) -> bool {
+        self.only_thread.is_none()
     }
 
     /// Aborts all messaging, on every rank, since the others can no longer tell what this one has sent and received.
@@ -164,13 +161,14 @@ impl Transport {
                 sends.iter().flat_map(|&(peer, bytes)| bytes.chunks(MOST_BYTES).map(move |piece| (peer, piece)))
             {
                 self.detector.counts(peer, kind.channel()).sent += 1;
+                self.detector.ledger.sent[peer] += 1;
                 let peer = self.channels[kind.channel()].process_at_rank(peer as i32);
                 requests.push(peer.immediate_send_with_tag(scope, piece, kind.tag()));
             }
             let received = receive(self);
             for request in requests {
                 let mut pending = Some(request);
-                wait(|waited| {
+                wait(self.shares_its_core, |waited| {
                     // After an abort nobody receives, so a peer's send may be blocked as this one is. Discarding
                     // unblocks it.
                     if waited > PROBE_INTERVAL && self.detector.handle_probes(None).is_err() {
@@ -188,7 +186,7 @@ impl Transport {
         let (channel, mut last_probe) = (kind.channel(), Duration::ZERO);
         self.detector.check_aborted()?;
         if !self.gone.contains(&(peer, channel)) {
-            let (message, status) = wait(|waited| {
+            let (message, status) = wait(self.shares_its_core, |waited| {
                 let arrived = self.channels[channel].process_at_rank(peer as i32).immediate_matched_probe();
                 if arrived.is_none() && waited > PROBE_INTERVAL {
                     if waited > last_probe + PROBE_INTERVAL {
@@ -236,9 +234,9 @@ impl Transport {
         _ = self.detector.handle_probes(None);
     }
 
-    fn discard_incoming(&self) {
+    fn discard_incoming(&mut self) {
         for channel in &self.channels {
-            channel.any_process().immediate_matched_probe().map(receive_whole);
+            self.detector.ledger.received += u64::from(channel.any_process().immediate_matched_probe().map(receive_whole).is_some());
         }
     }
 }
@@ -246,14 +244,23 @@ impl Transport {
 impl Drop for Transport {
     fn drop(&mut self) {
         let mut all_done = Some(self.detector.control.immediate_barrier());
-        wait(|_| {
+        wait(false, |_| {
             while let Some((sender, Probe { channel, .. })) = self.detector.next_probe() {
+                self.detector.ledger.sent[sender] += 1;
                 self.channels[channel].process_at_rank(sender as i32).send_with_tag(&[0_u8; 0][..], LEFT);
             }
             self.discard_incoming();
             all_done.take()?.test().map_err(|request| all_done = Some(request)).ok()
         });
-        if self.universe.is_some() {
+        // From here on nothing is sent, so each rank can learn how many messages were addressed to it.
+        let (DeadlockDetector { control, ledger, .. }, mut due) = (&self.detector, 0_u64);
+        control.reduce_scatter_block_into(&ledger.sent[..], &mut due, SystemOperation::sum());
+        wait(false, |_| {
+            while self.detector.next_probe().is_some() {}
+            self.discard_incoming();
+            (self.detector.ledger.received >= due).then_some(())
+        });
+        if self.lifetime.is_some() {
             trace::finalize_tools();
         }
     }

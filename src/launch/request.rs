@@ -98,14 +98,17 @@ pub struct Subdomain {
 pub(crate) trait Distribution: Any + Sync {
     fn subdomain(&self) -> &Subdomain;
 
-    /// Cuts the range between the processes, moves cells between them, and calls `run_part` for this one's iterations.
-    /// Both return the loop's result, if it has one.
-    fn run(
-        &self,
-        launch: &Launch<'_>,
-        analysis: &Analysis,
-        run_part: &dyn Fn(&Bounds) -> Result<Vec<u64>>,
-    ) -> Result<Vec<u64>>;
+    /// Cuts the range between the processes, moves cells between them, and runs this one's iterations. Returns the loop's
+    /// result, if it has one.
+    fn run(&self, launch: &Launch<'_>, analysis: &Analysis, local: &LocalLaunch<'_>) -> Result<Vec<u64>>;
+}
+
+/// What one process can do with a distributed launch.
+pub(crate) struct LocalLaunch<'a> {
+    /// Runs some of the iterations, and returns their result.
+    pub(crate) run_part: &'a dyn Fn(&Bounds) -> Result<Vec<u64>>,
+    /// Refuses the launch if one process would.
+    pub(crate) check_whole: &'a dyn Fn() -> Result<()>,
 }
 
 impl<'a> DeclaredView<'a> {

@@ -9,6 +9,9 @@ use crate::error::Result;
 use crate::exec::HostThreads;
 use crate::trace::{Pattern, in_pool};
 use crate::view::host_is_full;
+use parking_lot::Mutex;
+use rayon_core::{ThreadPool, ThreadPoolBuilder};
+use std::collections::BTreeMap;
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::llt::factor::{LltError, cholesky_in_place, cholesky_in_place_scratch};
 use faer::linalg::matmul::triangular::BlockStructure;
@@ -92,7 +95,7 @@ fn structure(part: Part) -> BlockStructure {
     }
 }
 
-/// faer runs in the executor's pool if it is one, and otherwise on as many threads of the current pool.
+/// faer runs in the executor's pool if it is one, and otherwise in one of the same size. Rayon's global pool would take every core.
 fn on_threads<R: Send, const N: usize>(
     backend: &AnyBackend<'_>,
     sizes: [usize; N],
@@ -102,8 +105,16 @@ fn on_threads<R: Send, const N: usize>(
     match backend.0.threads() {
         host if host.size() == 1 => work(Par::Seq),
         HostThreads::Rayon(pool) => in_pool(|| pool.install(|| work(Par::rayon(pool.current_num_threads())))),
+        HostThreads::Workers(workers) if let Some(pool) = pool_of(workers.size()) => in_pool(|| pool.install(|| work(Par::rayon(workers.size())))),
         host => in_pool(|| work(Par::rayon(host.size()))),
     }
+}
+
+/// A pool that lasts as long as the process. There is none if the system refuses the threads.
+fn pool_of(threads: usize) -> Option<&'static ThreadPool> {
+    static POOLS: Mutex<BTreeMap<usize, Option<&ThreadPool>>> = Mutex::new(BTreeMap::new());
+    let build = || ThreadPoolBuilder::new().num_threads(threads).build().ok().map(|pool| &*Box::leak(Box::new(pool)));
+    *POOLS.lock().entry(threads).or_insert_with(build)
 }
 
 fn size<T>(matrix: MatRef<'_, T>) -> usize {

@@ -25,11 +25,15 @@ type Mask = [u64; 16];
 
 /// The cores that this thread may run on, or none if the system cannot tell.
 fn affinity() -> Mask {
+    affinity_of(0)
+}
+
+fn affinity_of(#[cfg_attr(not(target_os = "linux"), expect(unused_variables))] process: u32) -> Mask {
     cfg_select! {
         target_os = "linux" => {{
             let mut mask = Mask::default();
             // SAFETY: the buffer has this size.
-            unsafe { libc::sched_getaffinity(0, size_of::<Mask>(), mask.as_mut_ptr().cast()) };
+            unsafe { libc::sched_getaffinity(process.cast_signed(), size_of::<Mask>(), mask.as_mut_ptr().cast()) };
             mask
         }}
         _ => { Mask::default() }
@@ -47,9 +51,26 @@ fn set_affinity(#[cfg_attr(not(target_os = "linux"), expect(unused_variables))] 
     }
 }
 
-/// A hash of this thread's affinity mask, which is equal for threads that are bound to the same cores.
-pub(crate) fn bound_cores() -> u64 {
-    xxhash_rust::xxh3::xxh3_64(affinity().map(u64::to_le_bytes).as_flattened())
+/// A hash of this thread's affinity mask, which is equal for threads that are bound to the same cores, and their number.
+pub(crate) fn bound_cores() -> (u64, usize) {
+    let (mask, hash) = (affinity(), xxhash_rust::xxh3::xxh3_64);
+    let count = Some(mask.iter().map(|word| word.count_ones() as usize).sum()).filter(|&count| count > 0);
+    (hash(mask.map(u64::to_le_bytes).as_flattened()), count.unwrap_or_else(host_cores))
+}
+
+/// The same for the cores that this process's control group allows, by its set or by its quota, whatever the affinity.
+pub(crate) fn group_cores() -> (u64, usize) {
+    let allowed = affinity();
+    set_affinity(&[u64::MAX; _]);
+    let count = host_cores();
+    set_affinity(&allowed);
+    (xxhash_rust::xxh3::xxh3_64(&std::fs::read("/proc/self/cgroup").unwrap_or_default()), count)
+}
+
+/// Lets this thread, and those that it starts, run wherever the parent process may.
+pub(crate) fn take_parents_cores() {
+    #[cfg(target_os = "linux")]
+    set_affinity(&affinity_of(std::os::unix::process::parent_id()));
 }
 
 /// If this thread is on one of the `taken` cores, migrates it to another that its affinity allows, if there is one. The

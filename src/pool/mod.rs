@@ -8,7 +8,7 @@ pub(crate) mod unwind;
 mod waiter;
 mod workers;
 
-pub(crate) use cores::{bound_cores, host_cores};
+pub(crate) use cores::{bound_cores, group_cores, host_cores, take_parents_cores};
 pub(crate) use memory::host_memory_bytes;
 pub(crate) use prefetch::PrefetchHint;
 pub(crate) use workers::WorkerPool;

@@ -62,6 +62,20 @@ fn comparable(mut theirs: Node<'static>) -> Result<Node<'static>> {
     Ok(theirs)
 }
 
+/// Conduit winds the faces of a piece afresh.
+fn with_sorted_faces(mut mesh: Node<'static>) -> Result<Node<'static>> {
+    if let Node::List(domains) = mesh {
+        return domains.into_iter().map(with_sorted_faces).collect::<Result<_>>().map(Node::List);
+    }
+    for path in ["topologies/mesh/subelements", "topologies/topo/subelements"] {
+        if let Some(mut faces) = mesh.get(path).filter(|faces| faces.get("offsets").is_some()).map(|faces| rows(faces, "connectivity")) {
+            faces.iter_mut().for_each(|face| face.sort());
+            mesh.set(&format!("{path}/connectivity"), faces.concat())?;
+        }
+    }
+    Ok(mesh)
+}
+
 fn run(operation: &str, mesh: &Node<'static>) -> Result<Node<'static>> {
     let (exec, options) = (exec(), PartitionOptions::default());
     let matset = || mesh.get("matsets").unwrap().children().next().unwrap().0;
@@ -94,8 +108,8 @@ fn matsets_partitions_and_tables_are_conduits() -> Result<()> {
             else {
                 continue;
             };
-            let theirs = comparable(blueprint::load(&path)?)?;
-            match run(operation, &mesh)
+            let theirs = with_sorted_faces(comparable(blueprint::load(&path)?)?)?;
+            match run(operation, &mesh).and_then(with_sorted_faces)
                 .map_or_else(|error| Some(format!(": {error}")), |ours| difference(Some(&ours), &theirs, 1e-13))
             {
                 Some(difference) => differences.push(format!("{name} {operation} {difference}")),

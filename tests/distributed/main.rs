@@ -1,8 +1,11 @@
 //! Messages and distributed views, on any number of ranks and the back end that `DUALVIEW_EXEC` names:
 //! `mpirun -n 3 PROGRAM [FILTER]`. Every rank takes the tests in one order, which the usual harness would not promise.
+//! `PROGRAM --start=SCENARIO` runs one of `lifetime.rs` instead.
 
 mod failures;
+mod features;
 mod ghosts;
+mod lifetime;
 mod loops;
 mod messages;
 mod policies;
@@ -26,11 +29,14 @@ pub(crate) use tests;
 
 /// Each test has a session of its own, since some ruin theirs.
 fn main() -> Result<()> {
+    if let Some(scenario) = std::env::args().find(|word| word.starts_with("--start=")) {
+        return lifetime::run(&scenario["--start=".len()..]);
+    }
     let (universe, _) = mpi::initialize_with_threading(mpi::Threading::Serialized).expect("MPI starts once");
     let filter = std::env::args().skip(1).find(|word| !word.starts_with('-')).unwrap_or_default();
     let mut passed = 0;
     for (name, test) in
-        [messages::TESTS, loops::TESTS, ghosts::TESTS, policies::TESTS, failures::TESTS, waits::TESTS].concat()
+        [messages::TESTS, loops::TESTS, ghosts::TESTS, features::TESTS, policies::TESTS, failures::TESTS, waits::TESTS].concat()
     {
         if name.contains(&filter) {
             let world = Communicator::from_mpi(&universe.world())?;

@@ -37,6 +37,7 @@ impl CudaDevice {
         let properties = Properties {
             name,
             ordinal,
+            cards: super::count()?,
             model,
             multiprocessors: attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
             threads_per_multiprocessor: attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?,

@@ -1,10 +1,24 @@
 //! Allocating and freeing device memory in stream order, through the [free lists](super::memory).
 
 use super::card::GpuStream;
+use super::driver::Properties;
 use super::memory::block_size;
 use crate::device::{Device, DevicePtr};
 use crate::error::{Error, ErrorKind, Result};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+/// This process's position among those of its job on the machine, and their number.
+static PROCESSES: [AtomicUsize; 2] = [AtomicUsize::new(0), AtomicUsize::new(1)];
+
+pub(crate) fn note_processes_on_machine(position: usize, count: usize) {
+    PROCESSES.iter().zip([position, count]).for_each(|(known, number)| known.store(number, Relaxed));
+}
+
+/// How many processes use a card. They take the cards in turn, so one that has chosen another may have all for company.
+fn sharers([position, processes]: [usize; 2], ordinal: usize, cards: usize) -> usize {
+    if position % cards == ordinal { processes.div_ceil(cards) } else { processes }
+}
 
 impl GpuStream {
     /// [`Device::allocate`], without zeroing the memory.
@@ -36,9 +50,10 @@ impl GpuStream {
         self.card.properties.memory_bytes
     }
 
-    /// How much freed memory is kept for reuse at most. The rest of the card stays available to other programs.
+    /// How much freed memory is kept for reuse at most. The ranks on a card keep half of it together, and leave the rest to other programs.
     pub(crate) fn most_kept_bytes(&self) -> usize {
-        self.card.properties.memory_bytes / 2
+        let Properties { memory_bytes, ordinal, cards, .. } = self.card.properties;
+        memory_bytes / 2 / sharers(PROCESSES.each_ref().map(|number| number.load(Relaxed)), ordinal, cards)
     }
 
     fn take(&self, size: usize) -> Result<DevicePtr> {
@@ -71,5 +86,15 @@ impl GpuStream {
             blocks.into_iter().try_for_each(|memory| unsafe { self.driver.free(memory) })?;
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::sharers;
+
+    #[test]
+    fn ranks_that_may_be_on_one_card_share_what_is_kept() {
+        assert_eq!([sharers([0, 1], 3, 8), sharers([3, 4], 0, 1), sharers([5, 8], 1, 4), sharers([5, 8], 0, 4)], [1, 4, 2, 8]);
     }
 }

@@ -5,10 +5,16 @@ use crate::order::sorted_by;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 use xxhash_rust::xxh3::Xxh3;
 
 const CAP_BYTES: u64 = 256 << 20;
+
+/// The folder is often on a network file system that every rank of a job uses at once. So a kernel is marked as used, and the
+/// folder is listed to keep to the cap, at most this often.
+const UPKEEP_INTERVAL: Duration = Duration::from_secs(3600);
+/// A file whose time is that of the last listing.
+const STAMP: &str = "dualview-evicted";
 
 /// Only files that end in this are ever deleted, since the folder may be one that the user has other things in.
 const SUFFIX: &str = ".dualview-kernel";
@@ -57,7 +63,9 @@ impl KernelCache {
         let loaded = load(&image)?;
         if let Some(folder) = &self.folder {
             _ = write(folder, key, &image);
-            _ = evict(folder, self.cap_bytes);
+            if is_due(&folder.join(STAMP)) {
+                _ = fs::write(folder.join(STAMP), "\n").and_then(|()| evict(folder, self.cap_bytes));
+            }
         }
         Ok(loaded)
     }
@@ -73,8 +81,15 @@ fn read(folder: &Path, key: u128) -> Option<Vec<u8>> {
     let (image, _) = bytes.split_last_chunk().filter(|&(image, stored)| *stored == checksum(key, image))?;
     bytes.truncate(image.len());
     // Eviction goes by this time. Access times are off on most cluster file systems.
-    _ = touch(&path, SystemTime::now());
+    if is_due(&path) {
+        _ = touch(&path, SystemTime::now());
+    }
     Some(bytes)
+}
+
+/// Whether a file is missing or old. The server's clock may be ahead of ours.
+fn is_due(path: &Path) -> bool {
+    fs::metadata(path).and_then(|file| file.modified()).map_or(true, |time| time.elapsed().is_ok_and(|age| age > UPKEEP_INTERVAL))
 }
 
 /// Windows sets a file's time only through a handle that can write.
@@ -115,7 +130,6 @@ fn evict(folder: &Path, cap_bytes: u64) -> io::Result<()> {
 mod tests {
     use super::*;
     use crate::error::Error;
-    use std::time::Duration;
 
     fn cache_in(folder: &Path) -> KernelCache {
         KernelCache { folder: Some(folder.to_owned()), cap_bytes: CAP_BYTES }
@@ -184,6 +198,13 @@ mod tests {
             touch(&path(folder.path(), key), long_ago).unwrap();
         }
         fetch(&cache, 1, b"unused");
+        let used = || fs::metadata(path(folder.path(), 1)).unwrap().modified().unwrap();
+        let before = used();
+        fetch(&cache, 1, b"unused");
+        fetch(&cache, 4, &[0; 100]);
+        assert!(used() == before && path(folder.path(), 2).exists(), "upkeep was not due");
+        touch(&folder.path().join(STAMP), SystemTime::UNIX_EPOCH).unwrap();
+        fs::remove_file(path(folder.path(), 4)).unwrap();
         fetch(&cache, 3, &[0; 100]);
         assert_eq!([1, 2, 3].map(|key| path(folder.path(), key).exists()), [true, false, true]);
         assert!(folder.path().join("notes").exists());

@@ -14,7 +14,7 @@ use super::toolchain::Floats;
 use crate::device::exit::at_exit;
 use crate::device::faults::print_unreceived;
 use crate::device::streams::write_name;
-use crate::device::{Device, DevicePtr, MAX_STREAMS, has_second_stream};
+use crate::device::{Device, DevicePtr, MAX_STREAMS};
 use crate::error::{Error, Result};
 use crate::spin::spin_until;
 use parking_lot::Mutex;
@@ -64,6 +64,8 @@ pub(crate) struct GpuStream {
     /// How far into each other stream's queue this stream has been made to wait: a
     /// [`VectorClock`](super::streams::VectorClock).
     pub(super) followed: [AtomicU64; MAX_STREAMS],
+    /// The first ticket that was not yet given out when this stream last followed another.
+    pub(super) followed_before: AtomicU64,
     /// Timed events that no [`Timestamp`](super::Timestamp) is using.
     pub(super) spare_events: Mutex<Vec<Event>>,
 }
@@ -96,6 +98,7 @@ impl GpuStream {
             freed: FreeLists::default(),
             follow_event: Mutex::new(driver.create_event(false)?),
             followed: Default::default(),
+            followed_before: AtomicU64::new(0),
             spare_events: Mutex::default(),
             card,
             number,
@@ -212,12 +215,11 @@ impl GpuStream {
     /// Waits for the launch with this ticket, whose last action is to fill `slot`. It polls the slot first, because the
     /// result arrives some microseconds before the driver learns that the kernel has ended.
     pub(crate) fn wait_for_result(&self, slot: &ResultSlot<'_>, ticket: u64) -> Result<()> {
-        // A result that is slow to arrive may mean an error, which only the driver knows of. With several streams, only
-        // a full wait collects the faults of those that this one follows.
-        if has_second_stream() || !spin_until(|| slot.has_result_of(ticket)) {
-            return self.wait();
+        // A result that is slow to arrive may mean an error, which only the driver knows of.
+        match self.clock_at(ticket).filter(|_| spin_until(|| slot.has_result_of(ticket))) {
+            Some(ended) => self.drain(ended),
+            None => self.wait()?,
         }
-        self.ring.lock().drain(ticket + 1);
         Ok(())
     }
 }

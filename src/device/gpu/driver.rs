@@ -77,6 +77,8 @@ pub(crate) struct Properties {
     /// The back end's name, as `Exec` parses it: `cuda:0`.
     pub(crate) name: String,
     pub(crate) ordinal: usize,
+    /// How many of this vendor's cards the process can see.
+    pub(crate) cards: usize,
     /// The product name.
     pub(crate) model: String,
     pub(crate) multiprocessors: usize,

@@ -34,6 +34,8 @@ mod tests;
 mod timestamps;
 pub(super) mod toolchain;
 
+#[cfg(feature = "mpi")]
+pub(crate) use allocation::note_processes_on_machine;
 pub(crate) use card::{BLOCK_THREADS, GpuStream, MAX_ARGUMENT_BYTES, SCRATCH_BYTES};
 pub(crate) use device_guard::DeviceGuard;
 pub(crate) use driver::{CudaVersions, Kernel, KernelLaunch};

@@ -39,6 +39,13 @@ impl GpuStream {
         clock
     }
 
+    /// The launches that have ended once the one with this ticket has. It is not known if the stream has followed another since.
+    pub(super) fn clock_at(&self, ticket: u64) -> Option<VectorClock> {
+        let mut clock = self.followed.each_ref().map(|ticket| ticket.load(Acquire));
+        clock[self.number] = ticket + 1;
+        (self.followed_before.load(Acquire) <= ticket).then_some(clock)
+    }
+
     /// Collects the faults of the launches in `clock`, which the caller knows to have ended.
     pub(super) fn drain(&self, clock: VectorClock) {
         for (number, ticket) in clock.into_iter().enumerate().filter(|&(_, ticket)| ticket > 0) {
@@ -67,6 +74,7 @@ impl GpuStream {
         let clock = leader.clock();
         // SAFETY: our streams are never destroyed.
         unsafe { self.order_streams(leader.driver.stream(), self.driver.stream())? };
+        self.followed_before.fetch_max(self.ring.lock().next_ticket(), AcqRel);
         self.followed.iter().zip(clock).for_each(|(known, ticket)| _ = known.fetch_max(ticket, AcqRel));
         Ok(())
     }

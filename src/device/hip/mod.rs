@@ -59,6 +59,7 @@ pub(super) fn connect(ordinal: usize, name: String) -> Result<&'static GpuStream
     let properties = Properties {
         name,
         ordinal,
+        cards: count()?,
         model: text(&card.name, 0),
         multiprocessors: card.multiProcessorCount as usize,
         threads_per_multiprocessor: card.maxThreadsPerMultiProcessor as usize,

@@ -6,12 +6,13 @@ mod split;
 use super::cache::PlanCache;
 use super::fusion;
 use super::host::NativeBody;
-use super::request::{Distribution, Launch};
+use super::request::{Distribution, Launch, LocalLaunch};
 use super::steps::run_on_one_side;
 use super::sync::write_to_target;
 use crate::coherence::Side;
 use crate::error::{Error, Result};
 use crate::exec::WorkSharing;
+use crate::range::Bounds;
 
 /// Runs a loop. If the caller waits for a result, its words are appended to `result`.
 pub(super) fn launch(launch: &Launch<'_>, native: NativeBody<'_>, result: &mut Vec<u64>) -> Result<()> {
@@ -48,9 +49,11 @@ fn run_distributed(
     if launch.scan.is_some() {
         return Err(launch.add_context(Error::invalid("a scan cannot take a distributed view")));
     }
-    *result = owner.run(launch, PlanCache::with(launch, |cache| cache.analysis), &|range| {
+    let run_part = &|range: &Bounds| {
         let mut result = Vec::new();
         run_in_this_process(&launch.part(range), native, &mut result).map(|()| result)
-    })?;
+    };
+    let check_whole = &|| PlanCache::with(launch, |cache| cache.plan(launch).map(drop)).map_err(|error| launch.add_context(error));
+    *result = owner.run(launch, PlanCache::with(launch, |cache| cache.analysis), &LocalLaunch { run_part, check_whole })?;
     write_to_target(launch, result)
 }

@@ -94,8 +94,8 @@ fn steps<'a>(exec: &AnyBackend<'_>, mesh: &Node<'a>, options: &PartitionOptions)
                 nodes.iter().map(|node| Domain::new(exec, Cursor::root(node), 0, name, None)).collect::<Result<_>>()?;
             combine::combine(exec, &parts, options.merge_tolerance)?
         };
-        if is_unchanged {
-            add_the_rest(&domains[pieces[0].domain].at, options, &mut result);
+        if let [Piece { domain, extent }] = &pieces[..] && extent.is_all_of(&domains[*domain].topology) {
+            add_the_rest(&domains[*domain].at, options, is_unchanged, &mut result);
         }
         group_of(&mut result, "state")
             .insert("domain_id", i32::try_from(id).map_or_else(|_| Node::from(id), Node::from));
@@ -113,10 +113,10 @@ fn steps<'a>(exec: &AnyBackend<'_>, mesh: &Node<'a>, options: &PartitionOptions)
     Ok(Partitioned { mesh, dropped: problems.into_iter().collect() })
 }
 
-/// If no domain changes, its other topologies, its adjsets and all else still hold.
+/// A domain that stays whole keeps its other topologies and all else. Its adjsets and nestsets hold only if no other changes either.
 #[inline]
-fn add_the_rest<'a>(source: &Cursor<'_, 'a>, options: &PartitionOptions, result: &mut Object<'a>) {
-    for group in source.children() {
+fn add_the_rest<'a>(source: &Cursor<'_, 'a>, options: &PartitionOptions, is_unchanged: bool, result: &mut Object<'a>) {
+    for group in source.children().iter().filter(|group| is_unchanged || !["adjsets", "nestsets"].contains(&group.name())) {
         let parts = group
             .children()
             .into_iter()

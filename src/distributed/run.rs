@@ -1,0 +1,147 @@
+//! One loop over distributed views: the messages before it, beside it and after it.
+
+use super::communicator::CommState;
+use super::ghosts::Ghosts;
+use super::halo::{Direction, Halo};
+use super::launch::{DistributedAccesses, distributed_accesses};
+use super::ownership::{Ownership, StaleSides};
+use crate::analysis::Analysis;
+use crate::error::{Error, ErrorKind, Result};
+use crate::exec::WorkSharing;
+use crate::launch::request::{Distribution, Launch, LocalLaunch, Subdomain};
+use crate::range::Bounds;
+use crate::trace::LaunchOrigin;
+use std::any::Any;
+use std::sync::{Arc, mpsc};
+
+/// A loop of fewer iterations than this ends before a thread has started and its rim has been launched.
+const LEAST_OVERLAPPED_ON_HOST: usize = 1 << 17;
+const LEAST_OVERLAPPED_ON_GPU: usize = 1 << 22;
+
+/// A loop's result or its own failure. The other ranks go on after that, so this one must too.
+type Outcome = Result<Vec<u64>>;
+
+/// A loop that has iterations on some rank.
+struct Loop<'a> {
+    launch: &'a Launch<'a>,
+    local: &'a LocalLaunch<'a>,
+    views: Vec<(&'a DistributedAccesses<'a>, &'a Ghosts)>,
+    ownership: Ownership<'a>,
+    may_overlap: bool,
+}
+
+impl Distribution for Ghosts {
+    fn subdomain(&self) -> &Subdomain {
+        &self.subdomain
+    }
+
+    fn run(&self, launch: &Launch<'_>, analysis: &Analysis, local: &LocalLaunch<'_>) -> Result<Vec<u64>> {
+        let accesses = distributed_accesses(launch, analysis);
+        let with_ghosts = |view| Ok((view, self.ghosts_of_view(launch, [&accesses[0], view])?));
+        let (views, group) = (accesses.iter().map(with_ghosts).collect::<Result<Vec<_>>>()?, &self.grid.group);
+        let ownership = Ownership::of(&self.grid, launch, &accesses)?;
+        if ownership.as_ref().is_some_and(|ownership| ownership.reads_what_it_writes) {
+            (local.check_whole)()?;
+        }
+        let state = &mut *group.state();
+        if !ownership.as_ref().is_some_and(|ownership| ownership.is_local) {
+            self.grid.note_loop(launch.range);
+        }
+        let may_overlap = !analysis.prints && matches!(launch.backend.sharing, WorkSharing::None);
+        let outcome = match ownership {
+            Some(ownership) => Loop { launch, local, views, ownership, may_overlap }.run(state)?,
+            None => (local.run_part)(launch.range),
+        };
+        if let Some(result) = launch.reducer.map(|reducer| reducer.result_type) {
+            let operation = self.grid.operation(format_args!("loop {:?} for {result}", launch.name));
+            return group.agree(state, operation, outcome, &|lower, higher| {
+                let mut merged = lower.to_vec();
+                launch.merge(&mut merged, higher).map(|()| merged)
+            });
+        }
+        // Any error is kept until the next collective tells all ranks.
+        if launch.backend.has_late_faults() {
+            state.faults.watch(launch.backend.device(), launch.backend.launcher(), group);
+        }
+        outcome.or_else(|error| {
+            state.faults.keep(error.clone(), group);
+            // This error is also returned now, because the `forbid_transfers` scope may end before the next collective.
+            if error.kind() == ErrorKind::ForbiddenTransfer { Err(error) } else { Ok(Vec::new()) }
+        })
+    }
+}
+
+impl Ghosts {
+    /// The ghosts of another view of the same loop, which must have the same decomposition.
+    fn ghosts_of_view<'a>(&self, launch: &Launch<'_>, [first, view]: [&DistributedAccesses<'a>; 2]) -> Result<&'a Self> {
+        let other = (view.owner as &dyn Any).downcast_ref::<Self>().filter(|other| Arc::ptr_eq(&other.grid, &self.grid));
+        let (name, labels) = (launch.name, [first.slice.id(), view.slice.id()]);
+        other.ok_or_else(|| Error::invalid(format!("loop {name:?}: the views {labels:?} have different decompositions")))
+    }
+}
+
+impl<'a> Loop<'a> {
+    /// It fails only if the messages do.
+    fn run(&self, state: &mut CommState) -> Result<Outcome> {
+        let (ownership, mut sides) = (&self.ownership, StaleSides::default());
+        let (summed, others): (Vec<_>, Vec<_>) = self.views.iter().partition(|(view, _)| view.sums.is_some());
+        let halo = |views: &[&(&'a DistributedAccesses<'a>, &'a Ghosts)], direction, boxes: &mut dyn FnMut(_, _) -> Option<_>| {
+            let wanted = Vec::from_iter(views.iter().filter_map(|&&(view, ghosts)| Some((ghosts, view.slice, boxes(ghosts, view)?))));
+            Halo::new(&self.views[0].1.grid.group, self.launch.backend, &wanted, direction)
+        };
+        let stale = halo(&others, Direction::ToGhosts, &mut |ghosts: &Ghosts, view| ghosts.take_stale(view, ownership, &mut sides));
+        let sums = halo(&summed, Direction::ToOwners, &mut |ghosts: &Ghosts, view| Some(ghosts.summed_into(view, ownership)));
+        state.run_or_abort(|state| sums.clear(state))?;
+        let outcome = self.refresh_and_run(state, stale, &sides)?;
+        self.views.iter().for_each(|(view, ghosts)| ghosts.forget_written(view, ownership, self.launch.range));
+        let written = halo(&others, Direction::ToOwners, &mut |ghosts: &Ghosts, view| ghosts.written_beyond(view, ownership));
+        if !written.is_empty() {
+            state.run_or_abort(|state| written.exchange(state))?;
+        }
+        if !sums.is_empty() {
+            state.run_or_abort(|state| sums.add(state, &Vec::from_iter(summed.iter().filter_map(|(view, _)| view.sums))))?;
+        }
+        Ok(outcome)
+    }
+
+    /// If the loop is long enough, its interior runs while the ghosts travel, and then its rim.
+    fn refresh_and_run(&self, state: &mut CommState, mut stale: Halo<'_>, sides: &StaleSides) -> Result<Outcome> {
+        let (run_part, gpu) = (self.local.run_part, self.launch.backend.device().filter(|device| device.gpu().is_some()));
+        // A reduction is cut in the same way whether or not its ghosts are stale, so that its bits repeat.
+        let is_cut = self.may_overlap && (!stale.is_empty() || self.launch.reducer.is_some());
+        let least = if gpu.is_some() { LEAST_OVERLAPPED_ON_GPU } else { LEAST_OVERLAPPED_ON_HOST };
+        let (interior, rim) = is_cut.then(|| self.ownership.interior_and_rim(sides, least)).flatten().unwrap_or_else(|| (self.ownership.own_part(), Vec::new()));
+        let first = if stale.is_empty() {
+            run_part(&interior)
+        } else if rim.is_empty() || !state.transport.allows_other_threads() {
+            state.run_or_abort(|state| stale.exchange(state))?;
+            run_part(&interior)
+        } else {
+            state.run_or_abort(|state| stale.pack(state, gpu))?;
+            let first = while_travelling(state, &stale, gpu.is_none(), || run_part(&interior))?;
+            state.run_or_abort(|state| stale.unpack(state))?;
+            first
+        };
+        let run_next = |mut merged: Vec<u64>, part: &Bounds| self.launch.merge(&mut merged, &run_part(part)?).map(|()| merged);
+        Ok(first.and_then(|first| rim.iter().try_fold(first, run_next)))
+    }
+}
+
+/// Calls `work` while another thread moves the cells. Most MPIs advance a large message only inside their own calls.
+fn while_travelling<T>(state: &mut CommState, halo: &Halo<'_>, works_on_host: bool, work: impl FnOnce() -> T) -> Result<T> {
+    let ((tell, posted), origin) = (mpsc::channel(), LaunchOrigin::here());
+    state.transport.shares_its_core = works_on_host;
+    let outcome = std::thread::scope(|scope| {
+        let travel = || origin.resume(|| state.run_or_abort(|state| halo.travel(state, move || _ = tell.send(()))));
+        let mover = std::thread::Builder::new().name("dualview-halo".into()).spawn_scoped(scope, travel);
+        let mover = mover.map_err(|cause| Error::new(ErrorKind::Unavailable, format!("no thread can be started to move ghost cells: {cause}")))?;
+        if works_on_host {
+            // The loop may take every core, and would then hold the messages back.
+            _ = posted.recv();
+        }
+        let value = work();
+        mover.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).map(|()| value)
+    });
+    state.transport.shares_its_core = false;
+    outcome.inspect_err(|error| _ = state.transport.abort(error))
+}

@@ -1,0 +1,104 @@
+//! Overlapped exchanges, sums into ghost cells, and sweeps in place.
+
+use super::*;
+
+tests![
+    an_overlapped_loop_gives_the_same_bits_in_one_message_to_each_neighbour,
+    elements_add_to_the_nodes_of_other_ranks,
+    each_rank_deposits_its_own_particles,
+    a_red_black_sweep_runs_in_place,
+];
+
+/// The blocks are large enough to overlap, on a GPU too if `DUALVIEW_LARGE_BLOCKS` is set.
+fn an_overlapped_loop_gives_the_same_bits_in_one_message_to_each_neighbour(world: &Communicator, exec: &Exec) -> Result<()> {
+    let ([rows, columns], ranks) = (if std::env::var_os("DUALVIEW_LARGE_BLOCKS").is_some() { [2200; 2] } else { [400; 2] }, world.size());
+    let arranged = if ranks % 2 == 0 { [ranks / 2, 2] } else { [ranks, 1] };
+    let shape = [rows * arranged[0], columns * arranged[1]];
+    let grid = Decomposition::new(world, Blocks::new(shape).with_ranks(arranged).with_periodic([true; 2]))?;
+    let value = |seed: usize, [i, j]: [usize; 2]| (seed + 31 * i + 17 * j) as f64 % 97.0 / 7.0;
+    let [u, v] = [1, 2].map(|seed| DistributedView::from_fn("u", &grid, shape, |cell| value(seed, cell)));
+    let (mut u, v, mut w, before) = (u?, v?, DistributedView::zeros("w", &grid, shape)?, world.traffic().messages);
+    let range = u.range().signed()?;
+    parallel_for!(exec, range, read(u, v), write(w), |[i, j]| w[[i, j]] = u[[i - 1, j]] + u[[i, j + 1]] * v[[i + 1, j]] - v[[i, j - 1]])?;
+    assert_eq!(world.traffic().messages - before, arranged.iter().map(|&along| (along - 1).min(2) as u64).sum());
+    let (owned, [first_row, first_column]) = (w.owned()?, w.block().map(|along| along.start));
+    for ([i, j], &found) in owned.host()?.indexed_iter() {
+        let at = |seed, down: usize, right: usize| value(seed, [(first_row + i + down + shape[0] - 1) % shape[0], (first_column + j + right + shape[1] - 1) % shape[1]]);
+        assert_eq!(found, at(1, 0, 1) + at(1, 1, 2) * at(2, 2, 1) - at(2, 1, 0));
+    }
+    // The first needs its ghosts, and the second has them.
+    parallel_for!(exec, range, write(u), |cell| u[cell] = 1.0 / (1.0 + u[cell]))?;
+    let sum = || parallel_reduce!(exec, range, (Sum, Sum), read(u), |[i, j]| (u[[i - 1, j]] * u[[i, j + 1]], 1_usize));
+    let (first, second) = (sum()?, sum()?);
+    assert_eq!((first, first.1), (second, shape[0] * shape[1]));
+    Ok(())
+}
+
+fn elements_add_to_the_nodes_of_other_ranks(world: &Communicator, exec: &Exec) -> Result<()> {
+    let grid = Decomposition::new(world, Blocks::new([6, 5]))?;
+    let load = DistributedView::from_fn("load", &grid, [6, 5], |[i, j]| (1 + 10 * i + j) as f64)?;
+    let (mut force, mut expected) = (DistributedView::from_fn("force", &grid, [7, 6], |_| 0.5)?, vec![0.5; 42]);
+    for _ in 0..2 {
+        parallel_for!(exec, load.range(), read(load), atomic(force), |[i, j]| {
+            for a in 0..2 {
+                for b in 0..2 {
+                    force[[i + a, j + b]] += load[[i, j]];
+                }
+            }
+        })?;
+        (0..30 * 4).for_each(|n| expected[(n / 20 + n % 2) * 6 + n / 4 % 5 + n / 2 % 2] += (1 + 10 * (n / 20) + n / 4 % 5) as f64);
+        assert_eq!(everywhere(world, &force)?, expected);
+        let steps = parallel_reduce!(exec, [0..6, 0..6], Sum, read(force), |[i, j]| (force[[i + 1, j]] - force[[i, j]]).abs())?;
+        assert_eq!(steps, (0..36).map(|n| (expected[n + 6] - expected[n]).abs()).sum::<f64>());
+    }
+    let refused = parallel_for!(exec, load.range(), atomic(force), |[i, j]| {
+        force.fetch_max([i, j], 1.0);
+        force.fetch_max([i + 1, j], 1.0);
+    });
+    assert_refused(refused, ErrorKind::InvalidArgument, "only one offset");
+    Ok(())
+}
+
+fn each_rank_deposits_its_own_particles(world: &Communicator, exec: &Exec) -> Result<()> {
+    let grid = Decomposition::new(world, Blocks::new([8, 6]).with_periodic([true; 2]))?;
+    let mut charge = DistributedView::<i32, 2>::zeros("charge", &grid, [8, 6])?;
+    let weight = DistributedView::from_fn("weight", &grid, [8, 6], |[i, j]| (i + j) as i32)?;
+    // They lie in the last rows, so a rank may have none.
+    let (all, [rows, columns]) = ((0..40).map(|n| [4 + n % 4, n * n % 6]), charge.block());
+    let own = Vec::from_iter(all.clone().filter(|[i, j]| rows.contains(i) && columns.contains(j)));
+    let cells = DualView::from_vec("cells", [own.len()], own)?;
+    let count = parallel_reduce!(exec, 0..cells.len(), Sum, read(cells, weight), atomic(charge), |n| {
+        let [i, j] = cells[n];
+        charge[[i, j]] += 100;
+        charge[[i + 1, j + 1]] -= weight[[i + 1, j]];
+        1_usize
+    })?;
+    let mut expected = vec![0; 48];
+    for [i, j] in all {
+        expected[6 * i + j] += 100;
+        expected[(i + 1) % 8 * 6 + (j + 1) % 6] -= ((i + 1) % 8 + j) as i32;
+    }
+    assert_eq!((count, everywhere(world, &charge)?), (40, expected));
+    let astray = DualView::from_vec("astray", [1], vec![99_usize])?;
+    parallel_for!(exec, 0..usize::from(world.rank() == 0), read(astray), atomic(charge), |n| charge[[astray[n], 0]] += 1)?;
+    assert_refused(world.fence(exec), ErrorKind::Fault, "rank 0");
+    Ok(())
+}
+
+fn a_red_black_sweep_runs_in_place(world: &Communicator, exec: &Exec) -> Result<()> {
+    let grid = Decomposition::new(world, Blocks::new([9, 10]))?;
+    let (mut u, mut whole) = (DistributedView::from_fn("u", &grid, [9, 10], rough)?, DualView::from_fn("whole", [9, 10], rough)?);
+    macro_rules! sweep {
+        ($u:ident, $range:expr) => {
+            parallel_for!(exec, $range, write($u), |[i, j]| $u[[i, j]] = 0.25 * ($u[[i - 1, j]] + $u[[i + 1, j]] + $u[[i, j - 1]] + $u[[i, j + 1]]))
+        };
+    }
+    for colour in [0, 1, 0, 1] {
+        sweep!(u, u.interior(1).colour(colour))?;
+        sweep!(whole, whole.interior(1).colour(colour))?;
+    }
+    assert_eq!(everywhere(world, &u)?, whole.to_vec()?);
+    assert!(sweep!(u, u.interior(1)).is_err());
+    world.fence(exec)
+}
+
