@@ -21,6 +21,7 @@ pages! {
     amd: "amd.md",
     back_ends: "back-ends.md",
     blueprint: "blueprint.md" if feature = "blueprint",
+    blueprint_domains: "blueprint-domains.md" if feature = "blueprint",
     blueprint_files: "blueprint-files.md" if feature = "blueprint",
     body_language: "body-language.md",
     coherence: "coherence.md",

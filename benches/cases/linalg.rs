@@ -23,7 +23,7 @@ pub fn against_cublas(judge: &mut dyn Judge, exec: &Exec, cuda: &Cuda) -> Result
     let cublas: Baseline<'_> = &|a, b, c| unsafe { (cuda.gemm)(GPU_ORDER as c_int, a, b, c) };
     let cases = [
         ("resident", resident.clone(), Provider::Vendor, GOAL),
-        ("portable", resident.with_portable_loops(true), Provider::Portable, Goal::None),
+        ("portable", resident.with_portable_loops(true), Provider::Portable, Goal::Speed(0.25)),
     ];
     for (kind, offload, provider, goal) in cases {
         let name = &format!("{kind} gemm, {GPU_ORDER}², f64");

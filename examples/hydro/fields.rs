@@ -47,9 +47,7 @@ pub fn on_line(mut cell: Cell, axis: usize, position: usize) -> Cell {
 
 impl Fields {
     pub fn from_fn(label: &str, grid: &Grid, value: impl Fn(Cell) -> Conserved) -> Result<Self> {
-        let field = |name, part: fn(Conserved) -> f64| {
-            grid.filled(format!("{label} {name}"), |cell| part(value(cell)))
-        };
+        let field = |name, part: fn(Conserved) -> f64| grid.filled(format!("{label} {name}"), |cell| part(value(cell)));
         Ok(Self {
             density: field("density", |q| q.density)?,
             momentum: [field("x momentum", |q| q.momentum[0])?, field("y momentum", |q| q.momentum[1])?],

@@ -3,7 +3,7 @@
 //! A block is made of *runs*: contiguous pieces of equal length. Its *packed* bytes are those runs one after another,
 //! as they lie in a staging buffer.
 
-use crate::range::{MAX_RANK, PerAxis, Region};
+use crate::range::{MAX_RANK, Region};
 use smallvec::SmallVec;
 use std::ops::Range;
 
@@ -21,14 +21,6 @@ pub(crate) struct StridedBytes {
 impl StridedBytes {
     pub(crate) fn contiguous(offset: usize, bytes: usize) -> Self {
         Self { offset, run: bytes, grid: SmallVec::new() }
-    }
-
-    /// The bytes of the box `cells` in a dense row-major buffer of `shape`. Axes that are contiguous are merged into
-    /// longer runs.
-    pub(crate) fn of(cells: &Region, shape: &PerAxis<usize>, cell_bytes: usize) -> Self {
-        let axes =
-            (0..MAX_RANK).rev().scan(1, |stride, axis| Some((axis, std::mem::replace(stride, *stride * shape[axis]))));
-        Self::strided(cells, axes, cell_bytes)
     }
 
     /// The bytes of the box `cells`, in the order of `axes`. That lists each axis and its stride in cells, fastest

@@ -25,7 +25,13 @@ impl CommState {
     }
 
     /// [`Self::exchange`], which calls `on_posted` once the messages are on their way.
-    pub(super) fn exchange_and_tell(&mut self, kind: Kind, sends: &[Segment], receives: &[Segment], on_posted: impl FnOnce()) -> Result<()> {
+    pub(super) fn exchange_and_tell(
+        &mut self,
+        kind: Kind,
+        sends: &[Segment],
+        receives: &[Segment],
+        on_posted: impl FnOnce(),
+    ) -> Result<()> {
         let border = sends.iter().map(|(_, bytes)| bytes.end).max().unwrap_or(0);
         let (outgoing, incoming) = self.buffer.bytes().split_at_mut(border);
         let message = |(peer, ranges): (usize, Vec<Range<usize>>)| match &ranges[..] {
@@ -35,20 +41,27 @@ impl CommState {
         let messages = Vec::from_iter(by_peer(sends, 0).into_iter().map(message));
         self.traffic.messages += messages.len() as u64;
         self.traffic.bytes += messages.iter().map(|(_, bytes)| bytes.len() as u64).sum::<u64>();
-        self.transport.while_sending(kind, &Vec::from_iter(messages.iter().map(|(peer, bytes)| (*peer, &**bytes))), |transport| {
-            on_posted();
-            let receive = |(peer, ranges): (usize, Vec<Range<usize>>)| {
-                if let [only] = &ranges[..] {
-                    return transport.receive_into(kind, peer, &mut incoming[only.clone()]);
-                }
-                let mut whole = vec![0; ranges.iter().map(Range::len).sum()];
-                transport.receive_into(kind, peer, &mut whole)?;
-                let mut rest = &whole[..];
-                ranges.into_iter().for_each(|bytes| incoming[bytes.clone()].copy_from_slice(rest.split_off(..bytes.len()).expect("it has their length")));
-                Ok(())
-            };
-            by_peer(receives, border).into_iter().map(receive).reduce(Result::and).unwrap_or(Ok(()))
-        })
+        self.transport.while_sending(
+            kind,
+            &Vec::from_iter(messages.iter().map(|(peer, bytes)| (*peer, &**bytes))),
+            |transport| {
+                on_posted();
+                let receive = |(peer, ranges): (usize, Vec<Range<usize>>)| {
+                    if let [only] = &ranges[..] {
+                        return transport.receive_into(kind, peer, &mut incoming[only.clone()]);
+                    }
+                    let mut whole = vec![0; ranges.iter().map(Range::len).sum()];
+                    transport.receive_into(kind, peer, &mut whole)?;
+                    let mut rest = &whole[..];
+                    ranges.into_iter().for_each(|bytes| {
+                        incoming[bytes.clone()]
+                            .copy_from_slice(rest.split_off(..bytes.len()).expect("it has their length"))
+                    });
+                    Ok(())
+                };
+                by_peer(receives, border).into_iter().map(receive).reduce(Result::and).unwrap_or(Ok(()))
+            },
+        )
     }
 }
 

@@ -100,7 +100,12 @@ impl Ghosts {
 
     /// Before a loop: the ghost cells that it needs and that are stale, which from now on count as up to date. `sides` is told
     /// where any that it needs lie.
-    pub(super) fn take_stale(&self, view: &DistributedAccesses<'_>, ownership: &Ownership<'_>, sides: &mut StaleSides) -> Option<BoxesByLink> {
+    pub(super) fn take_stale(
+        &self,
+        view: &DistributedAccesses<'_>,
+        ownership: &Ownership<'_>,
+        sides: &mut StaleSides,
+    ) -> Option<BoxesByLink> {
         let is_needed = |extent: &&AccessExtent| {
             !(extent.overwrites && extent.spans.iter().all(Option::is_some)) && ownership.leaves_owned_cells(extent)
         };
@@ -139,8 +144,13 @@ impl Ghosts {
     }
 
     /// The ghost cells that a loop writes, which go to their owners.
-    pub(super) fn written_beyond(&self, view: &DistributedAccesses<'_>, ownership: &Ownership<'_>) -> Option<BoxesByLink> {
-        let extents = Vec::from_iter(view.extents.iter().filter(|extent| extent.writes && ownership.leaves_owned_cells(extent)));
+    pub(super) fn written_beyond(
+        &self,
+        view: &DistributedAccesses<'_>,
+        ownership: &Ownership<'_>,
+    ) -> Option<BoxesByLink> {
+        let extents =
+            Vec::from_iter(view.extents.iter().filter(|extent| extent.writes && ownership.leaves_owned_cells(extent)));
         (!extents.is_empty()).then(|| self.boxes_by_link(ownership, &extents, |_, _, cells, boxes| boxes.push(cells)))
     }
 

@@ -60,12 +60,17 @@ impl<'a> Halo<'a> {
         let sides = [false, true].map(|receives| {
             let end = usize::from(receives != (direction == Direction::ToOwners));
             let lay_out = |(ghosts, slice, boxes_by_link): &Wanted<'a>| {
-                let (mut side, mut links) = (Side { slice, at, boxes: Vec::new(), counts: Vec::new() }, Vec::from_iter(ghosts.grid.links.iter().zip(boxes_by_link)));
+                let (mut side, mut links) = (
+                    Side { slice, at, boxes: Vec::new(), counts: Vec::new() },
+                    Vec::from_iter(ghosts.grid.links.iter().zip(boxes_by_link)),
+                );
                 // A peer's links have the opposite shifts, so they come in the opposite order.
                 if receives {
                     links.reverse();
                 }
-                for (link, boxes) in links.into_iter().map(|(link, boxes)| (link, &boxes[end])).filter(|(_, boxes)| !boxes.is_empty()) {
+                for (link, boxes) in
+                    links.into_iter().map(|(link, boxes)| (link, &boxes[end])).filter(|(_, boxes)| !boxes.is_empty())
+                {
                     let shift = if end == 0 { [0; MAX_RANK] } else { link.shift };
                     side.boxes.extend(boxes.iter().map(|cells| ghosts.in_subdomain(cells, &shift)));
                     side.counts.push(boxes.len());
@@ -77,7 +82,9 @@ impl<'a> Halo<'a> {
             };
             Vec::from_iter(views.iter().map(lay_out))
         });
-        let kind = Kind::Ghosts(views.iter().fold(0, |hash: u64, (ghosts, ..)| hash.wrapping_mul(31).wrapping_add(ghosts.serial)));
+        let kind = Kind::Ghosts(
+            views.iter().fold(0, |hash: u64, (ghosts, ..)| hash.wrapping_mul(31).wrapping_add(ghosts.serial)),
+        );
         let destinations = views.iter().map(|(_, slice, _)| destination(exec, slice)).collect();
         Self { group, kind, sides, segments, bytes: at, is_on_device: Vec::new(), destinations, stream: None }
     }
@@ -99,7 +106,11 @@ impl<'a> Halo<'a> {
         state.buffer.reserve(self.bytes)?;
         self.stream = beside.map(|_| SIDE_STREAM);
         beside.map(|gpu| state.buffer.on_device(gpu.with_stream(SIDE_STREAM)?)).transpose()?;
-        let pack = |side: &Side<'_>| retry_past_faults(&mut state.faults, self.group, || state.buffer.begin_packing(&side.packing(), self.stream));
+        let pack = |side: &Side<'_>| {
+            retry_past_faults(&mut state.faults, self.group, || {
+                state.buffer.begin_packing(&side.packing(), self.stream)
+            })
+        };
         self.is_on_device = self.sides[0].iter().map(pack).collect::<Result<_>>()?;
         Ok(())
     }
@@ -107,8 +118,12 @@ impl<'a> Halo<'a> {
     /// Moves the packed cells to the buffer of their destination. It touches no view's cells, so a loop can run meanwhile.
     pub(super) fn travel(&self, state: &mut CommState, on_posted: impl FnOnce()) -> Result<()> {
         self.send_and_receive(state, on_posted)?;
-        for (side, device) in self.sides[1].iter().zip(&self.destinations).filter_map(|(side, device)| Some((side, (*device)?))) {
-            state.buffer.upload(&side.packing(), self.stream.map_or(Ok(device), |stream| device.with_stream(stream))?)?;
+        for (side, device) in
+            self.sides[1].iter().zip(&self.destinations).filter_map(|(side, device)| Some((side, (*device)?)))
+        {
+            state
+                .buffer
+                .upload(&side.packing(), self.stream.map_or(Ok(device), |stream| device.with_stream(stream))?)?;
         }
         Ok(())
     }
@@ -118,7 +133,8 @@ impl<'a> Halo<'a> {
             state.buffer.download(&side.packing())?;
         }
         let is_own = |segment: &Segment| segment.0 == self.group.world_rank(self.group.rank());
-        let [(own_sends, sends), (own_receives, receives)]: [(Vec<_>, Vec<_>); 2] = self.segments.each_ref().map(|segments| segments.iter().cloned().partition(is_own));
+        let [(own_sends, sends), (own_receives, receives)]: [(Vec<_>, Vec<_>); 2] =
+            self.segments.each_ref().map(|segments| segments.iter().cloned().partition(is_own));
         for ((_, from), (_, to)) in own_sends.into_iter().zip(own_receives) {
             state.buffer.bytes().copy_within(from, to.start);
         }
@@ -129,7 +145,9 @@ impl<'a> Halo<'a> {
         self.sides[1].iter().zip(&self.destinations).try_for_each(|(side, &device)| {
             // SAFETY: the peers' cells are of this view. The lock of `state` keeps every other loop away, a view that is being
             // written is borrowed exclusively, and outside loops only cells that this rank owns are lent.
-            retry_past_faults(&mut state.faults, self.group, || unsafe { state.buffer.finish_unpacking(&side.packing(), device) })
+            retry_past_faults(&mut state.faults, self.group, || unsafe {
+                state.buffer.finish_unpacking(&side.packing(), device)
+            })
         })
     }
 
@@ -153,7 +171,8 @@ impl<'a> Halo<'a> {
             let (mut at, mut rest) = (side.at, &side.boxes[..]);
             // Several links may bring terms for one cell, so they are added in turn.
             for &count in &side.counts {
-                let own = Packing { boxes: rest.split_off(..count).expect("they were counted"), at: spare, ..side.packing() };
+                let own =
+                    Packing { boxes: rest.split_off(..count).expect("they were counted"), at: spare, ..side.packing() };
                 retry_past_faults(&mut state.faults, self.group, || state.buffer.pack(&own))?;
                 let (terms, sums) = state.buffer.bytes().split_at_mut(spare);
                 add_numbers(ty, &mut sums[..own.bytes()], &terms[at..]);
@@ -181,7 +200,11 @@ fn add_numbers(ty: Primitive, sums: &mut [u8], terms: &[u8]) {
 
 /// Retries a step until it gets past any earlier loop's fault, because the peers are waiting for it. The fault is kept
 /// for the next collective.
-fn retry_past_faults<T>(kept: &mut PendingFaults, group: &Communicator, mut step: impl FnMut() -> Result<T>) -> Result<T> {
+fn retry_past_faults<T>(
+    kept: &mut PendingFaults,
+    group: &Communicator,
+    mut step: impl FnMut() -> Result<T>,
+) -> Result<T> {
     loop {
         match step() {
             Err(fault) if fault.kind() == ErrorKind::Fault => kept.keep(fault, group),

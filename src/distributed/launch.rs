@@ -46,7 +46,13 @@ pub(super) fn distributed_accesses<'a>(launch: &Launch<'a>, analysis: &Analysis)
             let extents = analysis.accesses.iter().filter(|access| access.view == number).map(extent_of);
             let sums = analysis.sums.iter().find(|&&(summed, _)| summed == number).map(|&(_, ty)| ty);
             let is_atomic = view.kind == ClauseKind::Atomic;
-            Some(DistributedAccesses { owner: view.distribution?, slice: view.slice, extents: extents.collect(), is_atomic, sums })
+            Some(DistributedAccesses {
+                owner: view.distribution?,
+                slice: view.slice,
+                extents: extents.collect(),
+                is_atomic,
+                sums,
+            })
         };
         launch.views.iter().enumerate().filter_map(shared).collect()
     })

@@ -18,7 +18,10 @@ impl MpiLifetime {
             _ = report.send(universe.as_ref().map(|&(_, threading)| threading));
             _ = ended.recv();
         };
-        let thread = std::thread::Builder::new().name("dualview-mpi".into()).spawn(keep).map_err(|cause| unavailable(&cause.to_string()))?;
+        let thread = std::thread::Builder::new()
+            .name("dualview-mpi".into())
+            .spawn(keep)
+            .map_err(|cause| unavailable(&cause.to_string()))?;
         let lifetime = Self(Some((end, thread)));
         match started.recv() {
             Ok(None) => Ok(None),

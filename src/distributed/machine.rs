@@ -48,8 +48,16 @@ fn from_launcher() -> Option<(usize, usize)> {
 /// Open MPI 4 binds each rank of a job of one or two to a single core, unless it is told how to bind or map them.
 fn is_bound_to_one_core_by_default() -> bool {
     let has = |name: &str| std::env::var_os(format!("OMPI_MCA_{name}")).is_some();
-    let choices = ["hwloc_base_binding_policy", "hwloc_base_cpu_list", "hwloc_base_cpu_set", "rmaps_base_mapping_policy", "rmaps_rank_file_path"];
-    has("orte_bound_at_launch") && !choices.into_iter().any(has) && std::env::var("OMPI_COMM_WORLD_SIZE").is_ok_and(|size| size == "1" || size == "2")
+    let choices = [
+        "hwloc_base_binding_policy",
+        "hwloc_base_cpu_list",
+        "hwloc_base_cpu_set",
+        "rmaps_base_mapping_policy",
+        "rmaps_rank_file_path",
+    ];
+    has("orte_bound_at_launch")
+        && !choices.into_iter().any(has)
+        && std::env::var("OMPI_COMM_WORLD_SIZE").is_ok_and(|size| size == "1" || size == "2")
 }
 
 #[cfg(test)]

@@ -54,20 +54,32 @@ fn reach(span: &CoordinateRange, owner_index: LinearIndex, bounds: &Bounds) -> i
 
 impl<'a> Ownership<'a> {
     /// Returns `None` if no rank has an iteration.
-    pub(super) fn of(grid: &'a ProcessGrid, launch: &Launch<'a>, views: &[DistributedAccesses<'_>]) -> Result<Option<Self>> {
+    pub(super) fn of(
+        grid: &'a ProcessGrid,
+        launch: &Launch<'a>,
+        views: &[DistributedAccesses<'_>],
+    ) -> Result<Option<Self>> {
         let (ghosts, bounds) = (grid.ghosts as i128, launch.range);
         let is_anywhere = |span: &Option<CoordinateRange>| {
-            span.is_none_or(|span| span.low.scale == 0 && span.high.scale == 0 && span.high.offset - span.low.offset > ghosts)
+            span.is_none_or(|span| {
+                span.low.scale == 0 && span.high.scale == 0 && span.high.offset - span.low.offset > ghosts
+            })
         };
-        let is_free = |extent: &AccessExtent| extent.spans.iter().zip(&grid.axes).any(|(span, axis)| !axis.is_whole && is_anywhere(span));
+        let is_free = |extent: &AccessExtent| {
+            extent.spans.iter().zip(&grid.axes).any(|(span, axis)| !axis.is_whole && is_anywhere(span))
+        };
         let is_local = views.iter().any(|view| view.sums.is_some() && !view.extents.is_empty())
-            && views.iter().all(|view| view.extents.iter().all(|extent| is_free(extent) && (view.sums.is_some() || !extent.writes)));
+            && views.iter().all(|view| {
+                view.extents.iter().all(|extent| is_free(extent) && (view.sums.is_some() || !extent.writes))
+            });
         if !is_local && bounds.len()? == 0 {
             return Ok(None);
         }
         let mut reads_what_it_writes = false;
         let index = |(number, axis): (usize, &Axis)| {
-            (!axis.is_whole && !is_local).then(|| owner_index_of(launch, views, (number, axis), ghosts, &mut reads_what_it_writes)).transpose()
+            (!axis.is_whole && !is_local)
+                .then(|| owner_index_of(launch, views, (number, axis), ghosts, &mut reads_what_it_writes))
+                .transpose()
         };
         let owner_indices = grid.axes.iter().enumerate().map(index).collect::<Result<_>>()?;
         Ok(Some(Self { grid, bounds, owner_indices, is_local, reads_what_it_writes }))
@@ -98,12 +110,19 @@ impl<'a> Ownership<'a> {
     /// Divides this rank's iterations into those that touch no ghost cell on these sides, and boxes of the rest. Returns `None` if
     /// the first would be fewer than `least`, or than the rest.
     pub(super) fn interior_and_rim(&self, sides: &StaleSides, least: usize) -> Option<(Bounds, Vec<Bounds>)> {
-        let (mut rest, Bounds { rank, layout, .. }) = (self.part(&self.grid.position).filter(|_| !self.is_local)?, *self.bounds);
+        let (mut rest, Bounds { rank, layout, .. }) =
+            (self.part(&self.grid.position).filter(|_| !self.is_local)?, *self.bounds);
         let inner = |(number, axis): (usize, &Axis)| {
-            let is_fastest = self.owner_indices[number].is_some_and(|index| index.variable == layout.axis(rank - 1, rank));
-            let (depth, position) = ((self.grid.ghosts as i128).max(if is_fastest { THINNEST_ROW } else { 0 }), self.grid.position[number]);
+            let is_fastest =
+                self.owner_indices[number].is_some_and(|index| index.variable == layout.axis(rank - 1, rank));
+            let (depth, position) =
+                ((self.grid.ghosts as i128).max(if is_fastest { THINNEST_ROW } else { 0 }), self.grid.position[number]);
             let (share, [low, high]) = (axis.share(position), sides[number]);
-            (if low { axis.start(position) + depth } else { share.start })..if high { axis.start(position + 1) - depth } else { share.end }
+            (if low { axis.start(position) + depth } else { share.start })..if high {
+                axis.start(position + 1) - depth
+            } else {
+                share.end
+            }
         };
         let interior = self.part_within(self.grid.axes.iter().enumerate().map(inner))?;
         (interior.len().ok()? >= least.max(rest.len().ok()? / 2)).then_some(())?;
@@ -203,11 +222,14 @@ fn owner_index_of(
         ));
     }
     // If the owner index varies with the iteration, no two ranks may write the same cell, unless they add to it.
-    for &(view, _, written) in spans.iter().filter(|(view, writes, _)| *writes && owner_index.scale > 0 && view.sums.is_none()) {
+    for &(view, _, written) in spans.iter().filter(|(_, writes, _)| *writes && owner_index.scale > 0) {
         let is_that_cell = |span: &CoordinateRange| {
             span.low == written.low && span.high == span.low && moves_with(span.low, owner_index)
         };
-        for (_, writes, _) in spans.iter().filter(|(other, _, span)| std::ptr::eq(*other, view) && !is_that_cell(span)) {
+        for (_, writes, _) in spans
+            .iter()
+            .filter(|(other, _, span)| std::ptr::eq(*other, view) && view.sums.is_none() && !is_that_cell(span))
+        {
             if *writes || view.is_atomic || written.low != owner_index {
                 let rule = "a view may be written at only one offset, and not in tiles, unless it is only added to with `+=` or `-=` under \
                     `atomic`; to read its neighbours too, write the first view at the same index";
@@ -215,7 +237,9 @@ fn owner_index_of(
             }
             *reads_what_it_writes = true;
         }
-        if cut.is_periodic && written.last(launch.range) - written.first(launch.range) >= cut.cells as i128 {
+        let moving =
+            if view.sums.is_some() { CoordinateRange { low: owner_index, high: owner_index } } else { written };
+        if cut.is_periodic && moving.last(launch.range) - moving.first(launch.range) >= cut.cells as i128 {
             return Err(refuse(view, "the writes go more than once round the period".into()));
         }
     }

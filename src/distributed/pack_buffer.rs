@@ -168,7 +168,11 @@ impl PackBuffer {
     /// # Safety
     ///
     /// As [`Self::unpack`].
-    pub(super) unsafe fn finish_unpacking(&mut self, packing: &Packing<'_>, device: Option<&'static dyn Device>) -> Result<()> {
+    pub(super) unsafe fn finish_unpacking(
+        &mut self,
+        packing: &Packing<'_>,
+        device: Option<&'static dyn Device>,
+    ) -> Result<()> {
         if packing.bytes() == 0 {
             return Ok(());
         }

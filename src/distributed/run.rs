@@ -73,10 +73,16 @@ impl Distribution for Ghosts {
 
 impl Ghosts {
     /// The ghosts of another view of the same loop, which must have the same decomposition.
-    fn ghosts_of_view<'a>(&self, launch: &Launch<'_>, [first, view]: [&DistributedAccesses<'a>; 2]) -> Result<&'a Self> {
-        let other = (view.owner as &dyn Any).downcast_ref::<Self>().filter(|other| Arc::ptr_eq(&other.grid, &self.grid));
+    fn ghosts_of_view<'a>(
+        &self,
+        launch: &Launch<'_>,
+        [first, view]: [&DistributedAccesses<'a>; 2],
+    ) -> Result<&'a Self> {
+        let other =
+            (view.owner as &dyn Any).downcast_ref::<Self>().filter(|other| Arc::ptr_eq(&other.grid, &self.grid));
         let (name, labels) = (launch.name, [first.slice.id(), view.slice.id()]);
-        other.ok_or_else(|| Error::invalid(format!("loop {name:?}: the views {labels:?} have different decompositions")))
+        other
+            .ok_or_else(|| Error::invalid(format!("loop {name:?}: the views {labels:?} have different decompositions")))
     }
 }
 
@@ -85,32 +91,46 @@ impl<'a> Loop<'a> {
     fn run(&self, state: &mut CommState) -> Result<Outcome> {
         let (ownership, mut sides) = (&self.ownership, StaleSides::default());
         let (summed, others): (Vec<_>, Vec<_>) = self.views.iter().partition(|(view, _)| view.sums.is_some());
-        let halo = |views: &[&(&'a DistributedAccesses<'a>, &'a Ghosts)], direction, boxes: &mut dyn FnMut(_, _) -> Option<_>| {
-            let wanted = Vec::from_iter(views.iter().filter_map(|&&(view, ghosts)| Some((ghosts, view.slice, boxes(ghosts, view)?))));
+        let halo = |views: &[&(&'a DistributedAccesses<'a>, &'a Ghosts)],
+                    direction,
+                    boxes: &mut dyn FnMut(_, _) -> Option<_>| {
+            let wanted = Vec::from_iter(
+                views.iter().filter_map(|&&(view, ghosts)| Some((ghosts, view.slice, boxes(ghosts, view)?))),
+            );
             Halo::new(&self.views[0].1.grid.group, self.launch.backend, &wanted, direction)
         };
-        let stale = halo(&others, Direction::ToGhosts, &mut |ghosts: &Ghosts, view| ghosts.take_stale(view, ownership, &mut sides));
-        let sums = halo(&summed, Direction::ToOwners, &mut |ghosts: &Ghosts, view| Some(ghosts.summed_into(view, ownership)));
+        let stale = halo(&others, Direction::ToGhosts, &mut |ghosts: &Ghosts, view| {
+            ghosts.take_stale(view, ownership, &mut sides)
+        });
+        let sums =
+            halo(&summed, Direction::ToOwners, &mut |ghosts: &Ghosts, view| Some(ghosts.summed_into(view, ownership)));
         state.run_or_abort(|state| sums.clear(state))?;
         let outcome = self.refresh_and_run(state, stale, &sides)?;
         self.views.iter().for_each(|(view, ghosts)| ghosts.forget_written(view, ownership, self.launch.range));
-        let written = halo(&others, Direction::ToOwners, &mut |ghosts: &Ghosts, view| ghosts.written_beyond(view, ownership));
+        let written =
+            halo(&others, Direction::ToOwners, &mut |ghosts: &Ghosts, view| ghosts.written_beyond(view, ownership));
         if !written.is_empty() {
             state.run_or_abort(|state| written.exchange(state))?;
         }
         if !sums.is_empty() {
-            state.run_or_abort(|state| sums.add(state, &Vec::from_iter(summed.iter().filter_map(|(view, _)| view.sums))))?;
+            state.run_or_abort(|state| {
+                sums.add(state, &Vec::from_iter(summed.iter().filter_map(|(view, _)| view.sums)))
+            })?;
         }
         Ok(outcome)
     }
 
     /// If the loop is long enough, its interior runs while the ghosts travel, and then its rim.
     fn refresh_and_run(&self, state: &mut CommState, mut stale: Halo<'_>, sides: &StaleSides) -> Result<Outcome> {
-        let (run_part, gpu) = (self.local.run_part, self.launch.backend.device().filter(|device| device.gpu().is_some()));
+        let (run_part, gpu) =
+            (self.local.run_part, self.launch.backend.device().filter(|device| device.gpu().is_some()));
         // A reduction is cut in the same way whether or not its ghosts are stale, so that its bits repeat.
         let is_cut = self.may_overlap && (!stale.is_empty() || self.launch.reducer.is_some());
         let least = if gpu.is_some() { LEAST_OVERLAPPED_ON_GPU } else { LEAST_OVERLAPPED_ON_HOST };
-        let (interior, rim) = is_cut.then(|| self.ownership.interior_and_rim(sides, least)).flatten().unwrap_or_else(|| (self.ownership.own_part(), Vec::new()));
+        let (interior, rim) = is_cut
+            .then(|| self.ownership.interior_and_rim(sides, least))
+            .flatten()
+            .unwrap_or_else(|| (self.ownership.own_part(), Vec::new()));
         let first = if stale.is_empty() {
             run_part(&interior)
         } else if rim.is_empty() || !state.transport.allows_other_threads() {
@@ -122,19 +142,27 @@ impl<'a> Loop<'a> {
             state.run_or_abort(|state| stale.unpack(state))?;
             first
         };
-        let run_next = |mut merged: Vec<u64>, part: &Bounds| self.launch.merge(&mut merged, &run_part(part)?).map(|()| merged);
+        let run_next =
+            |mut merged: Vec<u64>, part: &Bounds| self.launch.merge(&mut merged, &run_part(part)?).map(|()| merged);
         Ok(first.and_then(|first| rim.iter().try_fold(first, run_next)))
     }
 }
 
 /// Calls `work` while another thread moves the cells. Most MPIs advance a large message only inside their own calls.
-fn while_travelling<T>(state: &mut CommState, halo: &Halo<'_>, works_on_host: bool, work: impl FnOnce() -> T) -> Result<T> {
+fn while_travelling<T>(
+    state: &mut CommState,
+    halo: &Halo<'_>,
+    works_on_host: bool,
+    work: impl FnOnce() -> T,
+) -> Result<T> {
     let ((tell, posted), origin) = (mpsc::channel(), LaunchOrigin::here());
     state.transport.shares_its_core = works_on_host;
     let outcome = std::thread::scope(|scope| {
         let travel = || origin.resume(|| state.run_or_abort(|state| halo.travel(state, move || _ = tell.send(()))));
         let mover = std::thread::Builder::new().name("dualview-halo".into()).spawn_scoped(scope, travel);
-        let mover = mover.map_err(|cause| Error::new(ErrorKind::Unavailable, format!("no thread can be started to move ghost cells: {cause}")))?;
+        let mover = mover.map_err(|cause| {
+            Error::new(ErrorKind::Unavailable, format!("no thread can be started to move ghost cells: {cause}"))
+        })?;
         if works_on_host {
             // The loop may take every core, and would then hold the messages back.
             _ = posted.recv();

@@ -236,7 +236,8 @@ impl Transport {
 
     fn discard_incoming(&mut self) {
         for channel in &self.channels {
-            self.detector.ledger.received += u64::from(channel.any_process().immediate_matched_probe().map(receive_whole).is_some());
+            self.detector.ledger.received +=
+                u64::from(channel.any_process().immediate_matched_probe().map(receive_whole).is_some());
         }
     }
 }

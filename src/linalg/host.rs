@@ -9,14 +9,14 @@ use crate::error::Result;
 use crate::exec::HostThreads;
 use crate::trace::{Pattern, in_pool};
 use crate::view::host_is_full;
-use parking_lot::Mutex;
-use rayon_core::{ThreadPool, ThreadPoolBuilder};
-use std::collections::BTreeMap;
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::llt::factor::{LltError, cholesky_in_place, cholesky_in_place_scratch};
 use faer::linalg::matmul::triangular::BlockStructure;
 use faer::linalg::{matmul, triangular_solve};
 use faer::{Accum, MatMut, MatRef, Par};
+use parking_lot::Mutex;
+use rayon_core::{ThreadPool, ThreadPoolBuilder};
+use std::collections::BTreeMap;
 
 pub(super) fn multiply<T: FaerFloat>(
     backend: &AnyBackend<'_>,
@@ -105,7 +105,9 @@ fn on_threads<R: Send, const N: usize>(
     match backend.0.threads() {
         host if host.size() == 1 => work(Par::Seq),
         HostThreads::Rayon(pool) => in_pool(|| pool.install(|| work(Par::rayon(pool.current_num_threads())))),
-        HostThreads::Workers(workers) if let Some(pool) = pool_of(workers.size()) => in_pool(|| pool.install(|| work(Par::rayon(workers.size())))),
+        HostThreads::Workers(workers) if let Some(pool) = pool_of(workers.size()) => {
+            in_pool(|| pool.install(|| work(Par::rayon(workers.size()))))
+        }
         host => in_pool(|| work(Par::rayon(host.size()))),
     }
 }

@@ -21,12 +21,12 @@
 
 mod blas;
 mod call;
-mod cublas;
 mod cyclic;
 mod dispatch;
 mod factor;
 mod float;
 mod host;
+mod libraries;
 mod offload;
 mod operands;
 mod options;

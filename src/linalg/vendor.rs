@@ -1,10 +1,10 @@
-//! The routines through cuBLAS and cuSOLVER.
+//! The routines through a vendor's BLAS and solver.
 //!
 //! Those know only column-major matrices, and see a row-major one as its transpose. A row-major operand therefore flips
 //! its own options, and a row-major result transposes the whole equation. Nothing is copied.
 
 use super::call::AnyBackend;
-use super::cublas::{Blas, Cholesky, LoadedLibrary};
+use super::libraries::{Blas, Options, Solver};
 use super::operands::{Matrix, Product, Triangular};
 use super::parts::Part;
 use super::{Diagonal, Side, Transpose, Triangle};
@@ -41,14 +41,14 @@ impl BlasMatrix {
         Self::new(view.shape(), view.strides()).expect("`VendorBlas::for_views` has accepted the view")
     }
 
-    /// The `cublasOperation_t` that gives op of the view.
-    fn operation(self, transpose: Transpose) -> c_int {
-        transpose.flipped_if(self.is_transposed).is_yes().into()
+    /// The option that gives op of the view.
+    fn operation(self, options: &Options, transpose: Transpose) -> c_int {
+        options.transposed[usize::from(transpose.flipped_if(self.is_transposed).is_yes())]
     }
 
-    /// The `cublasFillMode_t` of a triangle of the view.
-    fn fill(self, triangle: Triangle) -> c_int {
-        (triangle.flipped_if(self.is_transposed) == Triangle::Upper).into()
+    /// The option that names a triangle of the view.
+    fn fill(self, options: &Options, triangle: Triangle) -> c_int {
+        options.upper[usize::from(triangle.flipped_if(self.is_transposed) == Triangle::Upper)]
     }
 }
 
@@ -58,7 +58,7 @@ pub(super) enum Operation {
     Solve,
 }
 
-/// cuBLAS on one stream. Its methods take `f32` or `f64` views that [`Self::for_views`] has accepted, whose shapes agree.
+/// The BLAS on one stream. Its methods take `f32` or `f64` views that [`Self::for_views`] has accepted, whose shapes agree.
 #[derive(Clone, Copy)]
 pub(super) struct VendorBlas(&'static GpuStream, &'static Blas);
 
@@ -73,8 +73,8 @@ impl VendorBlas {
         Self::at(backend.0).filter(|_| views.iter().all(|view| BlasMatrix::new(view.shape(), view.strides()).is_some()))
     }
 
-    pub(super) fn solver(self) -> Option<Solver> {
-        Some(Solver(self.0, self.1.solver()?))
+    pub(super) fn solver(self) -> Option<VendorSolver> {
+        Some(VendorSolver(self.0, self.1.solver()?, self.1.options))
     }
 
     pub(super) fn multiply<T: Real>(
@@ -89,10 +89,10 @@ impl VendorBlas {
         let factors = if to.is_transposed { [product.b, product.a] } else { [product.a, product.b] };
         let [(first, op_a, lda), (second, op_b, ldb)] = factors.map(|(view, transpose)| {
             let stored = BlasMatrix::of(view);
-            (view, stored.operation(transpose.flipped_if(to.is_transposed)), stored.leading)
+            (view, stored.operation(self.1.options, transpose.flipped_if(to.is_transposed)), stored.leading)
         });
         let BlasMatrix { rows, columns, leading: ldc, .. } = to;
-        let fill = to.fill(if product.part == Part::Lower { Triangle::Lower } else { Triangle::Upper });
+        let fill = to.fill(self.1.options, if product.part == Part::Lower { Triangle::Lower } else { Triangle::Upper });
         let name = if product.part == Part::All { "gemm" } else { "syrk" };
         lend(backend, first, second, c, |a, b, c| {
             // SAFETY: the views are lent on this stream, and the sizes are theirs. The scalars are read at once.
@@ -118,13 +118,15 @@ impl VendorBlas {
         let (from, BlasMatrix { is_transposed, rows: m, columns: n, leading: ldb }) =
             (BlasMatrix::of(factor.a), BlasMatrix::of(b));
         // (op(A) B)ᵀ = Bᵀ op(A)ᵀ.
-        let side = c_int::from((factor.side == Side::Right) != is_transposed);
-        let (fill, op) = (from.fill(factor.triangle), from.operation(factor.transpose.flipped_if(is_transposed)));
+        let options = self.1.options;
+        let side = options.right[usize::from((factor.side == Side::Right) != is_transposed)];
+        let (fill, op) =
+            (from.fill(options, factor.triangle), from.operation(options, factor.transpose.flipped_if(is_transposed)));
         let (unit, alpha, lda) =
-            (c_int::from(factor.diagonal == Diagonal::Unit), (&raw const alpha).cast(), from.leading);
+            (options.unit[usize::from(factor.diagonal == Diagonal::Unit)], (&raw const alpha).cast(), from.leading);
         let name = if matches!(operation, Operation::Multiply) { "trmm" } else { "trsm" };
         lend(backend, factor.a, factor.a, b, |a, _, b| {
-            // SAFETY: as in `multiply`. cuBLAS's trmm works in place when its result is B itself.
+            // SAFETY: as in `multiply`. Both vendors' trmm works in place when its result is B itself.
             self.1.level_3.call::<T>(self.0, name, |blas, handle| unsafe {
                 match operation {
                     Operation::Multiply => {
@@ -154,30 +156,37 @@ fn lend<T: Real>(
     })?
 }
 
-/// cuSOLVER on one stream.
-pub(super) struct Solver(&'static GpuStream, &'static LoadedLibrary<Cholesky>);
+/// The solver on one stream.
+pub(super) struct VendorSolver(&'static GpuStream, &'static Solver, &'static Options);
 
-impl Solver {
+impl VendorSolver {
     /// Factors the upper triangle, and gives the pivot at which that failed.
     pub(super) fn potrf<T: Real>(self, backend: &AnyBackend<'_>, u: &mut Matrix<T>) -> Result<Option<usize>> {
-        let (Self(gpu, session), stored) = (self, BlasMatrix::of(u));
-        let (fill, order, lda) = (stored.fill(Triangle::Upper), stored.rows, stored.leading);
+        let (Self(gpu, solver, options), stored, bytes) = (self, BlasMatrix::of(u), u.len() * size_of::<T>());
+        let (fill, order, lda) = (stored.fill(options, Triangle::Upper), stored.rows, stored.leading);
         let mut status = DualView::<c_int, 1>::zeros("potrf's verdict", [1])?;
-        u.lend_mut(backend, |u| {
-            let (a, mut cells) = (u.pointer.cast(), 0);
-            // SAFETY: the view is lent on this stream, the sizes are its own, and the output is a local.
-            session.call::<T>(gpu, "potrf", |solver, handle| unsafe {
-                (solver.workspace)(handle, fill, order, a, lda, &mut cells)
-            })?;
-            let workspace = Temporary::uninitialised(gpu, cells.max(1) as usize * size_of::<T>())?;
-            status.lend_mut(backend, |info| {
-                let _span = backend.0.span("potrf", Pattern::For, || u.shape[0] * u.shape[1] * size_of::<T>());
-                // SAFETY: so is `status`. The workspace has the size that was asked for, and is freed in stream order.
-                session.call::<T>(gpu, "potrf", |solver, handle| unsafe {
-                    (solver.potrf)(handle, fill, order, a, lda, workspace.address.0 as *mut c_void, cells, info.pointer)
-                })
-            })?
-        })??;
+        let factor = |a: *mut c_void, info: *mut c_int| {
+            let _span = backend.0.span("potrf", Pattern::For, || bytes);
+            match solver {
+                Solver::Nvidia(library) => {
+                    let mut cells = 0;
+                    // SAFETY: the view is lent on this stream, the sizes are its own, and the output is a local.
+                    library.call::<T>(gpu, "potrf", |solver, handle| unsafe {
+                        (solver.workspace)(handle, fill, order, a, lda, &mut cells)
+                    })?;
+                    let workspace = Temporary::uninitialised(gpu, cells.max(1) as usize * size_of::<T>())?;
+                    // SAFETY: so is `status`. The workspace has the size that was asked for, and is freed in stream order.
+                    library.call::<T>(gpu, "potrf", |solver, handle| unsafe {
+                        (solver.potrf)(handle, fill, order, a, lda, workspace.address.0 as *mut c_void, cells, info)
+                    })
+                }
+                // SAFETY: both views are lent on this stream, and the sizes are theirs.
+                Solver::Amd(library) => library.call::<T>(gpu, "potrf", |solver, handle| unsafe {
+                    (solver.potrf)(handle, fill, order, a, lda, info)
+                }),
+            }
+        };
+        u.lend_mut(backend, |u| status.lend_mut(backend, |info| factor(u.pointer.cast(), info.pointer))?)??;
         // It is the order of the first leading minor that is not positive definite, or 0.
         Ok(usize::try_from(status.host()?[0] - 1).ok())
     }

@@ -68,7 +68,9 @@ fn with_sorted_faces(mut mesh: Node<'static>) -> Result<Node<'static>> {
         return domains.into_iter().map(with_sorted_faces).collect::<Result<_>>().map(Node::List);
     }
     for path in ["topologies/mesh/subelements", "topologies/topo/subelements"] {
-        if let Some(mut faces) = mesh.get(path).filter(|faces| faces.get("offsets").is_some()).map(|faces| rows(faces, "connectivity")) {
+        if let Some(mut faces) =
+            mesh.get(path).filter(|faces| faces.get("offsets").is_some()).map(|faces| rows(faces, "connectivity"))
+        {
             faces.iter_mut().for_each(|face| face.sort());
             mesh.set(&format!("{path}/connectivity"), faces.concat())?;
         }
@@ -108,8 +110,13 @@ fn matsets_partitions_and_tables_are_conduits() -> Result<()> {
             else {
                 continue;
             };
-            let theirs = with_sorted_faces(comparable(blueprint::load(&path)?)?)?;
-            match run(operation, &mesh).and_then(with_sorted_faces)
+            let mut theirs = with_sorted_faces(comparable(blueprint::load(&path)?)?)?;
+            // Conduit skips the last element of a stream that has offsets. It does not where the same mesh has none.
+            if let (Some(twin), "flatten") = (name.strip_suffix("_offsets"), operation) {
+                theirs = blueprint::load(folder.with_file_name(twin).join("flatten.conduit_bin"))?;
+            }
+            match run(operation, &mesh)
+                .and_then(with_sorted_faces)
                 .map_or_else(|error| Some(format!(": {error}")), |ours| difference(Some(&ours), &theirs, 1e-13))
             {
                 Some(difference) => differences.push(format!("{name} {operation} {difference}")),

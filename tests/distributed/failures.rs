@@ -36,10 +36,10 @@ fn a_loop_that_the_ghosts_cannot_serve_is_an_error_on_every_rank(world: &Communi
         (parallel_for!(exec, 0..8, read(stranger), write(v), |i| v[i] = stranger[i]), "have different decompositions"),
         (
             parallel_for!(exec, 0..7, atomic(v), |i| {
-                v[i] += 1;
-                v[i + 1] += 1;
+                v[i] |= 8;
+                v[i + 1] |= 8;
             }),
-            "may be touched at only one offset",
+            "may be written at only one offset",
         ),
         (parallel_scan!(exec, 0..8, Sum, read(u), inclusive(totals), |i| u[i]).map(drop), "a scan cannot take"),
     ] {

@@ -10,8 +10,12 @@ tests![
 ];
 
 /// The blocks are large enough to overlap, on a GPU too if `DUALVIEW_LARGE_BLOCKS` is set.
-fn an_overlapped_loop_gives_the_same_bits_in_one_message_to_each_neighbour(world: &Communicator, exec: &Exec) -> Result<()> {
-    let ([rows, columns], ranks) = (if std::env::var_os("DUALVIEW_LARGE_BLOCKS").is_some() { [2200; 2] } else { [400; 2] }, world.size());
+fn an_overlapped_loop_gives_the_same_bits_in_one_message_to_each_neighbour(
+    world: &Communicator,
+    exec: &Exec,
+) -> Result<()> {
+    let ([rows, columns], ranks) =
+        (if std::env::var_os("DUALVIEW_LARGE_BLOCKS").is_some() { [2200; 2] } else { [400; 2] }, world.size());
     let arranged = if ranks % 2 == 0 { [ranks / 2, 2] } else { [ranks, 1] };
     let shape = [rows * arranged[0], columns * arranged[1]];
     let grid = Decomposition::new(world, Blocks::new(shape).with_ranks(arranged).with_periodic([true; 2]))?;
@@ -19,11 +23,20 @@ fn an_overlapped_loop_gives_the_same_bits_in_one_message_to_each_neighbour(world
     let [u, v] = [1, 2].map(|seed| DistributedView::from_fn("u", &grid, shape, |cell| value(seed, cell)));
     let (mut u, v, mut w, before) = (u?, v?, DistributedView::zeros("w", &grid, shape)?, world.traffic().messages);
     let range = u.range().signed()?;
-    parallel_for!(exec, range, read(u, v), write(w), |[i, j]| w[[i, j]] = u[[i - 1, j]] + u[[i, j + 1]] * v[[i + 1, j]] - v[[i, j - 1]])?;
-    assert_eq!(world.traffic().messages - before, arranged.iter().map(|&along| (along - 1).min(2) as u64).sum());
+    parallel_for!(exec, range, read(u, v), write(w), |[i, j]| w[[i, j]] =
+        u[[i - 1, j]] + u[[i, j + 1]] * v[[i + 1, j]] - v[[i, j - 1]])?;
+    assert_eq!(world.traffic().messages - before, arranged.iter().map(|&along| (along - 1).min(2) as u64).sum::<u64>());
     let (owned, [first_row, first_column]) = (w.owned()?, w.block().map(|along| along.start));
     for ([i, j], &found) in owned.host()?.indexed_iter() {
-        let at = |seed, down: usize, right: usize| value(seed, [(first_row + i + down + shape[0] - 1) % shape[0], (first_column + j + right + shape[1] - 1) % shape[1]]);
+        let at = |seed, down: usize, right: usize| {
+            value(
+                seed,
+                [
+                    (first_row + i + down + shape[0] - 1) % shape[0],
+                    (first_column + j + right + shape[1] - 1) % shape[1],
+                ],
+            )
+        };
         assert_eq!(found, at(1, 0, 1) + at(1, 1, 2) * at(2, 2, 1) - at(2, 1, 0));
     }
     // The first needs its ghosts, and the second has them.
@@ -46,9 +59,12 @@ fn elements_add_to_the_nodes_of_other_ranks(world: &Communicator, exec: &Exec) -
                 }
             }
         })?;
-        (0..30 * 4).for_each(|n| expected[(n / 20 + n % 2) * 6 + n / 4 % 5 + n / 2 % 2] += (1 + 10 * (n / 20) + n / 4 % 5) as f64);
+        (0..30 * 4).for_each(|n| {
+            expected[(n / 20 + n % 2) * 6 + n / 4 % 5 + n / 2 % 2] += (1 + 10 * (n / 20) + n / 4 % 5) as f64
+        });
         assert_eq!(everywhere(world, &force)?, expected);
-        let steps = parallel_reduce!(exec, [0..6, 0..6], Sum, read(force), |[i, j]| (force[[i + 1, j]] - force[[i, j]]).abs())?;
+        let steps =
+            parallel_reduce!(exec, [0..6, 0..6], Sum, read(force), |[i, j]| (force[[i + 1, j]] - force[[i, j]]).abs())?;
         assert_eq!(steps, (0..36).map(|n| (expected[n + 6] - expected[n]).abs()).sum::<f64>());
     }
     let refused = parallel_for!(exec, load.range(), atomic(force), |[i, j]| {
@@ -80,17 +96,21 @@ fn each_rank_deposits_its_own_particles(world: &Communicator, exec: &Exec) -> Re
     }
     assert_eq!((count, everywhere(world, &charge)?), (40, expected));
     let astray = DualView::from_vec("astray", [1], vec![99_usize])?;
-    parallel_for!(exec, 0..usize::from(world.rank() == 0), read(astray), atomic(charge), |n| charge[[astray[n], 0]] += 1)?;
+    parallel_for!(exec, 0..usize::from(world.rank() == 0), read(astray), atomic(charge), |n| charge
+        [[astray[n], 0]] +=
+        1)?;
     assert_refused(world.fence(exec), ErrorKind::Fault, "rank 0");
     Ok(())
 }
 
 fn a_red_black_sweep_runs_in_place(world: &Communicator, exec: &Exec) -> Result<()> {
     let grid = Decomposition::new(world, Blocks::new([9, 10]))?;
-    let (mut u, mut whole) = (DistributedView::from_fn("u", &grid, [9, 10], rough)?, DualView::from_fn("whole", [9, 10], rough)?);
+    let (mut u, mut whole) =
+        (DistributedView::from_fn("u", &grid, [9, 10], rough)?, DualView::from_fn("whole", [9, 10], rough)?);
     macro_rules! sweep {
         ($u:ident, $range:expr) => {
-            parallel_for!(exec, $range, write($u), |[i, j]| $u[[i, j]] = 0.25 * ($u[[i - 1, j]] + $u[[i + 1, j]] + $u[[i, j - 1]] + $u[[i, j + 1]]))
+            parallel_for!(exec, $range, write($u), |[i, j]| $u[[i, j]] =
+                0.25 * ($u[[i - 1, j]] + $u[[i + 1, j]] + $u[[i, j - 1]] + $u[[i, j + 1]]))
         };
     }
     for colour in [0, 1, 0, 1] {
@@ -98,7 +118,7 @@ fn a_red_black_sweep_runs_in_place(world: &Communicator, exec: &Exec) -> Result<
         sweep!(whole, whole.interior(1).colour(colour))?;
     }
     assert_eq!(everywhere(world, &u)?, whole.to_vec()?);
-    assert!(sweep!(u, u.interior(1)).is_err());
+    let diagonal = parallel_for!(exec, u.interior(1).colour(0), write(u), |[i, j]| u[[i, j]] = u[[i - 1, j - 1]]);
+    assert!(diagonal.is_err());
     world.fence(exec)
 }
-

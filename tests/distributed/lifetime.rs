@@ -24,6 +24,9 @@ fn a_late_rank_ends_on_another_thread() -> Result<()> {
 
 fn threads_of_a_session_for_each_rank() -> Result<usize> {
     let universe = mpi::initialize().expect("MPI starts once");
-    let own = universe.world().split_by_color(mpi::topology::Color::with_value(universe.world().rank())).expect("it has a colour");
+    let own = universe
+        .world()
+        .split_by_color(mpi::topology::Color::with_value(universe.world().rank()))
+        .expect("it has a colour");
     Ok(Communicator::from_mpi(&own)?.exec()?.concurrency())
 }

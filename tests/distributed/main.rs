@@ -36,7 +36,8 @@ fn main() -> Result<()> {
     let filter = std::env::args().skip(1).find(|word| !word.starts_with('-')).unwrap_or_default();
     let mut passed = 0;
     for (name, test) in
-        [messages::TESTS, loops::TESTS, ghosts::TESTS, features::TESTS, policies::TESTS, failures::TESTS, waits::TESTS].concat()
+        [messages::TESTS, loops::TESTS, ghosts::TESTS, features::TESTS, policies::TESTS, failures::TESTS, waits::TESTS]
+            .concat()
     {
         if name.contains(&filter) {
             let world = Communicator::from_mpi(&universe.world())?;

@@ -35,17 +35,17 @@ fn results(exec: &Offload) -> Result<Vec<(&'static str, Dense)>> {
 
 /// The portable loops give the emulated device's bits. The libraries round otherwise, which shows that they ran.
 #[test]
-#[ignore = "needs a GPU, and on CUDA cuBLAS and cuSOLVER"]
+#[ignore = "needs a GPU, and its vendor's BLAS and solver"]
 fn gpu_runs_the_vendors_libraries_and_the_portable_loops_agree() -> Result<()> {
-    let (gpu, is_cuda) = (exec().with_stream(1)?, exec().to_string().starts_with("cuda"));
+    let gpu = exec().with_stream(1)?;
     let (vendor, portable) = (resident(&gpu), resident(&gpu).with_portable_loops(true));
-    assert_eq!(linalg::provider(&vendor), if is_cuda { Provider::Vendor } else { Provider::Portable });
+    assert_eq!(linalg::provider(&vendor), Provider::Vendor);
     assert_eq!(linalg::provider(&portable), Provider::Portable);
     let ours = results(&portable)?;
     assert!(ours == results(&resident(&Exec::emulated()))?, "the portable loops differ between devices");
     for ((name, theirs), (_, ours)) in results(&vendor)?.into_iter().zip(ours) {
         theirs.assert_close::<f64>(&ours, name);
-        assert_eq!(theirs != ours, is_cuda, "{name} did not run where it should");
+        assert!(theirs != ours, "{name} did not run where it should");
     }
     Ok(())
 }

@@ -20,7 +20,9 @@ pub(super) fn parse(text: &str) -> Result<Document> {
     let (mut parser, out_of_memory) = (json5::Deserializer::from_str(text), &Cell::new(None));
     let reader = Reader { depth: 0, has_infinity: text.contains("Infinity"), out_of_memory };
     let document = reader.deserialize(&mut parser);
-    let refusal = |error: json5::Error| Error::bad_data(format!("bad JSON: {}", error.with_position(json5::Position::from_offset(text.len(), text))));
+    let refusal = |error: json5::Error| {
+        Error::bad_data(format!("bad JSON: {}", error.with_position(json5::Position::from_offset(text.len(), text))))
+    };
     let document = document.map_err(|error| out_of_memory.take().unwrap_or_else(|| refusal(error)))?;
     // This reader enters nothing, so it finds the end only if no value starts before that.
     match (Reader { depth: MAX_NESTING, ..reader }).deserialize(&mut parser) {

@@ -11,7 +11,7 @@ mod tests;
 use super::DevicePtr;
 use super::gpu::driver::{Driver, Event, GraphHandle, KernelLaunch, MappedMemory, Residence, with_extra};
 use super::gpu::toolchain::Toolchain;
-use super::gpu::{CudaVersions, DeviceGuard, GpuStream, Kernel};
+use super::gpu::{DeviceGuard, GpuStream, Kernel, LibraryVersions, Vendor};
 use crate::error::{Error, ErrorKind, Result};
 use api::Api;
 use card::CudaDevice;
@@ -94,11 +94,11 @@ impl Driver for Cuda {
         Ok(Box::new(Self { stream: self.create_stream()?, ..*self }))
     }
 
-    fn cuda_versions(&self) -> Option<CudaVersions> {
+    fn library_versions(&self) -> Option<LibraryVersions> {
         let driver = loader::driver().ok().filter(|driver| driver.api.serves_libraries())?;
-        Some(CudaVersions {
+        Some(LibraryVersions {
+            vendor: Vendor::Nvidia(self.capability),
             generation: driver.generation,
-            capability: self.capability,
             folders: nvrtc::NVRTC.folders().collect(),
         })
     }

@@ -95,6 +95,9 @@ mod tests {
 
     #[test]
     fn ranks_that_may_be_on_one_card_share_what_is_kept() {
-        assert_eq!([sharers([0, 1], 3, 8), sharers([3, 4], 0, 1), sharers([5, 8], 1, 4), sharers([5, 8], 0, 4)], [1, 4, 2, 8]);
+        assert_eq!(
+            [sharers([0, 1], 3, 8), sharers([3, 4], 0, 1), sharers([5, 8], 1, 4), sharers([5, 8], 0, 4)],
+            [1, 4, 2, 8]
+        );
     }
 }

@@ -89,7 +89,9 @@ fn read(folder: &Path, key: u128) -> Option<Vec<u8>> {
 
 /// Whether a file is missing or old. The server's clock may be ahead of ours.
 fn is_due(path: &Path) -> bool {
-    fs::metadata(path).and_then(|file| file.modified()).map_or(true, |time| time.elapsed().is_ok_and(|age| age > UPKEEP_INTERVAL))
+    fs::metadata(path)
+        .and_then(|file| file.modified())
+        .map_or(true, |time| time.elapsed().is_ok_and(|age| age > UPKEEP_INTERVAL))
 }
 
 /// Windows sets a file's time only through a handle that can write.

@@ -3,7 +3,7 @@
 use super::cache::KernelCache;
 use super::compiler::Compiler;
 use super::device_guard::DeviceGuard;
-use super::driver::{CudaVersions, Driver, Event, Kernel, Properties, Residence};
+use super::driver::{Driver, Event, Kernel, LibraryVersions, Properties, Residence};
 use super::graphs::GraphCache;
 use super::memory::{FreeLists, Usage, allocate_zeroed};
 use super::results::{ResultPool, ResultSlot};
@@ -114,9 +114,9 @@ impl GpuStream {
         self.card.properties.wave_threads
     }
 
-    /// The versions that decide which cuBLAS and cuSOLVER suit the card. `None` if this driver cannot serve them.
-    pub(crate) fn cuda_versions(&self) -> Option<CudaVersions> {
-        self.driver.cuda_versions()
+    /// The versions that decide which BLAS and solver suit the card. `None` if this driver cannot serve them.
+    pub(crate) fn library_versions(&self) -> Option<LibraryVersions> {
+        self.driver.library_versions()
     }
 
     /// Makes the card current on this thread for calls into another library, until the guard is dropped.

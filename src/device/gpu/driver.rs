@@ -112,14 +112,21 @@ impl Residence {
     }
 }
 
-/// What decides which versions of NVIDIA's other libraries can be loaded.
-pub(crate) struct CudaVersions {
-    /// The driver's major version of CUDA.
+/// What decides which versions of a vendor's other libraries can be loaded.
+pub(crate) struct LibraryVersions {
+    pub(crate) vendor: Vendor,
+    /// The major version of the driver's CUDA, or of the HIP runtime.
     pub(crate) generation: std::ffi::c_int,
-    /// The card's compute capability, as in 75 for sm_75.
-    pub(crate) capability: usize,
     /// Where to look for the libraries.
     pub(crate) folders: Vec<std::path::PathBuf>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Vendor {
+    /// With the card's compute capability, as in 75 for sm_75.
+    Nvidia(usize),
+    #[cfg_attr(not(feature = "hip"), expect(dead_code))]
+    Amd,
 }
 
 /// One card and one in-order stream on it. Any thread may call any method, and finds its current device unchanged
@@ -134,10 +141,8 @@ pub(crate) trait Driver: Send + Sync {
     /// Another stream on the same card.
     fn with_new_stream(&self) -> Result<Box<dyn Driver>>;
 
-    /// `None` unless NVIDIA's other libraries can use this driver.
-    fn cuda_versions(&self) -> Option<CudaVersions> {
-        None
-    }
+    /// `None` unless the vendor's other libraries can use this driver.
+    fn library_versions(&self) -> Option<LibraryVersions>;
 
     /// Waits for everything queued so far.
     fn wait(&self) -> Result<()>;

@@ -38,7 +38,7 @@ pub(super) mod toolchain;
 pub(crate) use allocation::note_processes_on_machine;
 pub(crate) use card::{BLOCK_THREADS, GpuStream, MAX_ARGUMENT_BYTES, SCRATCH_BYTES};
 pub(crate) use device_guard::DeviceGuard;
-pub(crate) use driver::{CudaVersions, Kernel, KernelLaunch};
+pub(crate) use driver::{Kernel, KernelLaunch, LibraryVersions, Vendor};
 pub(crate) use pinning::Pinning;
 pub(crate) use results::{RESULT_BYTES, ResultSlot};
 pub(crate) use ring::{DecodeFault, FAULT_WORDS, FaultWatch, MOST_TICKETS};

@@ -5,7 +5,7 @@ pub(super) mod rtc;
 
 use super::DevicePtr;
 use super::gpu::driver::{Driver, Event, GraphHandle, KernelLaunch, MappedMemory, Properties, Residence, with_extra};
-use super::gpu::{BLOCK_THREADS, DeviceGuard, GpuStream, Kernel};
+use super::gpu::{BLOCK_THREADS, DeviceGuard, GpuStream, Kernel, LibraryVersions, Vendor};
 use crate::error::{Error, ErrorKind, Result};
 use hip_sys::hiprt;
 use std::ffi::{CStr, c_char, c_int, c_void};
@@ -116,6 +116,17 @@ impl Driver for Hip {
 
     fn with_new_stream(&self) -> Result<Box<dyn Driver>> {
         Ok(Box::new(Self::new(self.device)?))
+    }
+
+    fn library_versions(&self) -> Option<LibraryVersions> {
+        let mut version = 0;
+        // SAFETY: the output is a local.
+        unsafe { api::hipRuntimeGetVersion(&mut version) }.ok()?;
+        Some(LibraryVersions {
+            vendor: Vendor::Amd,
+            generation: version / MAJOR,
+            folders: rtc::HIPRTC.folders().collect(),
+        })
     }
 
     fn wait(&self) -> Result<()> {

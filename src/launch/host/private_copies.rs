@@ -62,7 +62,7 @@ impl PrivateCopies {
         if atomic.peek().is_none() || launch.scan.is_some() {
             return Self::default();
         }
-        if schedule.chunks() == 1 {
+        if schedule.chunks() <= 1 {
             let itself = |(number, _)| PrivateView { number, first: base_pointers[number], stride: 0, original: None };
             return Self { views: atomic.map(itself).collect(), memory: None };
         }

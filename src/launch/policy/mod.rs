@@ -53,7 +53,9 @@ fn run_distributed(
         let mut result = Vec::new();
         run_in_this_process(&launch.part(range), native, &mut result).map(|()| result)
     };
-    let check_whole = &|| PlanCache::with(launch, |cache| cache.plan(launch).map(drop)).map_err(|error| launch.add_context(error));
-    *result = owner.run(launch, PlanCache::with(launch, |cache| cache.analysis), &LocalLaunch { run_part, check_whole })?;
+    let check_whole =
+        &|| PlanCache::with(launch, |cache| cache.plan(launch).map(drop)).map_err(|error| launch.add_context(error));
+    *result =
+        owner.run(launch, PlanCache::with(launch, |cache| cache.analysis), &LocalLaunch { run_part, check_whole })?;
     write_to_target(launch, result)
 }

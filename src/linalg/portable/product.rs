@@ -1,83 +1,82 @@
-//! The tiled product.
+//! The product. Each thread keeps a block of C in registers, and reads copies of A and B that are packed for it.
+//!
+//! Every cell adds its terms in the same order whatever the size of the blocks, so the bits do not depend on that.
 
 use crate::error::Result;
 use crate::linalg::call::AnyBackend;
 use crate::linalg::operands::{Matrix, Product};
 use crate::prelude::*;
 
-/// A team is a square of this many threads a side.
-const THREADS: usize = 16;
-/// Each thread keeps a square of this many sums a side in registers, so that a load serves as many products.
-const SUMS: usize = 3;
-/// The side of a team's tile of C. With the two panels it fits a team's scratch.
-const TILE: usize = THREADS * SUMS;
-/// The terms that one pair of panels adds to each sum.
-const PANEL: usize = 24;
+/// How many terms of each sum are packed at once, which bounds the memory for the copies.
+const PANEL: usize = 2048;
+/// With fewer cells in C, large blocks would leave much of a card idle.
+const MANY_CELLS: usize = 1 << 20;
 
 pub(in crate::linalg) fn multiply<T: Real>(
     backend: &AnyBackend<'_>,
     product: Product<'_, T>,
     c: &mut Matrix<T>,
 ) -> Result<()> {
+    match c.len() >= MANY_CELLS {
+        true => multiply_in_blocks::<T, 8, 4>(backend, product, c),
+        false => multiply_in_blocks::<T, 1, 1>(backend, product, c),
+    }
+}
+
+fn multiply_in_blocks<T: Real, const HEIGHT: usize, const WIDTH: usize>(
+    backend: &AnyBackend<'_>,
+    product: Product<'_, T>,
+    c: &mut Matrix<T>,
+) -> Result<()> {
     let Product { alpha, a: (a, transpose_a), b: (b, transpose_b), beta, part } = product;
-    let ([rows, columns], depth, flips_a, flips_b) =
-        (c.shape(), product.depth(), transpose_a.is_yes(), transpose_b.is_yes());
-    parallel_for!(
-        backend,
-        [0..rows.div_ceil(TILE), 0..columns.div_ceil(TILE)],
-        name("product"),
-        read(a, b),
-        write(c),
-        scratch::<T>(left = [PANEL, TILE + 1], right = [PANEL, TILE], sums = [SUMS, SUMS, THREADS, THREADS]),
-        team_size(THREADS * THREADS),
-        |[p, q]| {
-            let (top, first) = (TILE * p, TILE * q);
-            if !part.holds(top + TILE - 1, first) && !part.holds(top, first + TILE - 1) {
+    let ([rows, columns], depth) = (c.shape(), product.depth());
+    let blocks = [rows.div_ceil(HEIGHT), columns.div_ceil(WIDTH)];
+    let mut left = DualView::zeros("a panel of A", [depth.min(PANEL), HEIGHT, blocks[0]])?;
+    let mut right = DualView::zeros("a panel of B", [depth.min(PANEL), WIDTH, blocks[1]])?;
+    for start in (0..depth.max(1)).step_by(PANEL) {
+        let (terms, beta) = (PANEL.min(depth - start), if start == 0 { beta } else { T::one() });
+        pack(backend, (a, !transpose_a.is_yes()), start, terms, &mut left)?;
+        pack(backend, (b, transpose_b.is_yes()), start, terms, &mut right)?;
+        let range = [0..blocks[0], 0..blocks[1]];
+        parallel_for!(backend, range, name("product"), read(left, right), write(c), |[p, q]| {
+            let (top, first) = (HEIGHT * p, WIDTH * q);
+            if !part.holds(top + HEIGHT - 1, first) && !part.holds(top, first + WIDTH - 1) {
                 return;
             }
-            let (height, width) = (TILE.min(rows - top), TILE.min(columns - first));
-            for panel in 0..depth.div_ceil(PANEL) {
-                let start = PANEL * panel;
-                let terms = PANEL.min(depth - start);
-                team_for!([0..TILE, 0..PANEL], |[i, k]| {
-                    if i < height && k < terms {
-                        let cell = if flips_a { [start + k, top + i] } else { [top + i, start + k] };
-                        left[[k, i]] = a[cell];
+            let mut sums = [[T::zero(); WIDTH]; HEIGHT];
+            for k in 0..terms {
+                for r in 0..HEIGHT {
+                    for s in 0..WIDTH {
+                        sums[r][s] = left[[k, r, p]].mul_add(right[[k, s, q]], sums[r][s]);
                     }
-                });
-                team_for!([0..PANEL, 0..TILE], |[k, j]| {
-                    if j < width && k < terms {
-                        let cell = if flips_b { [first + j, start + k] } else { [start + k, first + j] };
-                        right[[k, j]] = b[cell];
-                    }
-                });
-                team_for!([0..THREADS, 0..THREADS], |[i, j]| {
-                    if i >= height || j >= width {
-                        return;
-                    }
-                    let mut own = [[T::zero(); SUMS]; SUMS];
-                    for k in 0..terms {
-                        for r in 0..SUMS {
-                            let factor = left[[k, THREADS * r + i]];
-                            for s in 0..SUMS {
-                                own[r][s] += factor * right[[k, THREADS * s + j]];
-                            }
-                        }
-                    }
-                    for r in 0..SUMS {
-                        for s in 0..SUMS {
-                            sums[[r, s, i, j]] += own[r][s];
-                        }
-                    }
-                });
-            }
-            team_for!([0..TILE, 0..TILE], |[i, j]| {
-                if i < height && j < width && part.holds(top + i, first + j) {
-                    let old = if beta == T::zero() { beta } else { beta * c[[TILE * p + i, TILE * q + j]] };
-                    c[[TILE * p + i, TILE * q + j]] =
-                        old + alpha * sums[[i / THREADS, j / THREADS, i % THREADS, j % THREADS]];
                 }
-            });
-        }
-    )
+            }
+            for r in 0..HEIGHT {
+                for s in 0..WIDTH {
+                    if top + r < rows && first + s < columns && part.holds(top + r, first + s) {
+                        let old = if beta == T::zero() { beta } else { beta * c[[HEIGHT * p + r, WIDTH * q + s]] };
+                        c[[HEIGHT * p + r, WIDTH * q + s]] = old + alpha * sums[r][s];
+                    }
+                }
+            }
+        })?;
+    }
+    Ok(())
+}
+
+/// Copies `terms` rows of `from`, or of its transpose, so that neighbouring blocks have neighbouring cells. The last
+/// block is filled with zeros.
+fn pack<T: Real>(
+    backend: &AnyBackend<'_>,
+    (from, flips): (&Matrix<T>, bool),
+    start: usize,
+    terms: usize,
+    panel: &mut DualView<T, 3>,
+) -> Result<()> {
+    let ([_, size, blocks], length) = (panel.shape(), from.shape()[usize::from(!flips)]);
+    parallel_for!(backend, [0..terms, 0..size, 0..blocks], name("pack"), read(from), write(panel), |[k, r, p]| {
+        let line = size * p + r;
+        let cell = if flips { [line, start + k] } else { [start + k, line] };
+        panel[[k, r, p]] = if line < length { from[cell] } else { T::zero() };
+    })
 }

@@ -94,7 +94,9 @@ fn steps<'a>(exec: &AnyBackend<'_>, mesh: &Node<'a>, options: &PartitionOptions)
                 nodes.iter().map(|node| Domain::new(exec, Cursor::root(node), 0, name, None)).collect::<Result<_>>()?;
             combine::combine(exec, &parts, options.merge_tolerance)?
         };
-        if let [Piece { domain, extent }] = &pieces[..] && extent.is_all_of(&domains[*domain].topology) {
+        if let [Piece { domain, extent }] = &pieces[..]
+            && extent.is_all_of(&domains[*domain].topology)
+        {
             add_the_rest(&domains[*domain].at, options, is_unchanged, &mut result);
         }
         group_of(&mut result, "state")
@@ -116,7 +118,9 @@ fn steps<'a>(exec: &AnyBackend<'_>, mesh: &Node<'a>, options: &PartitionOptions)
 /// A domain that stays whole keeps its other topologies and all else. Its adjsets and nestsets hold only if no other changes either.
 #[inline]
 fn add_the_rest<'a>(source: &Cursor<'_, 'a>, options: &PartitionOptions, is_unchanged: bool, result: &mut Object<'a>) {
-    for group in source.children().iter().filter(|group| is_unchanged || !["adjsets", "nestsets"].contains(&group.name())) {
+    for group in
+        source.children().iter().filter(|group| is_unchanged || !["adjsets", "nestsets"].contains(&group.name()))
+    {
         let parts = group
             .children()
             .into_iter()

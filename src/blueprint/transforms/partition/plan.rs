@@ -196,15 +196,16 @@ fn split(pieces: Vec<Piece<'_>>, target: usize) -> Vec<Piece<'_>> {
     placed.into_values().collect()
 }
 
-/// Takes consecutive pieces together until they have their share of the elements, but leaves one for each later group.
+/// Takes consecutive pieces together until they have their share of the remaining elements, but leaves one for each later group.
 #[inline]
 fn grouped(pieces: Vec<Piece<'_>>, target: usize) -> Vec<Vec<Piece<'_>>> {
-    let (share, count) = (pieces.iter().map(|piece| piece.extent.len()).sum::<usize>() / target.max(1), pieces.len());
-    let (mut groups, mut filled) = (Vec::<Vec<_>>::new(), 0);
+    let (mut remaining, count) = (pieces.iter().map(|piece| piece.extent.len()).sum::<usize>(), pieces.len());
+    let (mut groups, mut share, mut filled) = (Vec::<Vec<_>>::new(), 0, 0);
     for (number, piece) in pieces.into_iter().enumerate() {
         if number == 0 || (groups.len() < target && (filled >= share || count - number <= target - groups.len())) {
+            remaining -= filled;
+            (share, filled) = (remaining / (target - groups.len()).max(1), 0);
             groups.push(Vec::new());
-            filled = 0;
         }
         filled += piece.extent.len();
         groups.last_mut().expect("one was begun").push(piece);
