@@ -5,7 +5,7 @@ use crate::error::{Error, Result};
 use crate::range::{Bounds, MAX_RANK, PerAxis, Region, trim};
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 /// A box in global indices. On a periodic axis they may lie outside the view.
 pub(super) type GlobalBox = PerAxis<Range<i128>>;
@@ -36,6 +36,8 @@ pub(super) struct ProcessGrid {
     pub(super) links: Vec<Link>,
     /// A hash of the ranges of all loops so far, which must be equal on every rank.
     history: AtomicU64,
+    /// Whether [`Decomposition::per_rank`] is under way.
+    pub(super) is_per_rank: AtomicBool,
 }
 
 /// A rank's number along each axis.
@@ -145,6 +147,7 @@ impl<const N: usize> Decomposition<N> {
             position: [0; MAX_RANK],
             links: Vec::new(),
             history: AtomicU64::new(0),
+            is_per_rank: AtomicBool::new(false),
         };
         grid.position = grid.position_of(group.rank());
         grid.links = grid.find_links();
@@ -159,6 +162,34 @@ impl<const N: usize> Decomposition<N> {
     /// The number of ranks along each axis. They are numbered with the last axis fastest.
     pub fn ranks(&self) -> [usize; N] {
         std::array::from_fn(|axis| self.0.axes[axis].ranks)
+    }
+
+    /// Calls `launch`, in which each rank runs the whole of a range of its own, such as that of its particles. Every rank must
+    /// launch the same loops.
+    ///
+    /// They may read any cell of the rank's block and ghosts, and add to those with `+=` or `-=` under `atomic`. What is
+    /// added to a ghost reaches its owner. Across a periodic edge, a ghost's index is not wrapped. Any other cell is a fault.
+    ///
+    /// ```no_run
+    /// # use dualview::{distributed::*, prelude::*};
+    /// # let world = Communicator::world()?;
+    /// # let exec = world.exec()?;
+    /// let grid = Decomposition::new(&world, Blocks::new([64]))?;
+    /// let mut charge = DistributedView::<f64, 1>::zeros("charge", &grid, [64])?;
+    /// let [block] = charge.block();
+    /// let cells = DualView::from_vec("cells", [block.len()], block.collect())?;
+    /// grid.per_rank(|| parallel_for!(&exec, 0..cells.len(), read(cells), atomic(charge), |n| charge[cells[n]] += 1.0))?;
+    /// # Ok::<(), dualview::Error>(())
+    /// ```
+    pub fn per_rank<R>(&self, launch: impl FnOnce() -> R) -> R {
+        struct Restore<'a>(&'a AtomicBool, bool);
+        impl Drop for Restore<'_> {
+            fn drop(&mut self) {
+                self.0.store(self.1, Relaxed);
+            }
+        }
+        let _restore = Restore(&self.0.is_per_rank, self.0.is_per_rank.swap(true, Relaxed));
+        launch()
     }
 }
 

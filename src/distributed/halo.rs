@@ -152,10 +152,15 @@ impl<'a> Halo<'a> {
     }
 
     /// Sets the cells that would be sent to zero. The views hold numbers, and are borrowed exclusively.
-    pub(super) fn clear(&self, state: &mut CommState) -> Result<()> {
+    pub(super) fn clear(&self, state: &mut CommState, types: &[Primitive]) -> Result<()> {
         state.buffer.reserve(self.bytes)?;
         state.buffer.bytes()[..self.bytes].fill(0);
-        self.sides[0].iter().zip(&self.destinations).try_for_each(|(side, &device)| {
+        self.sides[0].iter().zip(&self.destinations).zip(types).try_for_each(|((side, &device), &ty)| {
+            // Only −0 leaves every float as it is. Its sign is the last bit.
+            if matches!(ty, Primitive::F32 | Primitive::F64) {
+                let cells = &mut state.buffer.bytes()[side.at..][..side.packing().bytes()];
+                cells.chunks_exact_mut(ty.size()).for_each(|cell| cell[ty.size() - 1] = 0x80);
+            }
             // SAFETY: zeros are numbers, and otherwise as in `unpack`.
             retry_past_faults(&mut state.faults, self.group, || unsafe { state.buffer.unpack(&side.packing(), device) })
         })

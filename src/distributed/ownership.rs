@@ -11,6 +11,7 @@ use crate::launch::request::Launch;
 use crate::range::{Bounds, PerAxis, Region};
 use smallvec::SmallVec;
 use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// Along the fastest axis a rim is at least this thick, so that its rows are whole cache lines.
 const THINNEST_ROW: i128 = 8;
@@ -25,8 +26,7 @@ pub(super) struct Ownership<'a> {
     bounds: &'a Bounds,
     /// The owner index along each axis, as a function of the loop's variables. `None` for an axis that is not cut.
     owner_indices: SmallVec<[Option<LinearIndex>; 3]>,
-    /// Whether the data give the indices, as in a deposit of particles. Each rank then runs a range of its own, whole, and may
-    /// touch any cell that it holds.
+    /// Whether each rank runs a range of its own, whole, and may touch any cell that it holds.
     pub(super) is_local: bool,
     /// Whether it reads neighbours in a view that it writes, as a red-black sweep does. No one rank's part proves that free of races.
     pub(super) reads_what_it_writes: bool,
@@ -60,18 +60,18 @@ impl<'a> Ownership<'a> {
         views: &[DistributedAccesses<'_>],
     ) -> Result<Option<Self>> {
         let (ghosts, bounds) = (grid.ghosts as i128, launch.range);
-        let is_anywhere = |span: &Option<CoordinateRange>| {
-            span.is_none_or(|span| {
-                span.low.scale == 0 && span.high.scale == 0 && span.high.offset - span.low.offset > ghosts
-            })
-        };
-        let is_free = |extent: &AccessExtent| {
-            extent.spans.iter().zip(&grid.axes).any(|(span, axis)| !axis.is_whole && is_anywhere(span))
-        };
-        let is_local = views.iter().any(|view| view.sums.is_some() && !view.extents.is_empty())
-            && views.iter().all(|view| {
-                view.extents.iter().all(|extent| is_free(extent) && (view.sums.is_some() || !extent.writes))
-            });
+        let is_local = grid.is_per_rank.load(Relaxed);
+        let is_set =
+            |view: &&DistributedAccesses<'_>| view.sums.is_none() && view.extents.iter().any(|extent| extent.writes);
+        if let Some(view) = views.iter().find(is_set).filter(|_| is_local) {
+            let rule =
+                "within `per_rank`, a distributed view may only be read, or added to with `+=` or `-=` under `atomic`";
+            return Err(Error::invalid(format!(
+                "loop {:?}: it writes view {:?}, but {rule}",
+                launch.name,
+                view.slice.id()
+            )));
+        }
         if !is_local && bounds.len()? == 0 {
             return Ok(None);
         }
@@ -195,7 +195,7 @@ fn owner_index_of(
     let mut spans = SmallVec::<[_; 32]>::new();
     for (view, extent) in views.iter().flat_map(|view| view.extents.iter().map(move |extent| (view, extent))) {
         let free = || {
-            refuse(view, "an index could be anything: use a loop variable ± a constant, or keep the axis whole".into())
+            refuse(view, "an index could be anything: use a loop variable ± a constant, keep the axis whole, or launch a rank's own particles within `per_rank`".into())
         };
         spans.push((view, extent.writes, extent.spans[axis].ok_or_else(free)?));
     }

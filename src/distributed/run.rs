@@ -104,7 +104,8 @@ impl<'a> Loop<'a> {
         });
         let sums =
             halo(&summed, Direction::ToOwners, &mut |ghosts: &Ghosts, view| Some(ghosts.summed_into(view, ownership)));
-        state.run_or_abort(|state| sums.clear(state))?;
+        let types = Vec::from_iter(summed.iter().filter_map(|(view, _)| view.sums));
+        state.run_or_abort(|state| sums.clear(state, &types))?;
         let outcome = self.refresh_and_run(state, stale, &sides)?;
         self.views.iter().for_each(|(view, ghosts)| ghosts.forget_written(view, ownership, self.launch.range));
         let written =
@@ -113,9 +114,7 @@ impl<'a> Loop<'a> {
             state.run_or_abort(|state| written.exchange(state))?;
         }
         if !sums.is_empty() {
-            state.run_or_abort(|state| {
-                sums.add(state, &Vec::from_iter(summed.iter().filter_map(|(view, _)| view.sums)))
-            })?;
+            state.run_or_abort(|state| sums.add(state, &types))?;
         }
         Ok(outcome)
     }

@@ -169,7 +169,11 @@ pub(crate) const WRONG_PROOF: &str = "the launch proved something false of an in
 #[cold]
 #[inline(never)]
 pub(crate) fn describe_bad_index(label: &str, index: &[u64], shape: &[u64]) -> String {
+    let is_elsewhere = index.iter().zip(shape).all(|(coordinate, extent)| coordinate < extent);
     let index: Vec<i64> = index.iter().map(|&coordinate| coordinate as i64).collect();
+    if is_elsewhere {
+        return format!("index {index:?} of view {label:?} is neither in this rank's block nor among its ghosts");
+    }
     format!("index {index:?} is out of bounds for view {label:?} of shape {shape:?}")
 }
 

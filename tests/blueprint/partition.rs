@@ -163,3 +163,44 @@ fn what_cannot_follow_is_reported() -> Result<()> {
     );
     Ok(())
 }
+
+fn strip(units: &str, time: f64) -> Result<Node<'static>> {
+    let mut mesh = Node::default();
+    mesh.set("state/time", time)?;
+    mesh.set("coordsets/coords/type", "uniform")?;
+    mesh.set("coordsets/coords/dims", Node::from_iter([("i", 3), ("j", 2)]))?;
+    mesh.set("coordsets/coords/units/x", "m")?;
+    mesh.set("topologies/mesh", Node::from_iter([("type", "uniform"), ("coordset", "coords")]))?;
+    mesh.set("fields/p", Node::from_iter([("topology", "mesh"), ("association", "element"), ("units", units)]))?;
+    mesh.set("fields/p/values", [1, 2])?;
+    Ok(mesh)
+}
+
+#[test]
+fn units_and_state_are_kept_or_their_loss_is_told() -> Result<()> {
+    let halves = partition(&strip("Pa", 1.0)?, into(2))?;
+    assert_eq!(partition(&halves, into(1))?.text("coordsets/coords/units/x")?, "m");
+    let converted = blueprint::convert(&exec(), &strip("Pa", 1.0)?, Target::Unstructured)?.mesh;
+    assert_eq!(converted.text("coordsets/coords/units/x")?, "m");
+
+    let mixed = Node::List(vec![strip("Pa", 1.0)?, strip("kPa", 1.0)?]);
+    assert!(partition(&mixed, into(1)).unwrap_err().to_string().contains("different units"));
+    assert!(blueprint::flatten(&exec(), &mixed, Default::default()).is_err());
+    let later = Node::List(vec![strip("Pa", 1.0)?, strip("Pa", 2.0)?]);
+    assert!(blueprint::partition(&exec(), &later, into(1))?.dropped[0].to_string().starts_with("1/state/time"));
+    Ok(())
+}
+
+#[test]
+fn a_grid_without_arrays_is_split_at_any_size_and_a_gap_in_integers_can_be_nan() -> Result<()> {
+    let mut bare = strip("Pa", 1.0)?;
+    bare.remove("fields");
+    let both = Node::List(vec![strip("Pa", 1.0)?, bare.clone()]);
+    let tables =
+        blueprint::flatten(&exec(), &both, blueprint::FlattenOptions::default().with_fill_value(f64::NAN))?.tables;
+    assert_eq!(format!("{:?}", tables.leaf("element_data/values/p")?.to_vec::<f64>()?), "[1.0, 2.0, NaN, NaN]");
+
+    bare.set("coordsets/coords/dims", Node::from_iter([("i", 1_000_001), ("j", 1_000_001)]))?;
+    assert_eq!(partition(&bare, into(2))?.children().count(), 2);
+    Ok(())
+}

@@ -83,11 +83,13 @@ fn each_rank_deposits_its_own_particles(world: &Communicator, exec: &Exec) -> Re
     let (all, [rows, columns]) = ((0..40).map(|n| [4 + n % 4, n * n % 6]), charge.block());
     let own = Vec::from_iter(all.clone().filter(|[i, j]| rows.contains(i) && columns.contains(j)));
     let cells = DualView::from_vec("cells", [own.len()], own)?;
-    let count = parallel_reduce!(exec, 0..cells.len(), Sum, read(cells, weight), atomic(charge), |n| {
-        let [i, j] = cells[n];
-        charge[[i, j]] += 100;
-        charge[[i + 1, j + 1]] -= weight[[i + 1, j]];
-        1_usize
+    let count = grid.per_rank(|| {
+        parallel_reduce!(exec, 0..cells.len(), Sum, read(cells, weight), atomic(charge), |n| {
+            let [i, j] = cells[n];
+            charge[[i, j]] += 100;
+            charge[[i + 1, j + 1]] -= weight[[i + 1, j]];
+            1_usize
+        })
     })?;
     let mut expected = vec![0; 48];
     for [i, j] in all {
@@ -95,10 +97,18 @@ fn each_rank_deposits_its_own_particles(world: &Communicator, exec: &Exec) -> Re
         expected[(i + 1) % 8 * 6 + (j + 1) % 6] -= ((i + 1) % 8 + j) as i32;
     }
     assert_eq!((count, everywhere(world, &charge)?), (40, expected));
-    let astray = DualView::from_vec("astray", [1], vec![99_usize])?;
-    parallel_for!(exec, 0..usize::from(world.rank() == 0), read(astray), atomic(charge), |n| charge
-        [[astray[n], 0]] +=
-        1)?;
+    let mut felt = DualView::zeros("felt", [cells.len()])?;
+    grid.per_rank(|| {
+        parallel_for!(exec, 0..cells.len(), read(cells, weight), write(felt), |n| felt[n] = weight[cells[n]])
+    })?;
+    assert_eq!(felt.to_vec()?, Vec::from_iter(cells.to_vec()?.iter().map(|[i, j]| (i + j) as i32)));
+    // Every rank would count each term.
+    let shared = parallel_for!(exec, 0..8_usize, atomic(charge), |n| charge[[n * n % 8, 0]] += 1);
+    assert_refused(shared, ErrorKind::InvalidArgument, "of view \"charge\"");
+    let set = grid.per_rank(|| parallel_for!(exec, charge.range(), write(charge), |cell| charge[cell] = 1));
+    assert_refused(set, ErrorKind::InvalidArgument, "within `per_rank`");
+    let (astray, range) = (DualView::from_vec("astray", [1], vec![99_usize])?, 0..usize::from(world.rank() == 0));
+    grid.per_rank(|| parallel_for!(exec, range, read(astray), atomic(charge), |n| charge[[astray[n], 0]] += 1))?;
     assert_refused(world.fence(exec), ErrorKind::Fault, "rank 0");
     Ok(())
 }

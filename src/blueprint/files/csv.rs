@@ -60,7 +60,9 @@ fn columns_of<'n, 'a>(table: &'n Node<'a>) -> Result<Vec<(String, &'n Leaf<'a>)>
 /// A spreadsheet takes a name that starts otherwise than a word for a formula or a number, unless an apostrophe leads it.
 #[inline]
 fn heading(name: &str) -> String {
-    let lead = if name.starts_with(|first: char| first.is_alphabetic() || first == '_') { "" } else { "'" };
+    let is_boolean = ["true", "false"].iter().any(|word| name.eq_ignore_ascii_case(word));
+    let lead =
+        if name.starts_with(|first: char| first.is_alphabetic() || first == '_') && !is_boolean { "" } else { "'" };
     if name.contains([',', ';', '"', '\n', '\r', '\t']) {
         format!("\"{lead}{}\"", name.replace('"', "\"\""))
     } else {

@@ -108,9 +108,16 @@ impl<'a> Coordset<'a> {
     pub(crate) fn with_values(&self, kind: CoordsetKind, values: Vec<Leaf<'a>>) -> Self {
         let along = if kind == CoordsetKind::Explicit { &values[..1] } else { &values[..] };
         let named = Node::from_iter(self.axes.iter().copied().zip(values.iter().cloned()));
-        let node = Node::from_iter([("type", KINDS[kind as usize].0.into()), ("values", named)]);
+        let node =
+            [("type", KINDS[kind as usize].0.into()), ("values", named)].into_iter().chain(self.notes()).collect();
         let (name, axes, dims) = (self.name.clone(), self.axes.clone(), along.iter().map(Leaf::len).collect());
         Self { name, node, kind, system: self.system, axes, dims, values, uniform_axes: Vec::new() }
+    }
+
+    /// The children that describe the axes, and so hold for any points that are made from these.
+    #[inline]
+    pub(crate) fn notes(&self) -> impl Iterator<Item = (&'static str, Node<'a>)> {
+        ["units", "labels"].into_iter().filter_map(|name| Some((name, self.node.child(name)?.clone())))
     }
 
     /// The coordset's name in its domain. A transform's result has the name of its source.

@@ -120,3 +120,21 @@ pub(super) fn dropped(
     }
     problems
 }
+
+/// Refuses to put the numbers of domains into one array if they give different units for them.
+#[inline]
+pub(super) fn check_units(domains: &[Domain<'_, '_>]) -> Result<()> {
+    let mut first = std::collections::HashMap::new();
+    for domain in domains {
+        let fields = domain.fields.iter().map(|field| ("fields", field.name()));
+        for part @ (group, name) in fields.chain([("coordsets", domain.topology.coordset().name())]) {
+            let Some(units) = domain.at.node.child(group).and_then(|all| all.child(name)?.child("units")) else {
+                continue;
+            };
+            if first.entry(part).or_insert(units).diff(units)?.is_some() {
+                return Err(Error::invalid(format!("{group}/{name}: the domains give it in different units")));
+            }
+        }
+    }
+    Ok(())
+}

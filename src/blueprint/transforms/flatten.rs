@@ -1,6 +1,6 @@
 //! A mesh as two tables, with a row for each point and for each element.
 
-use super::domain::{Domain, dropped, is_chosen};
+use super::domain::{Domain, check_units, dropped, is_chosen};
 use super::points::float_leaf;
 use crate::blueprint::backend::{AnyBackend, on_tree};
 use crate::blueprint::rows::{IdError, IdResult, concatenated, index_leaf, joined, repeated, sequence, zeros};
@@ -45,7 +45,7 @@ impl FlattenOptions {
         Self { fields: Some(names.into_iter().map(Into::into).collect()), ..self }
     }
 
-    /// What a column holds in the rows of a domain that lacks it, converted as `as` does. The default is 0.
+    /// What a column holds in the rows of a domain that lacks it, which is 0 by default. A column of integers that cannot hold it becomes float64.
     #[inline]
     pub fn with_fill_value(self, fill_value: f64) -> Self {
         Self { fill_value, ..self }
@@ -90,7 +90,7 @@ pub struct Flattened<'a> {
 /// # Errors
 ///
 /// - `InvalidData` if the topology, its coordset or one of its fields is not valid.
-/// - `InvalidArgument` if no domain has the topology or a field that is named, or if centres
+/// - `InvalidArgument` if no domain has the topology or a field that is named, if domains differ in their units, or if centres
 ///   are asked of solids mixed with elements of a lower dimension.
 #[doc = crate::error::common_errors!(launch)]
 #[traced]
@@ -113,6 +113,7 @@ fn tables<'a>(exec: &AnyBackend<'_>, mesh: &Node<'a>, options: &FlattenOptions) 
             || (options.has_ids && ["domain_id", ids].contains(&field.name()))
     };
     domains.iter_mut().for_each(|domain| domain.fields.retain(|field| !is_added(field)));
+    check_units(&domains)?;
     for (name, association) in [("vertex_data", Association::Vertex), ("element_data", Association::Element)] {
         let columns = table(exec, &domains, association, options)?;
         if !columns.is_empty() {
@@ -128,7 +129,7 @@ fn tables<'a>(exec: &AnyBackend<'_>, mesh: &Node<'a>, options: &FlattenOptions) 
             ("fields", fields),
             ("state", Node::Empty),
         ];
-        dropped(&domain.at, &kept.into_iter().collect(), &|group, part| {
+        let mut problems = dropped(&domain.at, &kept.into_iter().collect(), &|group, part| {
             let is_wanted = group != "fields" || is_chosen(options.fields.as_deref(), part.name());
             let is_plain = group == "fields" && part.optional("values").and(part.optional("association")).is_some();
             is_wanted.then_some(if is_plain {
@@ -136,7 +137,11 @@ fn tables<'a>(exec: &AnyBackend<'_>, mesh: &Node<'a>, options: &FlattenOptions) 
             } else {
                 "it has no single value for each point or element"
             })
-        })
+        });
+        let taken = domain.fields.iter().filter_map(|field| domain.at.optional("fields")?.optional(field.name()));
+        let by_material = taken.filter_map(|field| field.optional("matset_values"));
+        problems.extend(by_material.map(|values| values.problem("it has no single value for each point or element")));
+        problems
     };
     Ok(Flattened { tables: tables.into(), dropped: domains.iter().flat_map(dropped_from).collect() })
 }
@@ -183,6 +188,10 @@ fn table<'a>(
     for (name, components) in columns {
         let join = |(component, parts): (String, Vec<Option<Leaf<'a>>>)| {
             let dtype = parts.iter().flatten().next().expect("some domain has it").dtype();
+            let mut sample = zeros(dtype, 1)?;
+            sample.fill(&Serial, options.fill_value)?;
+            let is_lost = dtype.is_integer() && sample.scalar::<f64>()? != options.fill_value;
+            let dtype = if is_lost { blueprint::DType::Float64 } else { dtype };
             let filler =
                 |len| zeros(dtype, len).and_then(|mut leaf| leaf.fill(exec, options.fill_value).map(|()| leaf));
             let parts = parts.into_iter().zip(lengths.clone()).map(|(part, len)| part.map_or_else(|| filler(len), Ok));

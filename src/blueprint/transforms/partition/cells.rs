@@ -192,7 +192,18 @@ impl<'a> Cells<'a> {
         }
         let mut node = Object::from_iter([("elements", elements)]);
         if has_faces {
-            node.insert("subelements", level(Shape::Polygonal, self.faces.values.clone(), &self.faces.parts)?);
+            let mut faces = level(Shape::Polygonal, self.faces.values.clone(), &self.faces.parts)?;
+            // Conduit wants the faces of a mixed topology in the mixed form too.
+            if self.codes.is_some() {
+                let code = Shape::Polygonal.vtk_code();
+                faces.insert("shape", Shape::Mixed.to_string());
+                faces.insert("shape_map", Node::from_iter([(Shape::Polygonal.to_string(), code)]));
+                faces.insert(
+                    "shapes",
+                    index_leaf(sequence::<u64>(exec, "shapes", self.faces.parts.len(), [code as usize, 0])?),
+                );
+            }
+            node.insert("subelements", faces);
         }
         Ok(node)
     }

@@ -6,7 +6,7 @@ use super::merge::{last_positions, merge_points};
 use super::tiling::{Tiling, find_tiling};
 use crate::blueprint::backend::AnyBackend;
 use crate::blueprint::rows::{IdResult, Ids, concatenated, gathered, picked, repeated, sequence};
-use crate::blueprint::transforms::domain::{Domain, group_of};
+use crate::blueprint::transforms::domain::{Domain, check_units, group_of};
 use crate::blueprint::transforms::materials::Mixture;
 use crate::blueprint::{self, Association, Coordset, CoordsetKind, Field, Leaf, Node, Object, TopologyKind};
 use crate::error::{Error, Result};
@@ -19,6 +19,7 @@ pub(super) fn combine<'a>(
     parts: &[Domain<'_, 'a>],
     tolerance: Option<f64>,
 ) -> IdResult<Object<'a>> {
+    check_units(parts)?;
     let explicit: Vec<_> = parts
         .iter()
         .map(|part| blueprint::coordset_to_explicit(exec, part.topology.coordset()))

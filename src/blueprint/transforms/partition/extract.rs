@@ -56,9 +56,9 @@ pub(super) fn picked_points<'a>(exec: &AnyBackend<'_>, points: &Coordset<'a>, id
 
 /// A uniform coordset of these cells, with the spacing of another. Its origin is float64, so that pieces meet exactly.
 #[inline]
-pub(super) fn uniform_part(points: &Coordset<'_>, cells: &[Range<usize>]) -> Node<'static> {
+pub(super) fn uniform_part<'a>(points: &Coordset<'a>, cells: &[Range<usize>]) -> Node<'a> {
     let axes = || points.axes().iter().zip(&points.uniform_axes).zip(cells);
-    Node::from_iter([
+    [
         ("type", "uniform".into()),
         ("dims", Node::from_iter(LOGICAL.into_iter().zip(cells.iter().map(|cells| cells.len() as i64 + 1)))),
         (
@@ -66,7 +66,10 @@ pub(super) fn uniform_part(points: &Coordset<'_>, cells: &[Range<usize>]) -> Nod
             axes().map(|((&name, axis), cells)| (name, axis.origin + cells.start as f64 * axis.spacing)).collect(),
         ),
         ("spacing", axes().map(|((name, axis), _)| (format!("d{name}"), axis.spacing)).collect()),
-    ])
+    ]
+    .into_iter()
+    .chain(points.notes())
+    .collect()
 }
 
 /// The children of a grid's topology. It keeps the place in a larger grid that `source` says it has.
@@ -129,6 +132,12 @@ impl<'d, 'n, 'a> Source<'d, 'n, 'a> {
     ) -> IdResult<Object<'a>> {
         let Domain { topology, fields, id, .. } = self.domain;
         let is_whole = extent.is_all_of(topology);
+        let needs_ids = !(options.lacks_mapping && fields.is_empty() && self.mixtures.is_empty());
+        if needs_ids && (is_whole || options.selections.is_empty()) {
+            // The mapping has a domain and an id for each point and each element.
+            let numbers = if options.lacks_mapping { 1 } else { 4 };
+            check_fits(exec, topology.coordset().name(), topology.coordset().dims(), numbers * size_of::<u64>())?;
+        }
         let (mut result, [points, elements]) = match extent {
             _ if is_whole => {
                 let children = topology
@@ -137,15 +146,16 @@ impl<'d, 'n, 'a> Source<'d, 'n, 'a> {
                     .filter(|(name, _)| name != "type")
                     .map(|(name, child)| (name, child.clone()))
                     .collect();
-                check_fits(exec, topology.coordset().name(), topology.coordset().dims(), size_of::<u64>())?;
-                let [points, elements] =
-                    [topology.coordset().len(), topology.len()].map(|len| sequence(exec, "ids", len, [0, 1]));
+                let [points, elements] = [topology.coordset().len(), topology.len()]
+                    .map(|len| sequence(exec, "ids", if needs_ids { len } else { 0 }, [0, 1]));
                 (
                     bare_domain(self.domain, topology.coordset().to_node(), topology.kind(), &children),
                     [points?, elements?],
                 )
             }
-            Extent::Box(cells) => self.subgrid(exec, cells)?,
+            Extent::Box(cells) => {
+                self.subgrid(exec, cells, needs_ids || topology.kind() == TopologyKind::Structured)?
+            }
             Extent::Run(range) => self.unstructured(exec, elements_of(exec, None, range)?)?,
             Extent::Listed(list, range) => self.unstructured(exec, elements_of(exec, Some(list), range)?)?,
         };
@@ -186,13 +196,27 @@ impl<'d, 'n, 'a> Source<'d, 'n, 'a> {
 
     /// Returns the bare domain, and the old numbers of its points and elements.
     #[inline]
-    fn subgrid(&mut self, exec: &AnyBackend<'_>, cells: &[Range<usize>]) -> IdResult<(Object<'a>, [Ids<'a, u64>; 2])> {
+    fn subgrid(
+        &mut self,
+        exec: &AnyBackend<'_>,
+        cells: &[Range<usize>],
+        needs_ids: bool,
+    ) -> IdResult<(Object<'a>, [Ids<'a, u64>; 2])> {
         let topology = &self.domain.topology;
         let (source, TopologyData::Grid { points, .. }) = (topology.coordset(), &topology.data) else {
             unreachable!("only a grid has boxes")
         };
-        check_fits(exec, source.name(), &Vec::from_iter(cells.iter().map(|cells| cells.len() + 1)), size_of::<u64>())?;
-        let ids = [box_of(exec, *points, cells, 1)?, box_of(exec, GridNumbering::dense(&topology.dims()), cells, 0)?];
+        let ids = if needs_ids {
+            check_fits(
+                exec,
+                source.name(),
+                &Vec::from_iter(cells.iter().map(|cells| cells.len() + 1)),
+                size_of::<u64>(),
+            )?;
+            [box_of(exec, *points, cells, 1)?, box_of(exec, GridNumbering::dense(&topology.dims()), cells, 0)?]
+        } else {
+            [sequence(exec, "ids", 0, [0, 1])?, sequence(exec, "ids", 0, [0, 1])?]
+        };
         let ticks = |(axis, cells): (&Leaf<'a>, &Range<usize>)| {
             Ok(gathered(exec, axis, &sequence::<u64>(exec, "ticks", cells.len() + 1, [cells.start, 1])?)?)
         };

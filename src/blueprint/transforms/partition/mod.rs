@@ -51,7 +51,7 @@ pub struct Partitioned<'a> {
 ///
 /// - `InvalidData` if the topology, its coordset, or one of its fields or sets is not valid.
 /// - `InvalidArgument` if an option names something that no domain has, if a selection does not suit its domain, if the target
-///   is 0 or the tolerance negative, or if domains with different axes would be combined.
+///   is 0 or the tolerance negative, or if domains with different axes or units would be combined.
 #[doc = crate::error::common_errors!(launch)]
 #[traced]
 pub fn partition<'a>(exec: &impl Executor, mesh: &Node<'a>, options: PartitionOptions) -> Result<Partitioned<'a>> {
@@ -109,6 +109,14 @@ fn steps<'a>(exec: &AnyBackend<'_>, mesh: &Node<'a>, options: &PartitionOptions)
             _ => Some("it describes the old domains"),
         };
         problems.extend(pieces.iter().flat_map(|piece| dropped(&domains[piece.domain].at, &result, &reason)));
+        for entry in pieces.iter().flat_map(|piece| domains[piece.domain].at.group("state")) {
+            let kept = result.child("state").and_then(|state| state.child(entry.name()));
+            if entry.name() != "domain_id"
+                && kept.map_or(Ok(true), |kept| kept.diff(entry.node).map(|path| path.is_some()))?
+            {
+                problems.insert(entry.problem("the result has the state of the first domain that went into it"));
+            }
+        }
         results.push(result);
     }
     let mesh = if results.len() == 1 { results.remove(0) } else { Node::List(results) };
