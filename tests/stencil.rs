@@ -98,7 +98,12 @@ fn a_lattice_boltzmann_step_keeps_the_mass() -> dualview::Result<()> {
 fn fused_loops() -> dualview::Result<()> {
     let (exec, [mut x, mut y]) =
         (Exec::from_env()?.fused(), [(); 2].map(|()| DualView::<u32, 1>::zeros("x", [9]).unwrap()));
+    let mut plane = DualView::<f64, 2>::zeros("plane", [40, 40])?;
     for step in 0..3 {
+        // Loops of different ranks run side by side.
+        dualview::algorithms::fill(&exec, &mut plane, 0.5)
+            .and(dualview::algorithms::fill(&exec, &mut y, 7))
+            .and(exec.fence())?;
         dualview::algorithms::fill(&exec, &mut x, step)
             .and(dualview::algorithms::fill(&exec, &mut y, 7))
             .and(exec.fence())?;

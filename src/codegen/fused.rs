@@ -90,10 +90,10 @@ impl FusedShape {
             let linear = variant.answers.iter_mut().filter(|answer| **answer == Answer::Linear);
             linear.for_each(|answer| *answer = Answer::InBounds(u8::MAX));
             let stage = spec.print_loop(&variant, &mut module, &format!("Stage{number}"))?;
-            let (text, call) = add_stage(&stage, number, &mut signature, &format!("cx{number}"));
-            structs += &text;
+            let making = add_stage(&stage, number, &mut signature, &format!("cx{number}"));
+            structs += &stage.text;
             writeln!(members, "    dv::Context& cx{number};\n    Stage{number}& stage{number};").unwrap();
-            writeln!(setup, "    dv::Context cx{number}{{}};\n    Stage{number} stage{number} = {call};").unwrap();
+            writeln!(setup, "    dv::Context cx{number}{{}};\n    {making}").unwrap();
             initialisers.push(format!("cx{number}, stage{number}"));
             printed.push(stage);
         }
@@ -238,23 +238,30 @@ impl FusedShape {
 }
 
 /// Gives `kernel` the parameters of the stage's own kernel, each named as there with `_s{number}` after it. Returns the
-/// stage's text with that of a function that makes it, and the call of that function for the context `cx`.
-pub(super) fn add_stage(stage: &PrintedLoop, number: usize, kernel: &mut Signature, cx: &str) -> (String, String) {
+/// statements that make `stage{number}` for the context `cx`.
+///
+/// They must stand in the kernel itself. If a function returns a struct with a reference to a local, NVRTC takes the
+/// struct's other pointers for ones to local memory too.
+pub(super) fn add_stage(stage: &PrintedLoop, number: usize, kernel: &mut Signature, cx: &str) -> String {
     let (interface, own, suffix) = (&stage.interface, &stage.interface.signature, format!("_s{number}"));
     kernel.add_stage(number, own, &suffix);
-    let (mut parameters, mut arguments) = (String::new(), String::new());
-    for (ty, name) in &own.declarations {
-        write!(parameters, ",\n    {ty}{} {name}", if ty.contains('*') { "" } else { "&" }).unwrap();
-        write!(arguments, ", {name}{suffix}").unwrap();
-    }
     let text = format!(
-        "{}DV_INLINE Stage{number} make_stage{number}(dv::Context& cx{parameters}) {{\n    \
-         {}cx.fault_record = fault_record, cx.fault_claim = fault_claim, cx.ticket = ticket;\n    \
-         {}return {{{}\n    }};\n}}\n\n",
-        stage.text,
+        "{}cx.fault_record = fault_record, cx.fault_claim = fault_claim, cx.ticket = ticket;\n    \
+         {}Stage{number} stage{number}{{{}\n    }};",
         own.size_checks,
         interface.setup,
         interface.initialisers(),
     );
-    (text, format!("make_stage{number}({cx}{arguments})"))
+    // A name after a dot is a member, and stays one word with it.
+    let is_between_words = |letter: char| !letter.is_ascii_alphanumeric() && !['_', '.'].contains(&letter);
+    let renamed = |piece: &str| {
+        let (name, rest) =
+            piece.split_at(piece.find(|letter| is_between_words(letter) || letter == '.').unwrap_or(piece.len()));
+        match name {
+            "cx" => format!("{cx}{rest}"),
+            _ if own.declarations.iter().any(|(_, declared)| declared == name) => format!("{name}{suffix}{rest}"),
+            _ => piece.into(),
+        }
+    };
+    text.split_inclusive(is_between_words).map(renamed).collect()
 }

@@ -17,16 +17,16 @@ pub(crate) fn print_side_by_side(loops: &[(&KernelSpec<'_>, &Variant)]) -> Resul
     let (mut structs, mut branches, mut can_fault) = (String::new(), String::new(), false);
     for (number, &(spec, variant)) in loops.iter().enumerate() {
         let stage = spec.print_loop(variant, &mut module, &format!("Stage{number}"))?;
-        let (text, call) = add_stage(&stage, number, &mut signature, "cx");
-        structs += &text;
+        let making = add_stage(&stage, number, &mut signature, "cx");
+        structs += &stage.text;
         can_fault |= stage.can_fault;
         let mapping = if variant.walk == ThreadMapping::Tiled { "Tiled" } else { "Flat" };
         let (unroll, column_major, space) =
             (variant.unroll, variant.layout == Layout::ColumnMajor, format!("space_s{number}"));
         write!(
             branches,
-            "    if (tile < {space}.tiles) {{\n        Stage{number} stage = {call};\n        \
-             return dv::{mapping}::tile<{unroll}, {column_major}>(cx, {space}, stage, tile);\n    }}\n    \
+            "    if (tile < {space}.tiles) {{\n        {making}\n        \
+             return dv::{mapping}::tile<{unroll}, {column_major}>(cx, {space}, stage{number}, tile);\n    }}\n    \
              tile -= {space}.tiles;\n"
         )
         .unwrap();

@@ -83,7 +83,7 @@ fn wait<T>(shares_its_core: bool, mut poll: impl FnMut(Duration) -> Option<T>) -
             Some(result) => return result,
             None if waited > PROBE_INTERVAL => std::thread::sleep(POLL_SLEEP),
             // A thread that yields to a busy one would wait for a whole time slice.
-            None if shares_its_core => std::thread::sleep(SPIN),
+            None if shares_its_core => std::thread::sleep((waited / 2).clamp(SPIN, POLL_SLEEP)),
             None if waited > SPIN => std::thread::yield_now(),
             None => {}
         }

@@ -111,6 +111,11 @@ fn matsets_partitions_and_tables_are_conduits() -> Result<()> {
                 continue;
             };
             let mut theirs = with_sorted_faces(comparable(blueprint::load(&path)?)?)?;
+            // There Conduit leaves five pairs of points unmerged, and has 134.
+            if let (Node::List(domains), "nestsets_complex", "target_11") = (&mut theirs, &*name, operation) {
+                assert_eq!(run(operation, &mesh)?.leaf("4/coordsets/coords/values/x")?.len(), 129);
+                domains[4] = Node::Empty;
+            }
             // Conduit skips the last element of a stream that has offsets. It does not where the same mesh has none.
             if let (Some(twin), "flatten") = (name.strip_suffix("_offsets"), operation) {
                 theirs = blueprint::load(folder.with_file_name(twin).join("flatten.conduit_bin"))?;

@@ -75,3 +75,13 @@ fn gpu_takes_every_option_at_a_larger_size() {
         check::<f64>(&exec);
     }
 }
+
+/// Only a large result has large blocks, and only a long sum has several panels.
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_portable_products_span_large_blocks_and_several_panels() {
+    let (exec, (rows, columns)) = (resident(&exec()).with_portable_loops(true), (FORMS[2], FORMS[3]));
+    products::gemm::<f64>(&exec, [1500, 1430, 7], (Yes, No), [rows, columns, rows], [1.5, 0.5]);
+    products::gemm::<f64>(&exec, [20, 17, 4099], (No, Yes), [rows, columns, rows], [1.5, 0.5]);
+    products::syrk::<f64>(&exec, [1460, 5], (Lower, No), (columns, rows), [1.5, 0.5]);
+}

@@ -10,52 +10,81 @@ use crate::prelude::*;
 /// How many terms of each sum are packed at once, which bounds the memory for the copies.
 const PANEL: usize = 2048;
 /// With fewer cells in C, large blocks would leave much of a card idle.
-const MANY_CELLS: usize = 1 << 20;
+const MANY_CELLS: usize = 1 << 21;
+/// A square of this many threads a side runs together on a GPU, and shares its rows of A and columns of B in the cache.
+const THREADS: usize = 16;
+/// The terms of one step of the inner loop, whose loads are in flight together.
+const STEP: usize = 4;
+/// How many terms beyond a step's first the cache is filled.
+const AHEAD: usize = 2 * STEP;
 
 pub(in crate::linalg) fn multiply<T: Real>(
     backend: &AnyBackend<'_>,
     product: Product<'_, T>,
     c: &mut Matrix<T>,
 ) -> Result<()> {
-    match c.len() >= MANY_CELLS {
-        true => multiply_in_blocks::<T, 8, 4>(backend, product, c),
-        false => multiply_in_blocks::<T, 1, 1>(backend, product, c),
+    match c.len() >= MANY_CELLS && c.shape().iter().all(|&side| side >= 8 * THREADS) {
+        true => multiply_in_blocks::<T, 8>(backend, product, c),
+        false => multiply_in_blocks::<T, 1>(backend, product, c),
     }
 }
 
-fn multiply_in_blocks<T: Real, const HEIGHT: usize, const WIDTH: usize>(
+/// Each thread has `SUMS` × `SUMS` cells of a tile of C, which lie `THREADS` apart.
+fn multiply_in_blocks<T: Real, const SUMS: usize>(
     backend: &AnyBackend<'_>,
     product: Product<'_, T>,
     c: &mut Matrix<T>,
 ) -> Result<()> {
     let Product { alpha, a: (a, transpose_a), b: (b, transpose_b), beta, part } = product;
     let ([rows, columns], depth) = (c.shape(), product.depth());
-    let blocks = [rows.div_ceil(HEIGHT), columns.div_ceil(WIDTH)];
-    let mut left = DualView::zeros("a panel of A", [depth.min(PANEL), HEIGHT, blocks[0]])?;
-    let mut right = DualView::zeros("a panel of B", [depth.min(PANEL), WIDTH, blocks[1]])?;
+    let tiles = [rows, columns].map(|side| side.div_ceil(SUMS * THREADS));
+    let room = depth.min(PANEL).next_multiple_of(STEP) + AHEAD;
+    let mut left = DualView::zeros("a panel of A", [tiles[0], room, SUMS, THREADS])?;
+    let mut right = DualView::zeros("a panel of B", [tiles[1], room, SUMS, THREADS])?;
     for start in (0..depth.max(1)).step_by(PANEL) {
         let (terms, beta) = (PANEL.min(depth - start), if start == 0 { beta } else { T::one() });
         pack(backend, (a, !transpose_a.is_yes()), start, terms, &mut left)?;
         pack(backend, (b, transpose_b.is_yes()), start, terms, &mut right)?;
-        let range = [0..blocks[0], 0..blocks[1]];
-        parallel_for!(backend, range, name("product"), read(left, right), write(c), |[p, q]| {
-            let (top, first) = (HEIGHT * p, WIDTH * q);
-            if !part.holds(top + HEIGHT - 1, first) && !part.holds(top, first + WIDTH - 1) {
+        let (range, steps) = ([0..tiles[0], 0..tiles[1], 0..THREADS, 0..THREADS], terms.div_ceil(STEP));
+        parallel_for!(backend, range, name("product"), read(left, right), write(c), |[p, q, i, j]| {
+            let (top, first, last) = (SUMS * THREADS * p + i, SUMS * THREADS * q + j, (SUMS - 1) * THREADS);
+            if top >= rows || first >= columns || !(part.holds(top + last, first) || part.holds(top, first + last)) {
                 return;
             }
-            let mut sums = [[T::zero(); WIDTH]; HEIGHT];
-            for k in 0..terms {
-                for r in 0..HEIGHT {
-                    for s in 0..WIDTH {
-                        sums[r][s] = left[[k, r, p]].mul_add(right[[k, s, q]], sums[r][s]);
+            let (mut sums, mut early, mut negatives) = ([[T::zero(); SUMS]; SUMS], [T::zero(); STEP], 0);
+            for k in 0..steps {
+                // Few threads fit beside so many sums, so each wait for memory shows. Together they load a later step's
+                // cells, and look at them only in the next.
+                for u in 0..STEP / 2 {
+                    negatives +=
+                        early[2 * u].is_sign_negative() as usize + early[2 * u + 1].is_sign_negative() as usize;
+                    early[2 * u] = left[[p, STEP * k + AHEAD + 2 * u + i / 8, i % SUMS, j]];
+                    early[2 * u + 1] = right[[q, STEP * k + AHEAD + 2 * u + i / 8, i % SUMS, j]];
+                }
+                for u in 0..STEP {
+                    for r in 0..SUMS {
+                        for s in 0..SUMS {
+                            sums[r][s] =
+                                left[[p, STEP * k + u, r, i]].mul_add(right[[q, STEP * k + u, s, j]], sums[r][s]);
+                        }
                     }
                 }
             }
-            for r in 0..HEIGHT {
-                for s in 0..WIDTH {
-                    if top + r < rows && first + s < columns && part.holds(top + r, first + s) {
-                        let old = if beta == T::zero() { beta } else { beta * c[[HEIGHT * p + r, WIDTH * q + s]] };
-                        c[[HEIGHT * p + r, WIDTH * q + s]] = old + alpha * sums[r][s];
+            // It never is, but a load whose value goes unused would be removed.
+            if negatives > room {
+                return;
+            }
+            for r in 0..SUMS {
+                for s in 0..SUMS {
+                    let (row, column) = (top + THREADS * r, first + THREADS * s);
+                    if row < rows && column < columns && part.holds(row, column) {
+                        let old = if beta == T::zero() {
+                            beta
+                        } else {
+                            beta * c[[SUMS * THREADS * p + THREADS * r + i, SUMS * THREADS * q + THREADS * s + j]]
+                        };
+                        c[[SUMS * THREADS * p + THREADS * r + i, SUMS * THREADS * q + THREADS * s + j]] =
+                            old + alpha * sums[r][s];
                     }
                 }
             }
@@ -64,19 +93,18 @@ fn multiply_in_blocks<T: Real, const HEIGHT: usize, const WIDTH: usize>(
     Ok(())
 }
 
-/// Copies `terms` rows of `from`, or of its transpose, so that neighbouring blocks have neighbouring cells. The last
-/// block is filled with zeros.
+/// Copies `terms` rows of `from`, or of its transpose, in the order in which the threads read them. Zeros fill the rest.
 fn pack<T: Real>(
     backend: &AnyBackend<'_>,
     (from, flips): (&Matrix<T>, bool),
     start: usize,
     terms: usize,
-    panel: &mut DualView<T, 3>,
+    panel: &mut DualView<T, 4>,
 ) -> Result<()> {
-    let ([_, size, blocks], length) = (panel.shape(), from.shape()[usize::from(!flips)]);
-    parallel_for!(backend, [0..terms, 0..size, 0..blocks], name("pack"), read(from), write(panel), |[k, r, p]| {
-        let line = size * p + r;
+    let (sums, length) = (panel.shape()[2], from.shape()[usize::from(!flips)]);
+    parallel_for!(backend, panel.range(), name("pack"), read(from), write(panel), |[p, k, r, i]| {
+        let line = (sums * p + r) * THREADS + i;
         let cell = if flips { [line, start + k] } else { [start + k, line] };
-        panel[[k, r, p]] = if line < length { from[cell] } else { T::zero() };
+        panel[[p, k, r, i]] = if line < length && k < terms { from[cell] } else { T::zero() };
     })
 }
