@@ -28,7 +28,7 @@ pub fn run(judge: &mut dyn Judge, exec: &Exec) -> Result<()> {
         let mut v = DualView::from_vec("v", SHAPE, vec![0.0; len])?;
         let mut borrowed = || {
             dualview::scope(|scope| {
-                smooth(exec, &*scope.borrow("u", SHAPE, &ours)?, &mut *scope.borrow_mut("v", SHAPE, &mut smoothed)?)
+                smooth(exec, &scope.borrow("u", SHAPE, &ours)?, &mut scope.borrow_mut("v", SHAPE, &mut smoothed)?)
             })
         };
         judge.compare(

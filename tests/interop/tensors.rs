@@ -59,10 +59,8 @@ fn a_read_only_tensor_is_never_writable() -> Result<()> {
     let export = Export::read_only(&Serial, Arc::new(DualView::from_vec("x", [1], vec![7])?))?;
     let tensor: Tensor = export.tensor()?;
     // SAFETY: it is refused.
-    assert_eq!(
-        unsafe { import_mut::<i32, 1>("x", tensor) }.unwrap_err().to_string(),
-        "view \"x\": its tensor is read-only"
-    );
+    let refusal = unsafe { import_mut::<i32, 1>("x", tensor) }.unwrap_err();
+    assert_eq!(refusal.to_string(), "view \"x\": its tensor is read-only");
     assert!(export.tensor::<DLManagedTensor>().is_err() && export.into_view().is_ok());
     Ok(())
 }

@@ -62,11 +62,8 @@ fn gpu_cuda_lends_memory_that_another_process_can_open() -> Result<()> {
     // The second of each size has memory that was freed.
     for len in [10, 10, 5 << 20, 5 << 20] {
         // SAFETY: the handle has 64 bytes, and the card's context is current in the closure.
-        assert_eq!(
-            DualView::<u8, 1>::zeros("x", [len])?
-                .with_raw(&exec, |raw| unsafe { get_handle(&mut [0; 64], raw.pointer) })?,
-            0
-        );
+        let share = |pointer| unsafe { get_handle(&mut [0; 64], pointer) };
+        assert_eq!(DualView::<u8, 1>::zeros("x", [len])?.with_raw(&exec, |raw| share(raw.pointer))?, 0);
     }
     Ok(())
 }

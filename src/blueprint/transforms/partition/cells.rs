@@ -94,7 +94,7 @@ impl<'a> Cells<'a> {
         if self.faces.len() > 0 {
             let listed = by_first_use(
                 exec,
-                &*used.slice([count_below(exec, &used, self.points)?..used.len()])?,
+                &used.slice([count_below(exec, &used, self.points)?..used.len()])?,
                 &rows.values,
                 scratch,
             )?;

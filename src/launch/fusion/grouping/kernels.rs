@@ -18,6 +18,7 @@ const ROUND_TRIP_BYTES: f64 = 1e6;
 const SERIAL_BYTES_PER_WEIGHT: f64 = 1e4;
 
 /// How one kernel runs several loops.
+#[expect(clippy::large_enum_variant, reason = "there are few, and only while a batch is grouped")]
 pub(in crate::launch::fusion) enum Sharing {
     /// Each thread runs them all.
     InTurn(Stages),
