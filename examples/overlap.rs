@@ -33,8 +33,8 @@ impl Slabs {
         Ok(Self([u.try_clone()?, u]))
     }
 
-    /// The milliseconds of a step, as the mean of several. With `exchanges`, each finds the ghosts stale.
-    fn time(&mut self, exec: &Exec, exchanges: bool) -> Result<f64> {
+    /// The milliseconds of a step, as the mean of several. Without `advances`, each reads the same field again.
+    fn time(&mut self, exec: &Exec, advances: bool) -> Result<f64> {
         const STEPS: u32 = 4;
         let ([u, next], mut start) = (&mut self.0, Instant::now());
         // The first step brings the ranks together, and is not timed.
@@ -43,8 +43,8 @@ impl Slabs {
                 next[[i, j]] = 0.25 * (u[[i - 1, j]] + u[[i + 1, j]] + u[[i, j - 1]] + u[[i, j + 1]]);
             })?;
             exec.fence()?;
-            if exchanges {
-                u.owned_mut()?;
+            if advances {
+                std::mem::swap(u, next);
             }
             if step == 0 {
                 start = Instant::now();

@@ -11,7 +11,8 @@ fn target(card: &str, folders: &[&[File]]) -> (u8, bool) {
     let cache = tempfile::tempdir().unwrap();
     let variables = [("SIMULATOR_CARDS", card), ("DUALVIEW_CACHE_DIR", cache.path().to_str().unwrap())];
     Machine::with(folders).run("cuda", &variables).assert_ran_on("cuda:0");
-    let image = std::fs::read(cache.path().read_dir().unwrap().next().unwrap().unwrap().path()).unwrap();
+    let files = cache.path().read_dir().unwrap().map(|entry| std::fs::read(entry.unwrap().path()).unwrap());
+    let image = files.max_by_key(Vec::len).unwrap();
     (image[16], image[20] == 1)
 }
 
