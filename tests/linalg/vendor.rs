@@ -8,19 +8,22 @@ use dualview::linalg::Transpose::{No, Yes};
 use dualview::linalg::Triangle::Lower;
 use dualview::linalg::{self, Diagonal::NonUnit, Float, Offload, Policy, Provider, Side};
 use dualview::prelude::*;
+use dualview::profile::Profiler;
 
 fn resident(exec: &Exec) -> Offload {
     Offload::new(exec, Policy::OffloadKeepDataResident)
 }
 
-/// What each routine makes of the same inputs.
+/// What each routine makes of the same inputs. Its profile must show a library's call just if the provider is the vendor.
 fn results(exec: &Offload) -> Result<Vec<(&'static str, Dense)>> {
     const ORDER: usize = 200;
     let (matrix, random) = (factors::factored(ORDER, Lower).1, Dense::random([ORDER; 2], 1));
     let (a, b) = (view_of("a", &matrix), view_of("b", &random.map(|_, value| value / 3.0)));
     let after = |name, routine: &dyn Fn(&mut DualSlice<f64, 2>) -> Result<()>| {
-        let mut c = view_of("c", &matrix);
+        let (mut c, profiler) = (view_of("c", &matrix), Profiler::start_on_this_thread());
         routine(&mut c)?;
+        let called = profiler.report()?.loops.iter().any(|entry| ["BLAS", "potrf"].contains(&&*entry.name));
+        assert_eq!(called, linalg::provider(exec) == Provider::Vendor, "{name} did not run where it should");
         Ok((name, Dense { shape: [ORDER; 2], cells: c.to_vec()? }))
     };
     Result::from_iter([
@@ -33,7 +36,7 @@ fn results(exec: &Offload) -> Result<Vec<(&'static str, Dense)>> {
     ])
 }
 
-/// The portable loops give the emulated device's bits. The libraries round otherwise, which shows that they ran.
+/// The portable loops give the emulated device's bits.
 #[test]
 #[ignore = "needs a GPU, and its vendor's BLAS and solver"]
 fn gpu_runs_the_vendors_libraries_and_the_portable_loops_agree() -> Result<()> {
@@ -45,7 +48,6 @@ fn gpu_runs_the_vendors_libraries_and_the_portable_loops_agree() -> Result<()> {
     assert!(ours == results(&resident(&Exec::emulated()))?, "the portable loops differ between devices");
     for ((name, theirs), (_, ours)) in results(&vendor)?.into_iter().zip(ours) {
         theirs.assert_close::<f64>(&ours, name);
-        assert!(theirs != ours, "{name} did not run where it should");
     }
     Ok(())
 }

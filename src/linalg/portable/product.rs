@@ -56,8 +56,7 @@ fn multiply_in_blocks<T: Real, const SUMS: usize>(
                 // Few threads fit beside so many sums, so each wait for memory shows. Together they load a later step's
                 // cells, and look at them only in the next.
                 for u in 0..STEP / 2 {
-                    negatives +=
-                        early[2 * u].is_sign_negative() as usize + early[2 * u + 1].is_sign_negative() as usize;
+                    negatives += early[2 * u].is_sign_negative() as u32 + early[2 * u + 1].is_sign_negative() as u32;
                     early[2 * u] = left[[p, STEP * k + AHEAD + 2 * u + i / 8, i % SUMS, j]];
                     early[2 * u + 1] = right[[q, STEP * k + AHEAD + 2 * u + i / 8, i % SUMS, j]];
                 }
@@ -71,8 +70,15 @@ fn multiply_in_blocks<T: Real, const SUMS: usize>(
                 }
             }
             // It never is, but a load whose value goes unused would be removed.
-            if negatives > room {
+            if negatives as usize > room {
                 return;
+            }
+            // The loops below are too long to unroll, and would keep `sums` out of the registers.
+            let mut scaled = [[T::zero(); SUMS]; SUMS];
+            for r in 0..SUMS {
+                for s in 0..SUMS {
+                    scaled[r][s] = alpha * sums[r][s];
+                }
             }
             for r in 0..SUMS {
                 for s in 0..SUMS {
@@ -84,7 +90,7 @@ fn multiply_in_blocks<T: Real, const SUMS: usize>(
                             beta * c[[SUMS * THREADS * p + THREADS * r + i, SUMS * THREADS * q + THREADS * s + j]]
                         };
                         c[[SUMS * THREADS * p + THREADS * r + i, SUMS * THREADS * q + THREADS * s + j]] =
-                            old + alpha * sums[r][s];
+                            old + scaled[r][s];
                     }
                 }
             }
