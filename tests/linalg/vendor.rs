@@ -14,7 +14,7 @@ fn resident(exec: &Exec) -> Offload {
     Offload::new(exec, Policy::OffloadKeepDataResident)
 }
 
-/// What each routine makes of the same inputs. Its profile must show a library's call just if the provider is the vendor.
+/// What each routine makes of the same inputs. At this size, each portable one runs the portable product.
 fn results(exec: &Offload) -> Result<Vec<(&'static str, Dense)>> {
     const ORDER: usize = 200;
     let (matrix, random) = (factors::factored(ORDER, Lower).1, Dense::random([ORDER; 2], 1));
@@ -22,8 +22,8 @@ fn results(exec: &Offload) -> Result<Vec<(&'static str, Dense)>> {
     let after = |name, routine: &dyn Fn(&mut DualSlice<f64, 2>) -> Result<()>| {
         let (mut c, profiler) = (view_of("c", &matrix), Profiler::start_on_this_thread());
         routine(&mut c)?;
-        let called = profiler.report()?.loops.iter().any(|entry| ["BLAS", "potrf"].contains(&&*entry.name));
-        assert_eq!(called, linalg::provider(exec) == Provider::Vendor, "{name} did not run where it should");
+        let is_ours = profiler.report()?.loops.iter().any(|entry| entry.name == "product");
+        assert_eq!(is_ours, linalg::provider(exec) == Provider::Portable, "{name} did not run where it should");
         Ok((name, Dense { shape: [ORDER; 2], cells: c.to_vec()? }))
     };
     Result::from_iter([
