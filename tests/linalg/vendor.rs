@@ -14,17 +14,16 @@ fn resident(exec: &Exec) -> Offload {
     Offload::new(exec, Policy::OffloadKeepDataResident)
 }
 
-/// What each routine makes of the same inputs. At this size, each portable one runs the portable product.
-fn results(exec: &Offload) -> Result<Vec<(&'static str, Dense)>> {
+/// What each routine makes of the same inputs, and in how many launches.
+fn results(exec: &Offload) -> Result<Vec<(&'static str, Dense, u64)>> {
     const ORDER: usize = 200;
     let (matrix, random) = (factors::factored(ORDER, Lower).1, Dense::random([ORDER; 2], 1));
     let (a, b) = (view_of("a", &matrix), view_of("b", &random.map(|_, value| value / 3.0)));
     let after = |name, routine: &dyn Fn(&mut DualSlice<f64, 2>) -> Result<()>| {
         let (mut c, profiler) = (view_of("c", &matrix), Profiler::start_on_this_thread());
         routine(&mut c)?;
-        let is_ours = profiler.report()?.loops.iter().any(|entry| entry.name == "product");
-        assert_eq!(is_ours, linalg::provider(exec) == Provider::Portable, "{name} did not run where it should");
-        Ok((name, Dense { shape: [ORDER; 2], cells: c.to_vec()? }))
+        let launches = profiler.report()?.loops.iter().map(|entry| entry.count).sum();
+        Ok((name, Dense { shape: [ORDER; 2], cells: c.to_vec()? }, launches))
     };
     Result::from_iter([
         after("gemm", &|c| linalg::gemm(exec, No, Yes, 1.0, &a, &b, 1.0, c)),
@@ -36,7 +35,7 @@ fn results(exec: &Offload) -> Result<Vec<(&'static str, Dense)>> {
     ])
 }
 
-/// The portable loops give the emulated device's bits.
+/// The portable loops give the emulated device's bits. A library's call takes the place of several, which shows that it ran.
 #[test]
 #[ignore = "needs a GPU, and its vendor's BLAS and solver"]
 fn gpu_runs_the_vendors_libraries_and_the_portable_loops_agree() -> Result<()> {
@@ -46,8 +45,9 @@ fn gpu_runs_the_vendors_libraries_and_the_portable_loops_agree() -> Result<()> {
     assert_eq!(linalg::provider(&portable), Provider::Portable);
     let ours = results(&portable)?;
     assert!(ours == results(&resident(&Exec::emulated()))?, "the portable loops differ between devices");
-    for ((name, theirs), (_, ours)) in results(&vendor)?.into_iter().zip(ours) {
+    for ((name, theirs, calls), (_, ours, loops)) in results(&vendor)?.into_iter().zip(ours) {
         theirs.assert_close::<f64>(&ours, name);
+        assert!(calls < loops, "{name} did not run where it should");
     }
     Ok(())
 }
