@@ -1,9 +1,11 @@
 //! What the real compilers make of the kernels that other programs dumped. None of this needs a card.
 
+use super::cache::{KernelCache, digest};
 use super::strided;
 use super::toolchain::{Floats, Toolchain};
 use crate::device::cuda::card::OLDEST_CAPABILITY;
 use crate::device::cuda::nvrtc::NVRTC;
+use crate::error::Error;
 use parking_lot::Mutex;
 use std::path::{Path, PathBuf};
 
@@ -77,14 +79,22 @@ fn compile_every_dumped_kernel(toolchain: &'static Toolchain, architecture: &str
     let compiler = toolchain.compiler_for(architecture, i32::MAX, 0).unwrap();
     let compile = |source: &str, floats| compiler.prepare(source, floats).run();
     assert_rounds_as_asked(|source, floats| compile(source, floats).unwrap());
+    // The kernel cache remembers which have compiled, as an empty image under a key of its own.
+    let (total, cache) = (kernels.len(), KernelCache::from_env());
+    let remember = |kernel: &Dumped, verdict| {
+        let key = compiler.prepare(&program(std::slice::from_ref(kernel)), Floats::Exact).key();
+        cache.load_or_make(digest([&key.to_le_bytes()[..], b"compiles"]), || verdict, |_| Ok(())).is_ok()
+    };
+    kernels.retain(|kernel| !remember(kernel, Err(Error::invalid("it has not been compiled"))));
     let batches = Vec::from_iter(kernels.chunk_by(|a, b| a.head == b.head).flat_map(|alike| alike.chunks(BATCH)));
-    let (total, left, failures) = (kernels.len(), Mutex::new(batches), Mutex::new(Vec::new()));
+    let (left, failures) = (Mutex::new(batches), Mutex::new(Vec::new()));
     let next = || left.lock().pop();
     let work = || {
         while let Some(batch) = next() {
             match (compile(&program(batch), Floats::Exact), batch) {
                 (Ok(image), _) => {
-                    assert!(image.starts_with(b"\x7fELF"), "{} gave no machine code", batch[0].path.display())
+                    assert!(image.starts_with(b"\x7fELF"), "{} gave no machine code", batch[0].path.display());
+                    batch.iter().for_each(|kernel| _ = remember(kernel, Ok(Vec::new())));
                 }
                 (Err(error), [only]) => failures.lock().push(format!("{}: {error}", only.path.display())),
                 (Err(_), _) => left.lock().extend(batch.chunks(1)),
@@ -97,7 +107,7 @@ fn compile_every_dumped_kernel(toolchain: &'static Toolchain, architecture: &str
     });
     let failures = failures.into_inner();
     assert!(failures.is_empty(), "{}\n\n{} of {total} kernels failed", failures.join("\n\n"), failures.len());
-    println!("{total} kernels compiled for {architecture}");
+    println!("{total} kernels compile for {architecture}, of which {} were new", kernels.len());
 }
 
 /// Kernels are the same text for every card, and a later card has all the instructions that they use.
