@@ -14,11 +14,9 @@ extern crate self as dualview;
 compile_error!("dualview needs a 64-bit, little-endian host");
 
 pub mod algorithms;
-mod analysis;
 #[cfg(feature = "blueprint")]
 pub mod blueprint;
 mod body;
-mod codegen;
 mod coherence;
 mod device;
 mod disk;
@@ -35,12 +33,12 @@ pub mod linalg;
 mod macros;
 #[cfg(any(doc, doctest))]
 pub mod manual;
-mod order;
 mod pool;
 pub mod profile;
 mod range;
 mod recent;
 mod reduce;
+mod reflection;
 mod spin;
 mod trace;
 mod view;

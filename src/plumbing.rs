@@ -1,16 +1,11 @@
 //! What the macros' output names. None of this is part of the API, and it changes without notice.
 
-pub use crate::analysis::Trust;
 pub use crate::body::accumulation::own_operator;
 pub use crate::body::indexing::{At, Coordinates, Rank, ViewIndex};
 pub use crate::body::scratch::{Scratch, ScratchMemory};
+pub use crate::body::trust::Trust;
 pub use crate::body::unroll::unroll;
 pub use crate::body::{sequences, team, views};
-pub use crate::codegen::function::{Function, Operation, is_constant};
-pub use crate::codegen::lookup::same_function;
-pub use crate::codegen::summary::Summary;
-pub use crate::codegen::witness::*;
-pub use crate::codegen::{host_only, ir, lookup};
 pub use crate::element::{Bytes, Capture, Primitive, Type, Value, Variant, Words, next_word, store_fields};
 pub use crate::exec::on;
 pub use crate::lang::operands::*;
@@ -27,6 +22,12 @@ pub use crate::pool::output::print;
 pub use crate::pool::unwind::fault;
 pub use crate::range::HasGaps;
 pub use crate::reduce::reduction::Nothing;
+pub use crate::reflection::lookup::same_function;
+pub use crate::reflection::summary::Summary;
+pub use crate::reflection::witness::*;
+pub use crate::reflection::{host_only, instantiate, is_constant, lookup};
+pub use dualview_compiler::codegen::function::{Function, Operation};
+pub use dualview_compiler::codegen::ir;
 pub use dualview_macros::check_hiding;
 
 /// The traits that `#[kernel]` knows by their names.

@@ -26,7 +26,7 @@ fn each_message_starts_at_the_users_code_and_in_the_users_words() {
             let in_snippet = |line: &&str| !["= ", "note", "help"].iter().any(|it| line.trim_start().starts_with(it));
             let opening = Vec::from_iter(error.lines().take_while(in_snippet));
             assert!(opening[1].contains("--> tests/compile_fail/"), "{path:?}");
-            for internal in ["__", "kernel_version_of", "launch::", "codegen::", "Witness"] {
+            for internal in ["__", "kernel_version_of", "launch::", "reflection::", "dualview_compiler", "Witness"] {
                 assert!(!opening.concat().contains(internal), "{path:?} says {internal}");
             }
         }

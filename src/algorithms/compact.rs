@@ -1,4 +1,4 @@
-//! Stream compaction: keeping the cells under a mask, in order. `kernels/compact.cpp` is the GPU version.
+//! Stream compaction: keeping the cells under a mask, in order. `compiler/kernels/compact.cpp` is the GPU version.
 
 use super::column::Column;
 use super::count;
@@ -8,15 +8,16 @@ use crate::device::{Device, Temporary};
 use crate::element::Integer;
 use crate::error::Result;
 use crate::exec::{DeviceSupport, HostThreads};
-use crate::launch::direct::{Direct, Program, program};
+use crate::launch::direct::{Direct, Program};
 use crate::launch::scan_state_bytes;
 use crate::launch::{ViewUse, fix_side};
 use crate::prelude::*;
 use crate::range::part_of;
 use crate::trace::{Pattern, traced};
+use dualview_compiler::kernels;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-static COMPACT: Program = program!("compact.cpp", after "tile_states.h");
+static COMPACT: Program = Program::new(&kernels::COMPACT, &kernels::TILE_STATES);
 
 /// The fewest cells for which another host thread pays off.
 const GRAIN: usize = 1 << 13;
@@ -144,7 +145,7 @@ unsafe fn on_gpu(kernel: Direct, len: usize, [mask, from, to]: [[usize; 2]; 3]) 
     // Long tiles wait less often for their predecessors, and short ones make enough blocks to fill the card.
     let rows = (len / kernel.gpu.concurrency() / 4).clamp(1, MAX_ROWS).next_multiple_of(ROWS_AT_ONCE);
     let tiles = len.div_ceil(rows * BLOCK_THREADS);
-    // Where each tile publishes its count for the later ones. `kernels/tile_states.h` has the layout.
+    // Where each tile publishes its count for the later ones. `compiler/kernels/tile_states.h` has the layout.
     let tile_states = Temporary::zeroed(kernel.gpu, scan_state_bytes(tiles, size_of::<usize>()))?;
     let slot = kernel.gpu.result_slot(size_of::<usize>())?;
     // SAFETY: the caller's promise, and the rest are this kernel's parameters.

@@ -1,13 +1,13 @@
 //! Indices that are checked once, so that loops can write through them without `unsafe` or atomics.
 
 use crate::Integer;
-use crate::analysis::Contents;
 use crate::body::views::{Mirror, Mode, mode};
 use crate::error::{Error, Result};
 use crate::launch::declare::{ViewList, ViewTypes, ViewsMut, Yes};
 use crate::launch::request::{ClauseKind, DeclaredView, Verified};
 use crate::prelude::*;
 use crate::trace::traced;
+use dualview_compiler::analysis::Contents;
 use std::ops::Deref;
 
 /// Where each row of a sparse matrix starts, and where the last ends: integers that never decrease.

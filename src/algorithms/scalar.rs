@@ -36,7 +36,7 @@ pub trait Scalar: Number + sealed::Sealed {
     fn from_float(value: f64) -> Self;
 }
 
-/// `Kind` in `kernels/radix.h`.
+/// `Kind` in `compiler/kernels/radix.h`.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     Unsigned,

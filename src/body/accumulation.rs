@@ -1,12 +1,12 @@
 //! `+=` and `-=` on a cell under `atomic`, which mean the operator of the cell's own type if it has one.
 
 use super::atomic::{Shared, from_word, read_word, retry, to_word};
-use crate::codegen::NOT_BY_FIELDS;
-use crate::codegen::function::{Lookup, Operation};
-use crate::codegen::witness::Witness;
 use crate::element::{Element, Primitive};
 use crate::lang::operators::{Operator, op};
 use crate::pool::unwind::fault;
+use crate::reflection::witness::Witness;
+use dualview_compiler::codegen::function::{Lookup, Operation};
+use dualview_compiler::codegen::messages::NOT_BY_FIELDS;
 use std::marker::PhantomData;
 use std::ops::{AddAssign, SubAssign};
 

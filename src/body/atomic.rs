@@ -1,10 +1,10 @@
 //! Atomic accesses in a host-compiled body: one relaxed operation on each primitive field.
 
 use super::indexing::{At, ViewIndex};
-use crate::codegen::witness::Witness;
 use crate::element::{Bytes, Element, Integer, Primitive};
 use crate::lang::Number;
 use crate::lang::operators::Scalar;
+use crate::reflection::witness::Witness;
 use crate::view::AtomicView;
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed};

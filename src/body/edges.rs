@@ -3,9 +3,9 @@
 //! Without them the index is linear, so the loop vectorises. The launch proves each assumption for the iterations that
 //! run this copy.
 
-use crate::analysis::Trust;
-use crate::codegen::ir::{Assumption, Guess};
+use super::trust::Trust;
 use crate::view::WRONG_PROOF;
+use dualview_compiler::codegen::ir::{Assumption, Guess};
 use std::mem::transmute_copy;
 
 /// The value, if it has one of the types that indices have. The operands of a generic helper have no bound that could tell.
@@ -34,7 +34,7 @@ impl Trust {
         left: &L,
         right: &R,
     ) -> Option<Output> {
-        let is_mirrored = self.edge(assumption, guesses).filter(|_| typeid::of::<L>() == typeid::of::<Output>())?;
+        let is_mirrored = self.0.edge(assumption, guesses).filter(|_| typeid::of::<L>() == typeid::of::<Output>())?;
         let (a, b) = (as_integer(left)?, as_integer(right)?);
         let (moving, fixed) = if is_mirrored { (b, a) } else { (a, b) };
         let (result, is_right) = match assumption {
@@ -55,7 +55,7 @@ impl Trust {
     /// The result of a comparison. If it is assumed, the optimiser drops the code that found `exact`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn assume_comparison(self, assumption: Assumption, guesses: [Guess; 2], exact: bool) -> bool {
-        let (Assumption::Holds(holds), Some(_)) = (assumption, self.edge(assumption, guesses)) else { return exact };
+        let (Assumption::Holds(holds), Some(_)) = (assumption, self.0.edge(assumption, guesses)) else { return exact };
         debug_assert!(holds == exact, "{WRONG_PROOF}");
         holds
     }

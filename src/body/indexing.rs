@@ -2,11 +2,11 @@
 //!
 //! A debug build does not inline these into each access, which would only make it slower to compile.
 
-use crate::analysis::Trust;
-use crate::codegen::ir::Guess;
+use super::trust::Trust;
 use crate::element::{Element, Integer};
 use crate::range::for_each_axis;
 use crate::view::{AtomicView, Geometry, View, ViewMut};
+use dualview_compiler::codegen::ir::Guess;
 use std::ops::{Index, IndexMut};
 
 /// What can index a view of rank `N`.
@@ -82,7 +82,7 @@ impl Trust {
     /// `provable` has a bit for each coordinate that goes unchecked if the caller's trust covers `guess`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn at<I>(self, provable: u8, guess: Guess, index: I) -> At<I> {
-        At { index, proven: if self.covers(guess) { provable } else { 0 } }
+        At { index, proven: if self.0.covers(guess) { provable } else { 0 } }
     }
 }
 

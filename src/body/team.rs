@@ -1,13 +1,13 @@
 //! Inner loops on the host, where a team is one thread and its inner loops are plain loops.
 
-use crate::codegen::function::Lookup;
-use crate::codegen::witness::Witness;
 use crate::element::{Capture, Element, Integer};
 use crate::range::{LoopIndex, MAX_RANK};
 use crate::reduce::cascade::{Cascade, RUN};
 use crate::reduce::reduction::{self, Reduction};
+use crate::reflection::witness::Witness;
 #[cfg(debug_assertions)]
 use crate::view::observer::{Event, notify};
+use dualview_compiler::codegen::function::Lookup;
 use std::marker::PhantomData;
 use std::ops::Range;
 

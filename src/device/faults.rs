@@ -5,7 +5,7 @@
 //! enters a global log, so that the next fence reports it, and so that it is printed if no call ever returns it.
 
 use crate::error::{Error, Result};
-use crate::order::sorted_by;
+use dualview_compiler::order::sorted_by;
 use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use std::cell::Cell;

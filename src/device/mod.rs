@@ -29,7 +29,8 @@ mod strided_bytes;
 mod taint;
 mod vendor;
 
-pub(crate) use address::{ALIGNMENT, DevicePtr};
+pub(crate) use address::DevicePtr;
+pub(crate) use dualview_compiler::kernels::ALIGNMENT;
 pub(crate) use emulated::Emulated;
 pub(crate) use faults::{Fault, Launched, Launcher, ViewId, this_thread};
 pub(crate) use gpu::Temporary;

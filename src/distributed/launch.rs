@@ -1,11 +1,11 @@
 //! What the ranks need to know of a loop over distributed views.
 
-use crate::analysis::{Access, Affine, Analysis, CoordinateRange};
 use crate::element::Primitive;
 use crate::error::Result;
 use crate::launch::request::{ClauseKind, DeclaredView, Distribution, Launch};
 use crate::launch::with_coordinates;
 use crate::view::ErasedSlice;
+use dualview_compiler::analysis::{Access, Affine, Analysis, CoordinateRange};
 use smallvec::SmallVec;
 
 /// Combines the encoded results of a lower rank and a higher one.
@@ -35,7 +35,7 @@ pub(super) fn distributed_accesses<'a>(launch: &Launch<'a>, analysis: &Analysis)
         let span = |access: &Access, (axis, values): (usize, &Affine)| {
             let extent = launch.views[access.view].distribution?.subdomain().shape[axis] as i128;
             let may_wrap = !values.is_exact() && values.may_wrap_into(-extent..=2 * extent);
-            CoordinateRange::of(values, launch.range).filter(|_| !may_wrap)
+            CoordinateRange::of(values, launch.range.positions()).filter(|_| !may_wrap)
         };
         let extent_of = |access: &Access| AccessExtent {
             spans: coordinates.values_of(access).enumerate().map(|coordinate| span(access, coordinate)).collect(),

@@ -5,10 +5,10 @@
 
 use super::decomposition::{Axis, GlobalBox, ProcessGrid, RankPosition};
 use super::launch::{AccessExtent, DistributedAccesses};
-use crate::analysis::{CoordinateRange, LinearIndex};
 use crate::error::{Error, Result};
 use crate::launch::request::Launch;
 use crate::range::{Bounds, PerAxis, Region};
+use dualview_compiler::analysis::{CoordinateRange, LinearIndex};
 use smallvec::SmallVec;
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
@@ -42,12 +42,12 @@ fn reach(span: &CoordinateRange, owner_index: LinearIndex, bounds: &Bounds) -> i
     let below = if moves_with(span.low, owner_index) {
         owner_index.offset - span.low.offset
     } else {
-        CoordinateRange::at(owner_index).last(bounds) - span.first(bounds)
+        CoordinateRange::at(owner_index).last(bounds.positions()) - span.first(bounds.positions())
     };
     let above = if moves_with(span.high, owner_index) {
         span.high.offset - owner_index.offset
     } else {
-        span.last(bounds) - CoordinateRange::at(owner_index).first(bounds)
+        span.last(bounds.positions()) - CoordinateRange::at(owner_index).first(bounds.positions())
     };
     if span.is_empty() { 0 } else { below.max(above) }
 }
@@ -162,8 +162,9 @@ impl<'a> Ownership<'a> {
     pub(super) fn leaves_owned_cells(&self, extent: &AccessExtent) -> bool {
         let leaves = |((index, span), axis): ((&Option<LinearIndex>, &Option<CoordinateRange>), &Axis)| {
             let Some((index, span)) = index.zip(*span) else { return false };
-            let wraps =
-                axis.is_periodic && (span.first(self.bounds) < 0 || span.last(self.bounds) >= axis.cells as i128);
+            let wraps = axis.is_periodic
+                && (span.first(self.bounds.positions()) < 0
+                    || span.last(self.bounds.positions()) >= axis.cells as i128);
             wraps || reach(&span, index, self.bounds) > 0
         };
         self.is_local || self.owner_indices.iter().zip(&extent.spans).zip(&self.grid.axes).any(leaves)
@@ -175,7 +176,7 @@ impl<'a> Ownership<'a> {
             // Another rank's range and captures are not known here.
             _ if self.is_local => -(self.grid.ghosts as i128)..(shape[axis] + self.grid.ghosts) as i128,
             Some(span) if span.is_empty() => 0..0,
-            Some(span) => span.first(iterations)..span.last(iterations) + 1,
+            Some(span) => span.first(iterations.positions())..span.last(iterations.positions()) + 1,
             None => 0..shape[axis] as i128,
         })
     }
@@ -239,7 +240,9 @@ fn owner_index_of(
         }
         let moving =
             if view.sums.is_some() { CoordinateRange { low: owner_index, high: owner_index } } else { written };
-        if cut.is_periodic && moving.last(launch.range) - moving.first(launch.range) >= cut.cells as i128 {
+        if cut.is_periodic
+            && moving.last(launch.range.positions()) - moving.first(launch.range.positions()) >= cut.cells as i128
+        {
             return Err(refuse(view, "the writes go more than once round the period".into()));
         }
     }

@@ -6,12 +6,12 @@ use super::halo::{Direction, Halo};
 use super::launch::{DistributedAccesses, distributed_accesses};
 use super::ownership::{Ownership, StaleSides};
 use super::progress::in_background;
-use crate::analysis::Analysis;
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::WorkSharing;
 use crate::launch::request::{Distribution, Launch, LocalLaunch, Subdomain};
 use crate::range::Bounds;
 use crate::trace::LaunchOrigin;
+use dualview_compiler::analysis::Analysis;
 use std::any::Any;
 use std::sync::{Arc, mpsc};
 

@@ -4,11 +4,10 @@
 mod complex;
 mod compound;
 mod primitive;
-mod ty;
 
 pub(crate) use compound::for_each_tuple;
-pub use primitive::{Integer, Primitive};
-pub use ty::{Record, Type, Variant};
+pub use dualview_compiler::types::{Primitive, Type, Variant, Words, next_word};
+pub use primitive::Integer;
 
 /// Plain data that means the same on the host and on a device. **Works in a loop body.**
 ///
@@ -108,8 +107,29 @@ pub trait Capture: Value + Copy + Sync {
     }
 }
 
-/// The words that [`Capture::encode`] wrote.
-pub type Words<'a> = std::slice::Iter<'a, u64>;
+/// [`Capture`] with the type erased.
+pub trait Captured {
+    /// The type.
+    fn ty(&self) -> Type;
+    /// See [`Capture::encode`].
+    fn encode_into(&self, words: &mut Vec<u64>);
+    /// See [`Capture::store`].
+    fn store_in(&self, bytes: &mut [u8]) -> bool;
+}
+
+impl<T: Capture> Captured for T {
+    fn ty(&self) -> Type {
+        T::describe()
+    }
+
+    fn encode_into(&self, words: &mut Vec<u64>) {
+        self.encode(words);
+    }
+
+    fn store_in(&self, bytes: &mut [u8]) -> bool {
+        self.store(bytes)
+    }
+}
 
 /// What an element's bytes may be used for. Each level allows what the ones before it do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -156,9 +176,4 @@ pub fn store_fields<T: Element>(value: &T, bytes: &mut [u8]) -> bool {
         });
         true
     }
-}
-
-/// The next word of an encoded value.
-pub fn next_word(words: &mut Words<'_>) -> u64 {
-    words.next().copied().unwrap_or(0)
 }

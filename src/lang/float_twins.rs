@@ -6,7 +6,7 @@ use crate::element::Element;
 use dualview_macros::std_twins;
 use std::cmp::Ordering;
 
-/// A method with no body is in `kernels/math.h`.
+/// A method with no body is in `compiler/kernels/math.h`.
 #[std_twins]
 pub trait FloatTwins: Real + Remainder {
     /// The unsigned integer of this size.

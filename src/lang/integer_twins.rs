@@ -5,7 +5,7 @@ use super::operators::Remainder;
 use dualview_macros::std_twins;
 use std::cmp::Ordering;
 
-/// A method with no body is in `kernels/math.h`.
+/// A method with no body is in `compiler/kernels/math.h`.
 #[std_twins]
 pub trait IntegerTwins: Number + Remainder {
     /// The unsigned integer of this size.

@@ -2,10 +2,10 @@
 
 use super::operators::op;
 use crate::body::indexing::ViewIndex;
-use crate::codegen::function::{Lookup, Operation};
-use crate::codegen::witness::Witness;
 use crate::element::{Element, Integer};
+use crate::reflection::witness::Witness;
 use crate::view::{AtomicView, View, ViewMut};
+use dualview_compiler::codegen::function::{Lookup, Operation};
 use std::marker::PhantomData;
 use std::ops::Range;
 

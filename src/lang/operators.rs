@@ -1,8 +1,8 @@
 //! Which code a device runs for an operator. `#[kernel]` on an `impl Add`, say, implements these traits.
 
-use crate::codegen::function::{Lookup, Operation};
-use crate::codegen::witness::{Witness, never, operation_of};
 use crate::element::Element;
+use crate::reflection::witness::{Witness, never, operation_of};
+use dualview_compiler::codegen::function::{Lookup, Operation};
 use dualview_macros::kernel;
 use std::cmp::Ordering;
 use std::ops;

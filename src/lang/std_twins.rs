@@ -1,8 +1,8 @@
 //! Device versions of the methods of `bool`, of `len`, and of a few standard traits.
 
 use super::operators::{Compare, op};
-use crate::codegen::witness::{Describe, Twin, builtin};
 use crate::element::Element;
+use crate::reflection::witness::{Describe, Twin, builtin};
 use dualview_macros::std_twins;
 use std::cmp::Ordering;
 

@@ -7,8 +7,8 @@ use super::host::Schedule;
 use super::plan::{Plan, analysis_of};
 use super::request::Launch;
 use super::spare::{self, Spare};
-use crate::analysis::Analysis;
 use crate::error::Result;
+use dualview_compiler::analysis::Analysis;
 use rustc_hash::FxHashMap;
 use std::any::TypeId;
 use std::cell::{OnceCell, RefCell};
@@ -124,5 +124,5 @@ pub(super) fn write_key(launch: &Launch<'_>, analysis: &Analysis, key: &mut Vec<
         }
     }
     key.extend(launch.scratch.iter().flat_map(|array| array.shape).map(|&extent| extent as u64));
-    analysis.graph.write_captures(launch.captures, key);
+    analysis.graph.write_captures(|capture, words| launch.captures[capture].encode_into(words), key);
 }

@@ -2,7 +2,7 @@
 
 use super::request::{ClauseKind, DeclaredView};
 use crate::body::views::{Mirror, Mirrors, Mode};
-use crate::codegen::function::Captured;
+use crate::element::Captured;
 use crate::element::Element;
 use crate::view::{DualSlice, DualView, Geometry, Slice, SliceMut, Unmanaged, UnmanagedMut};
 use smallvec::SmallVec;

@@ -1,15 +1,16 @@
 //! One launch of a loop, as the caller asks for it, with its types erased.
 
 use super::site::Site;
-use crate::analysis::{Analysis, Contents};
 use crate::body::scratch::DeclaredScratch;
-use crate::codegen::function::{Captured, Function, Lookup};
 use crate::coherence::Side;
+use crate::element::Captured;
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::{AccessMode, Backend};
 use crate::pool::unwind;
 use crate::range::{Bounds, MAX_RANK, PerAxis};
 use crate::view::ErasedSlice;
+use dualview_compiler::analysis::{Analysis, Contents};
+use dualview_compiler::codegen::function::{Function, Lookup};
 use std::any::{Any, TypeId};
 use std::ops::RangeInclusive;
 
@@ -139,7 +140,9 @@ impl<'a> Launch<'a> {
 
     /// The body's typed tree.
     pub(crate) fn function(&self) -> Function {
-        (self.describe)().with_captures(&self.captures[self.site.captures.len()..])
+        let mut function = (self.describe)();
+        crate::reflection::add_captures(&mut function, &self.captures[self.site.captures.len()..]);
+        function
     }
 
     /// The view of `into`.

@@ -3,6 +3,7 @@
 use super::{IndexRange, Layout, MAX_RANK, PerAxis, for_each_axis, pad};
 use crate::element::{Element, Integer};
 use crate::error::{Error, Result};
+use dualview_compiler::axes::Positions;
 use std::ops::{Range, RangeInclusive};
 
 /// A loop's range with its types erased: a box of *positions*. Axes past the rank have one.
@@ -23,6 +24,11 @@ pub struct Bounds {
 }
 
 impl Bounds {
+    /// What the analysis needs of it.
+    pub(crate) fn positions(&self) -> Positions<'_> {
+        Positions { start: &self.start, shape: &self.shape, origin: &self.origin, steps: &self.steps }
+    }
+
     /// The axis that its rows lie along.
     pub(crate) fn fastest_axis(&self) -> Option<usize> {
         self.layout.axes(self.rank).next_back()

@@ -8,6 +8,7 @@ mod region;
 mod stepped;
 
 pub use bounds::{Bounds, LoopIndex, LoopRange};
+pub(crate) use dualview_compiler::axes::{MAX_RANK, PerAxis};
 pub use index_range::IndexRange;
 pub use into_ranges::IntoRanges;
 pub use layout::{IntoShape, Layout};
@@ -15,12 +16,6 @@ pub(crate) use region::Region;
 pub use stepped::{HasGaps, SteppedRange};
 
 use std::ops::Range;
-
-/// The highest rank of a view or a range.
-pub(crate) const MAX_RANK: usize = 8;
-
-/// One value for each axis, whatever the rank.
-pub(crate) type PerAxis<T> = [T; MAX_RANK];
 
 /// Widens `values` to [`MAX_RANK`] axes.
 #[inline(always)]

@@ -1,10 +1,10 @@
 //! The internal trait behind every reducer. It is `#[kernel]` code, so the host and the devices share one definition.
 
-use crate::codegen::function::Operation;
-use crate::codegen::witness::{never, operation_of};
 use crate::device::gpu::RESULT_BYTES;
 use crate::element::Element;
 use crate::lang::Number;
+use crate::reflection::witness::{never, operation_of};
+use dualview_compiler::codegen::function::Operation;
 use dualview_macros::{Element, kernel};
 
 /// A way to reduce values `V` that were found at indices `I`.

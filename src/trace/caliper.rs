@@ -2,7 +2,7 @@
 
 use super::report::Report;
 use super::tally::Sum;
-use crate::order::sorted_by;
+use dualview_compiler::order::sorted_by;
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 

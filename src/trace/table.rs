@@ -2,7 +2,7 @@
 
 use super::report::{PingPong, Report};
 use super::tally::{Sum, Sums};
-use crate::order::sorted_by;
+use dualview_compiler::order::sorted_by;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 use std::fmt::{self, Formatter};

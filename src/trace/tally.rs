@@ -3,7 +3,7 @@
 use super::call::Caller;
 use super::record::{Activity, Overhead, Path, Record, TransferRecord, now};
 use super::report::{Direction, LoopEntry, PingPong, RegionEntry, Report, SourceLine, TransferEntry, Version};
-use crate::order::sorted_by;
+use dualview_compiler::order::sorted_by;
 use rustc_hash::FxHashMap;
 use std::hash::Hash;
 use std::sync::Arc;

@@ -6,6 +6,7 @@ use super::observer::{Event, notify};
 use crate::element::Element;
 use crate::pool::unwind::fault;
 use crate::range::{Layout, for_each_axis, trim};
+use dualview_compiler::codegen::messages::{describe_bad_axis, describe_bad_index, describe_bad_range};
 
 /// Whether any view can be a part of a distributed one. If not, the arithmetic for that is compiled away.
 const HAS_SUBDOMAINS: bool = cfg!(feature = "mpi");
@@ -164,29 +165,3 @@ impl<'a, T: Element, const N: usize> Geometry<'a, T, N> {
 }
 
 pub(crate) const WRONG_PROOF: &str = "the launch proved something false of an index: this is a bug in dualview";
-
-/// The message for a bad index, on any back end.
-#[cold]
-#[inline(never)]
-pub(crate) fn describe_bad_index(label: &str, index: &[u64], shape: &[u64]) -> String {
-    let is_elsewhere = index.iter().zip(shape).all(|(coordinate, extent)| coordinate < extent);
-    let index: Vec<i64> = index.iter().map(|&coordinate| coordinate as i64).collect();
-    if is_elsewhere {
-        return format!("index {index:?} of view {label:?} is neither in this rank's block nor among its ghosts");
-    }
-    format!("index {index:?} is out of bounds for view {label:?} of shape {shape:?}")
-}
-
-#[cold]
-#[inline(never)]
-pub(crate) fn describe_bad_range(label: &str, [axis, start, end, extent]: [u64; 4]) -> String {
-    let (is_one, [start, end]) = (end.wrapping_sub(start) == 1, [start, end].map(u64::cast_signed));
-    let cells = if is_one { format!("index {start}") } else { format!("the range {start}..{end}") };
-    format!("{cells} does not fit axis {axis} of view {label:?}, which has {extent} cells")
-}
-
-#[cold]
-#[inline(never)]
-pub(crate) fn describe_bad_axis(label: &str, axis: u64) -> String {
-    format!("view {label:?} has no axis {axis}")
-}

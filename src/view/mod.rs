@@ -38,7 +38,7 @@ pub use dual_view::DualView;
 pub use erased::ErasedSlice;
 pub use foreign::IntoStrides;
 pub(crate) use foreign::{sealed::Arrangement, unsigned_strides};
-pub(crate) use geometry::{Geometry, WRONG_PROOF, describe_bad_axis, describe_bad_index, describe_bad_range};
+pub(crate) use geometry::{Geometry, WRONG_PROOF};
 pub(crate) use host_view::for_each_index;
 pub use host_view::{AtomicView, View, ViewMut};
 pub use iter::{Iter, IterMut};

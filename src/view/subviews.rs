@@ -1,4 +1,4 @@
-//! Rows, columns, lines, planes and boxes of a [`View`] or a [`ViewMut`]. `kernels/subviews.h` has the same for a GPU.
+//! Rows, columns, lines, planes and boxes of a [`View`] or a [`ViewMut`]. `compiler/kernels/view.h` has a GPU's.
 
 use super::{Geometry, View, ViewMut};
 use crate::element::{Element, Integer};

@@ -34,7 +34,7 @@ constexpr char BUILTINS[] = R"(
 #define __builtin_memcpy memcpy
 )";
 
-// These go after kernels/hip.h. kernels/math.h says why NVIDIA's compiler needs the first. The others must name their lanes,
+// These go after compiler/kernels/hip.h. compiler/kernels/math.h says why NVIDIA's compiler needs the first. The others must name their lanes,
 // which on AMD's cards run in lockstep.
 constexpr char OVERRIDES[] = R"(
 #undef DV_OPAQUE

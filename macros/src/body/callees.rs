@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use syn::spanned::Spanned;
 use syn::{Ident, Path, PathArguments};
 
-/// The most arguments that `codegen::host_only` has a module for.
+/// The most arguments that `reflection::host_only` has a module for.
 const MOST_ARGUMENTS: usize = 32;
 
 #[derive(Clone, Default)]

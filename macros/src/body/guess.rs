@@ -1,4 +1,4 @@
-//! What a value is computed from, as far as its spelling shows. `src/analysis/trust.rs` says what that is for.
+//! What a value is computed from, as far as its spelling shows. `compiler/src/analysis/trust.rs` says what that is for.
 
 use proc_macro2::TokenStream;
 use quote::ToTokens;

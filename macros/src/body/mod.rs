@@ -275,7 +275,7 @@ impl<'a> Lowering<'a> {
                 };
                 &BODY
             };
-            { #items ::dualview::__private::Function::new(__body, &[#(#types),*], &[#(#operations),*], (#captured, &[#(#constants),*]), &[#(#messages),*]) }
+            { #items ::dualview::__private::instantiate(__body, &[#(#types),*], &[#(#operations),*], (#captured, &[#(#constants),*]), &[#(#messages),*]) }
         }
     }
 }

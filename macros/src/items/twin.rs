@@ -79,7 +79,7 @@ pub(super) fn twin_signature(signature: &Signature, name: Ident, attributes: &mu
     }
 }
 
-/// A type of `codegen::lookup`. The library's twins of standard methods may name it, in `#[receiver(..)]`.
+/// A type of `reflection::lookup`. The library's twins of standard methods may name it, in `#[receiver(..)]`.
 fn receiver_kind(signature: &Signature, attributes: &mut Vec<Attribute>) -> TokenStream {
     let named = attributes.extract_if(.., |attribute| attribute.path().is_ident("receiver")).next();
     match (named.map(|attribute| attribute.meta), signature.receiver().map(|receiver| &receiver.kind)) {

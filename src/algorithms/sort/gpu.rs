@@ -1,5 +1,5 @@
 //! A GPU's sort: one pass to count every digit, and then one for each byte of the key, least significant first.
-//! `kernels/radix_pass.cpp` has the method.
+//! `compiler/kernels/radix_pass.cpp` has the method.
 
 use super::Pairs;
 use crate::algorithms::Scalar;
@@ -10,10 +10,11 @@ use crate::device::{Device, DevicePtr, StridedBytes, Temporary};
 use crate::element::Element;
 use crate::error::Result;
 use crate::exec::Backend;
-use crate::launch::direct::{Direct, Program, program};
+use crate::launch::direct::{Direct, Program};
+use dualview_compiler::kernels;
 
-static COUNT: Program = program!("radix_count.cpp", after "radix.h");
-static PASS: Program = program!("radix_pass.cpp", after "radix.h");
+static COUNT: Program = Program::new(&kernels::RADIX_COUNT, &kernels::RADIX);
+static PASS: Program = Program::new(&kernels::RADIX_PASS, &kernels::RADIX);
 
 const DIGITS: usize = 256;
 /// Larger values skip shared memory and go straight to their destinations, since each fills a memory sector by itself.

@@ -13,7 +13,7 @@ pub(in crate::device) static NVRTC: Toolchain = Toolchain {
     default_root: "/usr/local/cuda",
     // On Windows, CUDA 13 has moved them down a level.
     library_folders: if cfg!(windows) { &["bin/x64", "bin"] } else { &["lib64"] },
-    header: include_str!("../../../kernels/cuda.h"),
+    header: dualview_compiler::kernels::CUDA.text,
     options: |architecture, floats| {
         let floats = match floats {
             Floats::Exact => "--fmad=false",

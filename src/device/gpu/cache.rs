@@ -1,7 +1,7 @@
 //! Compiled kernels on disk, shared by every process of a user. Any failure here is a miss.
 
 use crate::error::Result;
-use crate::order::sorted_by;
+use dualview_compiler::order::sorted_by;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};

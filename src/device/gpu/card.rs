@@ -17,14 +17,12 @@ use crate::device::streams::write_name;
 use crate::device::{Device, DevicePtr, MAX_STREAMS};
 use crate::error::{Error, Result};
 use crate::spin::spin_until;
+use dualview_compiler::kernels::BLOCK_THREADS;
 use parking_lot::Mutex;
 use std::ffi::CStr;
 use std::fmt;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
-
-/// The threads in a thread block, unless a team loop asks for fewer.
-pub(crate) const BLOCK_THREADS: usize = 256;
 
 /// The largest parameter buffer that every driver takes.
 pub(crate) const MAX_ARGUMENT_BYTES: usize = 4096;

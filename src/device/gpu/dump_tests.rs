@@ -73,7 +73,11 @@ fn machine_code(image: &[u8]) -> Vec<&[u8]> {
 
 fn compile_every_dumped_kernel(toolchain: &'static Toolchain, architecture: &str) {
     let mut kernels = dumped();
-    kernels.push(Dumped { head: String::new(), body: strided::SOURCE.into(), path: "kernels/copy.cpp".into() });
+    kernels.push(Dumped {
+        head: String::new(),
+        body: strided::SOURCE.into(),
+        path: "compiler/kernels/copy.cpp".into(),
+    });
     kernels.sort_by(|a, b| (a.head.len(), &a.head).cmp(&(b.head.len(), &b.head)));
 
     let compiler = toolchain.compiler_for(architecture, i32::MAX, 0).unwrap();

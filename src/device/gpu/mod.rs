@@ -36,12 +36,13 @@ pub(super) mod toolchain;
 
 #[cfg(feature = "mpi")]
 pub(crate) use allocation::note_processes_on_machine;
-pub(crate) use card::{BLOCK_THREADS, GpuStream, MAX_ARGUMENT_BYTES, SCRATCH_BYTES};
+pub(crate) use card::{GpuStream, MAX_ARGUMENT_BYTES, SCRATCH_BYTES};
 pub(crate) use device_guard::DeviceGuard;
 pub(crate) use driver::{Kernel, KernelLaunch, LibraryVersions, Vendor};
+pub(crate) use dualview_compiler::kernels::BLOCK_THREADS;
 pub(crate) use pinning::Pinning;
 pub(crate) use results::{RESULT_BYTES, ResultSlot};
-pub(crate) use ring::{DecodeFault, FAULT_WORDS, FaultWatch, MOST_TICKETS};
+pub(crate) use ring::{DecodeFault, FaultWatch, MOST_TICKETS};
 pub(crate) use temporary::Temporary;
 pub(crate) use timestamps::Timestamp;
 pub use toolchain::Floats;

@@ -2,7 +2,7 @@
 //!
 //! Each 64-bit word holds 32 bits of the result under a tag made from the launch's ticket. A word crosses the bus whole,
 //! so the host can tell that the result has arrived, and the kernel needs neither a flag nor a fence.
-//! `dv::deliver` in `kernels/block.h` is the other half.
+//! `dv::deliver` in `compiler/kernels/block.h` is the other half.
 
 use super::driver::{Driver, MappedMemory};
 use crate::device::DevicePtr;

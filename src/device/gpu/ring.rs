@@ -10,10 +10,8 @@ use super::memory::allocate_zeroed;
 use crate::device::taint::BatchOutcomes;
 use crate::device::{Device, DevicePtr, Fault, Launched, Taint, ViewId};
 use crate::error::{Error, Result};
+use dualview_compiler::kernels::FAULT_WORDS;
 use std::sync::Arc;
-
-/// The `u64`s in a fault record: the ticket, then the payload.
-pub(crate) const FAULT_WORDS: usize = 32;
 
 /// The launches in a batch. An event is recorded after each batch and not after each launch, since it costs about as
 /// much as a launch.

@@ -1,10 +1,10 @@
-//! The arguments of `kernels/copy.cpp`, the kernel that copies between two strided blocks.
+//! The arguments of `compiler/kernels/copy.cpp`, the kernel that copies between two strided blocks.
 
 use crate::device::{DevicePtr, StridedBytes};
 use crate::range::MAX_RANK;
 use smallvec::SmallVec;
 
-pub(super) const SOURCE: &str = include_str!("../../../kernels/copy.cpp");
+pub(super) static SOURCE: &str = dualview_compiler::kernels::COPY.text;
 
 /// The most bytes that a thread moves at once.
 pub(super) const WIDEST_WORD: usize = 16;

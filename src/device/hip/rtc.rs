@@ -15,7 +15,7 @@ pub(in crate::device) static HIPRTC: Toolchain = Toolchain {
     root_variables: &["HIP_PATH", "ROCM_PATH"],
     default_root: "/opt/rocm",
     library_folders: &["lib"],
-    header: include_str!("../../../kernels/hip.h"),
+    header: dualview_compiler::kernels::HIP.text,
     options: |architecture, floats| {
         // `-ffast-math` would also assume that there is no NaN, which NVRTC's option does not.
         let rounding = match floats {
@@ -25,7 +25,7 @@ pub(in crate::device) static HIPRTC: Toolchain = Toolchain {
         let contraction = if floats == Floats::Exact { "-ffp-contract=off" } else { "-ffp-contract=fast" };
         let architecture = format!("--offload-arch={architecture}");
         // The atomic instructions are "unsafe" on the host's memory, where no view lies, and on subnormal `f32`s, which
-        // `kernels/atomic.h` keeps from them.
+        // `compiler/kernels/atomic.h` keeps from them.
         [&architecture, "-std=c++17", "-O3", "-w", "-munsafe-fp-atomics", contraction]
             .iter()
             .chain(&rounding)

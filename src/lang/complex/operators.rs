@@ -4,11 +4,11 @@
 #![allow(dead_code)]
 
 use super::ComplexTwins;
-use crate::codegen::function::Operation;
-use crate::codegen::witness::{Describe, Twin, never, operation_of};
 use crate::lang::operators::{Compare, Operator, op};
 use crate::lang::std_twins::FromTwin;
 use crate::lang::{Number, Real};
+use crate::reflection::witness::{Describe, Twin, never, operation_of};
+use dualview_compiler::codegen::function::Operation;
 use dualview_macros::kernel;
 use num_complex::Complex;
 

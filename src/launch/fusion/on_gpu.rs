@@ -2,7 +2,6 @@
 
 use super::batch::{Address, Batch, Flushing, Outcome, OwnKernel};
 use super::grouping::{Group, Loop, Sharing, Stages, position};
-use crate::codegen::{FusedShape, Parameter, SharedView, Stage, ThreadMapping};
 use crate::device::gpu::{FaultWatch, Floats, GpuStream, KernelLaunch};
 use crate::device::{Device, Taint};
 use crate::error::Error;
@@ -10,6 +9,7 @@ use crate::exec::AccessMode;
 use crate::launch::gpu::{Compiled, FusedKernel, FusedLaunch};
 use crate::launch::request::ClauseKind;
 use crate::range::{Bounds, MAX_RANK, Region};
+use dualview_compiler::codegen::{FusedShape, Parameter, SharedView, Stage, ThreadMapping};
 use smallvec::SmallVec;
 use std::ops::Range;
 

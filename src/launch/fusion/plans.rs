@@ -1,7 +1,6 @@
 //! The plans of a queue's loops. They are the queue's own, since any thread may flush it, and long after the launch.
 
 use super::grouping::{Offsets, position};
-use crate::analysis::{Analysis, CoordinateRange, LinearIndex};
 use crate::element::Type;
 use crate::error::Result;
 use crate::launch::cache::{CachedPlan, write_key};
@@ -10,6 +9,7 @@ use crate::launch::request::{ClauseKind, Launch};
 use crate::launch::site::Site;
 use crate::launch::spare;
 use crate::range::{Bounds, MAX_RANK, PerAxis, Region};
+use dualview_compiler::analysis::{Analysis, CoordinateRange, LinearIndex};
 use rustc_hash::FxHashMap;
 use std::any::TypeId;
 
@@ -114,7 +114,7 @@ fn offsets_of(launch: &Launch<'_>, analysis: &Analysis) -> Vec<PerAxis<Option<Of
             let mut found = [None; MAX_RANK];
             for (axis, values) in coordinates.values_of(access).enumerate().filter(|(_, values)| values.is_exact()) {
                 if let Some(CoordinateRange { low: LinearIndex { variable, scale: 1, offset: low }, high }) =
-                    CoordinateRange::of(values, range)
+                    CoordinateRange::of(values, range.positions())
                     && low.abs().max(high.offset.abs()) <= FURTHEST
                 {
                     let offsets = Offsets { axis, low: low as i32, high: high.offset as i32 };

@@ -2,9 +2,9 @@
 
 use super::grid::Grid;
 use super::kernels::Compiled;
-use crate::codegen::Parameter;
 use crate::launch::plan::{Plan, with_coordinates};
 use crate::launch::request::Launch;
+use dualview_compiler::codegen::Parameter;
 
 /// Fills one argument's bytes, field by field.
 pub(super) struct FieldWriter<'a> {

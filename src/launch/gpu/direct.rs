@@ -1,33 +1,23 @@
-//! Launching the kernels that are written by hand in `kernels/`, for the algorithms that no loop can express.
+//! Launching the kernels that are written by hand in `compiler/kernels/`, for the algorithms that no loop can express.
 
 use super::kernels::build;
-use crate::codegen::{Header, Text};
 use crate::device::gpu::{BLOCK_THREADS, Floats, GpuStream, Kernel};
 use crate::error::Result;
 use crate::exec::Backend;
+use dualview_compiler::codegen::Text;
+use dualview_compiler::kernels::File;
 use parking_lot::RwLock;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 /// A kernel's file, and what has been made of it.
 pub(crate) struct Program {
-    pub(crate) file: Header,
+    file: &'static File,
     /// What it needs beyond the common headers.
-    pub(crate) header: Header,
+    header: &'static File,
     /// By the card, and then the constants.
-    pub(crate) kernels: RwLock<FxHashMap<SmallVec<[usize; 8]>, Option<Kernel>>>,
+    kernels: RwLock<FxHashMap<SmallVec<[usize; 8]>, Option<Kernel>>>,
 }
-
-macro_rules! program {
-    ($file:literal, after $header:literal) => {
-        Program {
-            file: crate::codegen::header!($file),
-            header: crate::codegen::header!($header),
-            kernels: parking_lot::RwLock::new(rustc_hash::FxHashMap::with_hasher(rustc_hash::FxBuildHasher)),
-        }
-    };
-}
-pub(crate) use program;
 
 /// A kernel, and the stream to launch it on.
 #[derive(Clone, Copy)]
@@ -37,6 +27,10 @@ pub(crate) struct Direct {
 }
 
 impl Program {
+    pub(crate) const fn new(file: &'static File, header: &'static File) -> Self {
+        Self { file, header, kernels: RwLock::new(FxHashMap::with_hasher(FxBuildHasher)) }
+    }
+
     /// The kernel with these constants defined, if `backend` is a GPU. The emulated device only dumps its text.
     pub(crate) fn on(&self, backend: Backend<'_>, constants: &[(&str, usize)]) -> Result<Option<Direct>> {
         let Some(device) = backend.device() else { return Ok(None) };
@@ -45,8 +39,12 @@ impl Program {
         let kernel = match known {
             Some(kernel) => kernel,
             None => {
-                let kernel =
-                    build(device, &Text::by_hand(constants, self.header, self.file.1), self.file.0, Floats::Exact)?;
+                let kernel = build(
+                    device,
+                    &Text::by_hand(constants, *self.header, self.file.text),
+                    self.file.name,
+                    Floats::Exact,
+                )?;
                 *self.kernels.write().entry(key).or_insert(kernel)
             }
         };

@@ -4,14 +4,14 @@ use super::arguments::FieldWriter;
 use super::gpu_plan::PreparedKernel;
 use super::kernels::Compiled;
 use super::print_buffer::PrintBuffer;
-use crate::codegen::Parameter;
-use crate::codegen::function::Captured;
 use crate::device::Temporary;
 use crate::device::gpu::{BLOCK_THREADS, GpuStream, ResultSlot, SCRATCH_BYTES};
+use crate::element::Captured;
 use crate::element::Type;
 use crate::error::Result;
 use crate::launch::request::Launch;
 use crate::launch::spare::{self, Spare};
+use dualview_compiler::codegen::Parameter;
 use smallvec::SmallVec;
 
 /// The grid of a reduction, or of a loop with bins, fills the card a few times over. More blocks would only lengthen the final merge.

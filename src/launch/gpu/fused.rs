@@ -3,12 +3,12 @@
 use super::arguments::FieldWriter;
 use super::grid::Grid;
 use super::kernels::{Compiled, build};
-use crate::codegen::{FusedShape, Parameter, Source, print_side_by_side};
 use crate::device::Device;
 use crate::device::gpu::{Floats, Kernel, MAX_ARGUMENT_BYTES};
 use crate::device::queues::is_exiting;
 use crate::range::Bounds;
 use crate::recent::Recent;
+use dualview_compiler::codegen::{FusedShape, Parameter, Source, print_side_by_side};
 use parking_lot::Mutex;
 use std::cell::OnceCell;
 

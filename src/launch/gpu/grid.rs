@@ -1,11 +1,11 @@
-//! How a GPU covers a range. `kernels/walk.h` is the other half.
+//! How a GPU covers a range. `compiler/kernels/walk.h` is the other half.
 
 use super::scatter;
-use crate::codegen::ThreadMapping;
 use crate::device::gpu::BLOCK_THREADS;
 use crate::launch::plan::{Plan, margin};
 use crate::launch::request::{Launch, Scan};
 use crate::range::{Bounds, MAX_RANK, PerAxis};
+use dualview_compiler::codegen::ThreadMapping;
 
 const BLOCK_BITS: u32 = BLOCK_THREADS.ilog2();
 /// Rows start at a multiple of this many cells: a 128-byte line of `f64`s.

@@ -1,19 +1,17 @@
 //! The kernels that this process has printed, by instantiation, device and variant.
 
-use crate::codegen::{KernelSpec, Source, Text, Variant};
-use crate::device::Device;
-use crate::device::gpu::{Floats, Kernel, MAX_ARGUMENT_BYTES, RESULT_BYTES};
+use super::dump::dump_if_asked;
+use crate::device::gpu::{DecodeFault, Floats, Kernel, MAX_ARGUMENT_BYTES, RESULT_BYTES};
+use crate::device::{Device, ViewId};
 use crate::error::{Error, Result};
 use crate::launch::plan::Plan;
 use crate::launch::request::{DeclaredView, Launch};
 use crate::trace::{Overhead, Span};
+use dualview_compiler::codegen::messages::MessageSites;
+use dualview_compiler::codegen::{KernelSpec, Source, Text, Unsupported, Variant};
 use parking_lot::RwLock;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::any::TypeId;
-use std::path::Path;
-
-/// Names a folder that receives the C++ of each loop that runs on a device, the emulated one included.
-const DUMP_VARIABLE: &str = "DUALVIEW_DUMP";
 
 pub(in crate::launch) struct Compiled {
     /// The loop can be printed again from this, as a stage of a fused kernel.
@@ -29,10 +27,7 @@ static KERNELS: RwLock<FxHashMap<(TypeId, usize), Vec<&'static Compiled>>> =
 
 /// Dumps a kernel if that was asked for, and compiles it if the device is a GPU.
 pub(super) fn build(device: &dyn Device, text: &Text, name: &str, floats: Floats) -> Result<Option<Kernel>> {
-    if let Some(folder) = std::env::var_os(DUMP_VARIABLE).filter(|folder| !folder.is_empty()) {
-        text.dump(Path::new(&folder), name)
-            .map_err(|error| Error::invalid(format!("{DUMP_VARIABLE}: {error}")).with_source(error))?;
-    }
+    dump_if_asked(text, name)?;
     let Some(gpu) = device.gpu() else { return Ok(None) };
     let _span = Span::overhead(Overhead::Compiling);
     gpu.compile(&text.whole(), floats).map(Some)
@@ -50,7 +45,7 @@ pub(super) fn find_or_compile(
     }
     // No lock is held here. Two threads may compile the same kernel, and either result serves.
     let spec = spec_of(launch, plan);
-    let mut source = spec.print(&variant)?;
+    let mut source = spec.print(&variant).map_err(|Unsupported(reason)| Error::invalid(reason))?;
     check_limits(&source)?;
     let kernel = build(device, &std::mem::take(&mut source.text), launch.name, launch.site.floats)?;
     let compiled = Box::leak(Box::new(Compiled { spec, variant, source, kernel }));
@@ -83,4 +78,10 @@ fn check_limits(source: &Source) -> Result<()> {
         return Err(Error::invalid(format!("{size}: add into an `atomic` view instead")));
     }
     Ok(())
+}
+
+impl DecodeFault for MessageSites {
+    fn decode(&self, loop_name: &str, views: &[ViewId], payload: &[u64]) -> Error {
+        Error::fault(loop_name, &self.describe_fault(views, payload))
+    }
 }

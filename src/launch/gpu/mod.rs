@@ -6,6 +6,7 @@
 
 mod arguments;
 pub(crate) mod direct;
+mod dump;
 mod encode;
 mod fused;
 mod gpu_plan;

@@ -1,9 +1,9 @@
 //! The device memory in which a kernel records its `println!`s, for the host to format.
 
-use crate::codegen::MessageSites;
 use crate::device::gpu::GpuStream;
 use crate::device::{Device, StridedBytes, Temporary};
 use crate::error::Result;
+use dualview_compiler::codegen::messages::MessageSites;
 
 /// It holds the words asked for, the words that fit, the capacity, and the records.
 pub(super) struct PrintBuffer(Temporary<'static>);

@@ -1,4 +1,4 @@
-//! When a kernel adds up part of a scatter before it touches the view. `kernels/scatter.h` is the other half.
+//! When a kernel adds up part of a scatter before it touches the view. `compiler/kernels/scatter.h` is the other half.
 
 use crate::device::gpu::BLOCK_THREADS;
 use crate::launch::plan::Plan;

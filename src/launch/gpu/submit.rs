@@ -3,12 +3,12 @@
 use super::encode::EncodedLaunch;
 use super::kernels::Compiled;
 use super::print_buffer::PrintBuffer;
-use crate::codegen::ThreadMapping;
 use crate::device::gpu::{FaultWatch, GpuStream, ResultSlot};
 use crate::device::{Device, Taint};
 use crate::error::Result;
 use crate::launch::plan::Plan;
 use crate::launch::request::Launch;
+use dualview_compiler::codegen::ThreadMapping;
 use smallvec::SmallVec;
 
 /// A launch that is on its stream.

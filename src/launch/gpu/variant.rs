@@ -2,12 +2,13 @@
 
 use super::grid::Grid;
 use super::scatter;
-use crate::analysis::Question;
-use crate::codegen::facts::Answer;
-use crate::codegen::{ThreadMapping, Variant, ViewPlan};
 use crate::launch::plan::{Plan, with_coordinates};
 use crate::launch::request::{DeclaredView, Launch};
+use crate::range::Layout;
 use crate::view::ErasedSlice;
+use dualview_compiler::analysis::Question;
+use dualview_compiler::codegen::facts::Answer;
+use dualview_compiler::codegen::{ThreadMapping, Variant, ViewPlan};
 use smallvec::SmallVec;
 
 pub(super) fn variant_of(launch: &Launch<'_>, plan: &Plan, grid: &Grid, max_blocks: usize) -> Variant {
@@ -26,8 +27,9 @@ pub(super) fn variant_of(launch: &Launch<'_>, plan: &Plan, grid: &Grid, max_bloc
         let same = |other: &ErasedSlice| {
             (other.placement.shape(), &other.placement.strides) == (placement.shape(), &placement.strides)
         };
+        let fastest_axis = placement.layout.axes(placement.shape().len()).next_back();
         ViewPlan {
-            unit_stride: placement.has_unit_stride(placement.layout).then_some(placement.layout),
+            unit_axis: fastest_axis.filter(|_| placement.has_unit_stride(placement.layout)),
             geometry: views.iter().position(|other| same(other.slice)).expect("a view is like itself"),
             is_subdomain: view.distribution.is_some(),
             bins: scatter::bins(launch, plan, number),
@@ -59,7 +61,7 @@ pub(super) fn variant_of(launch: &Launch<'_>, plan: &Plan, grid: &Grid, max_bloc
     });
     Variant {
         wide,
-        layout: launch.range.layout,
+        is_column_major: launch.range.layout == Layout::ColumnMajor,
         walk: grid.walk,
         threads: grid.threads,
         unroll: grid.unroll,

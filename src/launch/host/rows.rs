@@ -8,7 +8,7 @@
 use super::host_launch::{HostLaunch, Role};
 use super::private_copies::{PrivateView, first_cell};
 use super::schedule::Plane;
-use crate::analysis::Trust;
+use crate::body::trust::Trust;
 use crate::body::views::Mirrors;
 use crate::element::Element;
 use crate::exec::DeviceSupport;

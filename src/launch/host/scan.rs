@@ -1,4 +1,4 @@
-//! A scan on the host. `kernels/scan.h` is the GPU's.
+//! A scan on the host. `compiler/kernels/scan.h` is the GPU's.
 //!
 //! The host cuts the range into blocks whose size depends only on the loop, so any number of threads gives the same
 //! bits. It takes them in rounds that stay in cache: each block is filled and scanned alone, and then offset.

@@ -4,7 +4,7 @@
 //! Boxes here count iterations from the range's start, and list the axes from the slowest to the fastest.
 
 use super::private_copies;
-use crate::analysis::Trust;
+use crate::body::trust::Trust;
 use crate::launch::plan::{Plan, proven_iterations};
 use crate::launch::request::Launch;
 use crate::pool::unwind;

@@ -1,9 +1,9 @@
 //! The coordinates of a body's accesses, evaluated for one range and one set of captures.
 
-use crate::analysis::{Access, Affine, Analysis, AxisBound, Evaluated, Inputs, NodeId};
 use crate::element::Primitive;
 use crate::launch::request::{DeclaredView, Launch};
 use crate::launch::spare::{self, Spare};
+use dualview_compiler::analysis::{Access, Affine, Analysis, AxisBound, Evaluated, Inputs, NodeId};
 use std::cell::RefCell;
 use std::ops::Range;
 
@@ -46,13 +46,15 @@ pub(crate) fn with_coordinates<T>(
 ) -> T {
     thread_local!(static VALUES: RefCell<Vec<Vec<Evaluated>>> = const { RefCell::new(Vec::new()) });
     let (mut values, mut captured, views) = (Spare::take(&VALUES), spare::words(), launch.clause_views());
-    analysis.graph.write_captures(launch.captures, &mut captured);
+    analysis.graph.write_captures(|capture, words| launch.captures[capture].encode_into(words), &mut captured);
     let axis_bound = &|view: usize, axis: usize, bound| match views.get(view) {
         Some(view) => axis_bound(view, axis, bound),
         None => launch.scratch[view - views.len()].shape[axis] as i128,
     };
     let contents = &|view: usize| views[view].verified.expect("only its type verifies a view").bounds.clone();
-    analysis.graph.evaluate(&Inputs { bounds: launch.range, captured: &captured, axis_bound, contents }, &mut values);
+    analysis
+        .graph
+        .evaluate(&Inputs { range: launch.range.positions(), captured: &captured, axis_bound, contents }, &mut values);
     work(&Coordinates { analysis, launch, values: &values })
 }
 

@@ -1,11 +1,11 @@
 //! The cells that one launch touches.
 
 use super::coordinates::Coordinates;
-use crate::analysis::{Access, Affine, Analysis, CoordinateRange, LinearIndex, NodeId, Question};
-use crate::codegen::facts::Answer;
 use crate::launch::request::ClauseKind;
 use crate::range::{MAX_RANK, Region};
 use crate::view::ErasedSlice;
+use dualview_compiler::analysis::{Access, Affine, Analysis, CoordinateRange, LinearIndex, NodeId, Question};
+use dualview_compiler::codegen::facts::Answer;
 
 /// Shorter rows than this share their cache lines, however they are visited.
 const SHORTEST_CROSS_AXIS: usize = 16;
@@ -176,7 +176,7 @@ impl Footprint {
             std::ops::Range { start: found.cells.start[axis], end: found.cells.end[axis] } = coordinate.cells();
             std::ops::Range { start: found.gaps.start[axis], end: found.gaps.end[axis] } = coordinate.gap();
             found.cut_axes |= u32::from(!coordinate.gap().is_empty()) << axis;
-            let span = CoordinateRange::of(&coordinate.values, range);
+            let span = CoordinateRange::of(&coordinate.values, range.positions());
             found.own &=
                 coordinate.first == 0 && span.is_some_and(|it| it.low == LinearIndex::own(axis) && it.high == it.low);
             let Some(span) = span else { continue };
@@ -184,7 +184,7 @@ impl Footprint {
             self.has_neighbours |=
                 is_across_rows && span.low.scale == 1 && (span.low.offset, span.high.offset) != (0, 0);
             let (line, last) =
-                (LinearIndex { offset: span.low.offset - coordinate.first, ..span.low }, span.last(range));
+                (LinearIndex { offset: span.low.offset - coordinate.first, ..span.low }, span.last(range.positions()));
             let split_axis = SplitAxis {
                 index: line,
                 last: last - coordinate.first,

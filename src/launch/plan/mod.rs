@@ -15,10 +15,10 @@ pub(crate) use view_use::ViewUse;
 
 use super::request::{ClauseKind, DeclaredView, Launch};
 use super::site::Floats;
-use crate::analysis::{Analysis, Subject, SubjectView, ViewKind};
 use crate::body::scratch;
 use crate::error::{Error, Result};
 use crate::range::Region;
+use dualview_compiler::analysis::{Analysis, Subject, SubjectView, ViewKind};
 use parking_lot::RwLock;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::any::TypeId;

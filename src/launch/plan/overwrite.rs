@@ -1,8 +1,8 @@
 //! Whether a loop assigns every cell of a box, so that their old values need not be transferred.
 
 use super::coordinates::Coordinates;
-use crate::analysis::{Access, Affine};
 use crate::range::MAX_RANK;
+use dualview_compiler::analysis::{Access, Affine};
 
 impl Coordinates<'_> {
     /// Whether every cell of the access's box is assigned, and none is read first. Accesses that differ from it by a

@@ -2,10 +2,10 @@
 
 use super::coordinates::Coordinates;
 use super::footprint::Footprint;
-use crate::analysis::{Access, Affine, Congruence, CoordinateRange, may_conflict};
 use crate::error::{Error, Result};
 use crate::launch::request::ClauseKind;
 use crate::range::{Bounds, MAX_RANK};
+use dualview_compiler::analysis::{Access, Affine, Congruence, CoordinateRange, may_conflict};
 use smallvec::SmallVec;
 
 pub(super) fn check(coordinates: &Coordinates<'_>, footprint: &Footprint) -> Result<()> {
@@ -48,7 +48,7 @@ fn may_meet(coordinates: &Coordinates<'_>, a: &Access, b: &Access) -> bool {
     let common = a.conditions.iter().filter(|condition| b.conditions.contains(condition));
     let tested = common.filter_map(|&condition| analysis.graph.congruence(condition, values));
     let swept = launch.range.colour.map(|_| Congruence { factors: launch.range.steps.map(i128::from), modulus: 2 });
-    may_conflict(keys.iter().copied(), launch.range, &SmallVec::<[_; 2]>::from_iter(tested.chain(swept)))
+    may_conflict(keys.iter().copied(), launch.range.positions(), &SmallVec::<[_; 2]>::from_iter(tested.chain(swept)))
 }
 
 /// The likely reason that `written` is not each iteration's own.
@@ -57,7 +57,7 @@ fn why_writes_meet(coordinates: &Coordinates<'_>, written: &Access, bounds: &Bou
         if !values.is_exact() {
             return Some(format!("on axis {axis}, the index wraps around its type"));
         }
-        let CoordinateRange { low, high } = CoordinateRange::of(values, bounds)?;
+        let CoordinateRange { low, high } = CoordinateRange::of(values, bounds.positions())?;
         let (width, step) = (high.offset - low.offset + 1, low.scale);
         // An index that is data may be anywhere in a wide range, but it is no tile.
         let is_tiled = step > 0 || (written.coordinates.len() == 1 && width == 1);

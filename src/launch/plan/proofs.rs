@@ -1,10 +1,10 @@
 //! The checks that a launch can leave out: on a GPU one by one, and on the host all together, in a box of iterations.
 
 use super::coordinates::{Coordinates, with_coordinates};
-use crate::analysis::{Affine, Analysis, NodeId, Question};
-use crate::codegen::facts::Answer;
 use crate::launch::request::Launch;
 use crate::range::{Bounds, MAX_RANK, Region};
+use dualview_compiler::analysis::{Affine, Analysis, NodeId, Question};
+use dualview_compiler::codegen::facts::Answer;
 
 /// With less work than this, the search for a box takes longer than the checks that it would save. A debug build
 /// always searches, since it tests the proofs.

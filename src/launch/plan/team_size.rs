@@ -1,11 +1,11 @@
 //! How a GPU's threads are grouped into teams.
 
 use super::coordinates::Coordinates;
-use crate::analysis::{InnerLoop, NodeId};
 use crate::body::scratch;
 use crate::device::Device;
 use crate::device::gpu::BLOCK_THREADS;
 use crate::launch::request::Launch;
+use dualview_compiler::analysis::{InnerLoop, NodeId};
 
 /// With this many teams, those of one wave fill a card.
 const MANY_TEAMS: usize = 1 << 12;

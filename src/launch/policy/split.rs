@@ -3,7 +3,6 @@
 //! The cut is a matter of a view's shape rather than of the range: across one axis, at a fixed share of it. So loops
 //! over different ranges leave each cell on the same side, and a reduction repeats.
 
-use crate::analysis::LinearIndex;
 use crate::coherence::Side;
 use crate::device::Device;
 use crate::error::Result;
@@ -16,6 +15,7 @@ use crate::launch::steps::{Execution, run_on_one_side};
 use crate::launch::sync::write_to_target;
 use crate::range::Bounds;
 use crate::view::Regions;
+use dualview_compiler::analysis::LinearIndex;
 
 /// A multiprocessor moves about this many times the bytes that a host thread does.
 const THREADS_PER_MULTIPROCESSOR: usize = 4;

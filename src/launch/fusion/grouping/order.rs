@@ -1,7 +1,7 @@
 //! Other orders of the loops that keep every dependence. An order lists the loops' numbers.
 
 use super::dependences::{Loop, bytes_of};
-use crate::order::sorted_by;
+use dualview_compiler::order::sorted_by;
 
 /// Loops that use fewer bytes than this gain too little from waiting for a later flush.
 const WORTH_WAITING_BYTES: usize = 4 << 20;
