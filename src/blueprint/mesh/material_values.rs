@@ -3,7 +3,7 @@
 use super::cursor::{Checked, Cursor};
 use super::{Matset, Storage};
 use crate::blueprint::backend::AnyBackend;
-use crate::blueprint::rows::{Ids, Partition, Rows, concatenated, gathered, zeros};
+use crate::blueprint::rows::{Ids, Partition, Rows, concatenated, gathered, gathered_from_each, zeros};
 use crate::blueprint::{Leaf, Node};
 use crate::prelude::*;
 use std::collections::HashMap;
@@ -51,7 +51,7 @@ impl<'a> Matset<'a> {
             Storage::PerMaterial(stored) => stored,
             Storage::Single { positions, len, .. } => {
                 let (names, arrays) = read_all(at, *len)?;
-                let columns = arrays.iter().map(|array| gathered(exec, array, positions)).collect::<Result<_, _>>()?;
+                let columns = gathered_from_each(exec, &arrays, positions)?;
                 return Ok(StoredValues { names: vec![names; self.materials.len()], arrays: vec![columns] });
             }
         };

@@ -132,6 +132,16 @@ pub(crate) fn joined<'a>(exec: &AnyBackend<'_>, parts: impl IntoIterator<Item = 
     concatenated(exec, &Vec::from_iter(parts.into_iter().map(Leaf::from))).map(Ids::of_bits)
 }
 
+/// [`gathered`] for several arrays.
+#[inline]
+pub(crate) fn gathered_from_each<'a>(
+    exec: &AnyBackend<'_>,
+    arrays: &[Leaf<'_>],
+    indices: &Ids<'_, u64>,
+) -> Result<Vec<Leaf<'a>>> {
+    arrays.iter().map(|array| gathered(exec, array, indices)).collect()
+}
+
 /// [`gathered`] for ids.
 #[inline]
 pub(crate) fn picked<'a>(

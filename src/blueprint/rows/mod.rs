@@ -9,7 +9,7 @@ mod relation;
 
 pub(super) use id::{Id, IdError, IdResult, Ids, KernelId, sequence, with_ids};
 pub(super) use leaves::{
-    concatenated, gathered, index_leaf, joined, picked, repeated, scattered, true_positions, zeros,
+    concatenated, gathered, gathered_from_each, index_leaf, joined, picked, repeated, scattered, true_positions, zeros,
 };
 pub(super) use numbering::{Numbering, mix, sorted_four, sorted_head};
 pub(super) use partition::{Partition, RowSummary};

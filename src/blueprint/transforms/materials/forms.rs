@@ -6,7 +6,7 @@ use crate::algorithms::Scalar;
 use crate::blueprint::backend::AnyBackend;
 use crate::blueprint::mesh::{Material, MaterialArray, StoredValues};
 use crate::blueprint::rows::{
-    IdResult, Ids, Partition, Rows, concatenated, gathered, index_leaf, picked, sequence, zeros,
+    IdResult, Ids, Partition, Rows, concatenated, gathered, gathered_from_each, index_leaf, picked, sequence, zeros,
 };
 use crate::blueprint::transforms::context::integer_leaf;
 use crate::blueprint::transforms::domain::group_of;
@@ -103,7 +103,8 @@ impl<'a> StoredMatset<'a> {
         let writer = Writer { name: &self.name, materials: &self.matset.materials, quantities: &self.quantities };
         let element_ids = kept.iter().map(|kept| kept.elements.clone()).collect();
         writer.write_per_material(domain, (self.elements, Some(element_ids)), |values| {
-            let arrays = values.arrays.iter().zip(kept).map(|(own, kept)| gather_all(exec, own, &kept.positions));
+            let arrays =
+                values.arrays.iter().zip(kept).map(|(own, kept)| gathered_from_each(exec, own, &kept.positions));
             Ok(StoredValues { names: values.names.clone(), arrays: arrays.collect::<Result<_>>()? })
         })
     }
@@ -127,7 +128,8 @@ impl<'a> Mixture<'a> {
                 let element_ids = rows.iter().map(|row| picked(exec, &owners, row)).collect::<Result<_>>()?;
                 writer.write_per_material(domain, (self.entries.len(), Some(element_ids)), |values| {
                     let MaterialValues { names, columns } = values;
-                    let arrays = names.iter().zip(&rows).map(|(own, row)| gather_all(exec, &columns[..own.len()], row));
+                    let arrays =
+                        names.iter().zip(&rows).map(|(own, row)| gathered_from_each(exec, &columns[..own.len()], row));
                     Ok(StoredValues { names: names.clone(), arrays: arrays.collect::<Result<_>>()? })
                 })
             }
@@ -248,11 +250,6 @@ fn components<'a>(names: &[String], mut arrays: Vec<Leaf<'a>>) -> Node<'a> {
         [name] if name.is_empty() => arrays.swap_remove(0).into(),
         _ => names.iter().zip(arrays).collect(),
     }
-}
-
-#[inline]
-fn gather_all<'a>(exec: &AnyBackend<'_>, arrays: &[Leaf<'_>], positions: &Ids<'_, u64>) -> Result<Vec<Leaf<'a>>> {
-    arrays.iter().map(|array| gathered(exec, array, positions)).collect()
 }
 
 #[inline]

@@ -6,7 +6,7 @@ use super::plan::{Extent, elements_of};
 use crate::blueprint::axes::LOGICAL;
 use crate::blueprint::backend::{AnyBackend, check_fits};
 use crate::blueprint::mesh::{GridNumbering, TopologyData, Zeros};
-use crate::blueprint::rows::{IdResult, Ids, gathered, index_leaf, repeated, sequence};
+use crate::blueprint::rows::{IdResult, Ids, gathered, gathered_from_each, index_leaf, repeated, sequence};
 use crate::blueprint::transforms::domain::{Domain, group_of};
 use crate::blueprint::transforms::grids::numbers_in;
 use crate::blueprint::transforms::materials::{Mixture, StoredMatset};
@@ -51,7 +51,7 @@ pub(super) fn bare_domain<'a>(
 /// The explicit coordset of some of these points.
 #[inline]
 pub(super) fn picked_points<'a>(exec: &AnyBackend<'_>, points: &Coordset<'a>, ids: &Ids<'_, u64>) -> Result<Node<'a>> {
-    let values = points.values().iter().map(|axis| gathered(exec, axis, ids)).collect::<Result<_>>()?;
+    let values = gathered_from_each(exec, points.values(), ids)?;
     Ok(points.with_values(CoordsetKind::Explicit, values).to_node())
 }
 

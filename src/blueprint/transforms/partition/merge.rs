@@ -83,8 +83,10 @@ impl CoarseGrid {
     }
 }
 
-/// Numbers the candidates by first occurrence. One joins the nearest candidate of an earlier domain within the tolerance, so
-/// the two sides of a crack in a domain stay apart, unless both join the same one. `starts` gives each candidate the first of its own domain.
+/// Numbers the candidates by first occurrence. `starts` gives each the first candidate of its own domain.
+///
+/// One joins the nearest candidate of an earlier domain within the tolerance. So the two sides of a crack in a domain
+/// stay apart, unless both join the same one.
 #[inline]
 pub(super) fn merge_points<'a>(
     exec: &AnyBackend<'_>,
