@@ -1,7 +1,7 @@
 //! Measures how much of a ghost exchange is hidden behind a stencil's interior: `mpirun -n 2 overlap`.
 //!
 //! The grid is cut into slabs. A step is timed with ghosts that are up to date, with stale ones, and on slabs so thin
-//! that it is all exchange.
+//! that it is all exchange. The three take turns, and each figure is the median over those turns.
 
 use clap::Parser;
 use dualview::Result;
@@ -60,15 +60,16 @@ fn main() -> Result<()> {
         (world.exec()?, Slabs::new(&world, rows, columns)?, Slabs::new(&world, 2, columns)?);
     let mut times = Vec::new();
     for _ in 0..samples {
-        times.push([thick.time(&exec, false)?, thin.time(&exec, true)?, thick.time(&exec, true)?]);
+        let own = [thick.time(&exec, false)?, thin.time(&exec, true)?, thick.time(&exec, true)?];
+        // A job is as slow as its slowest rank.
+        let (alone, exchange, both) = world.all_reduce_value(own.into(), (Max, Max, Max))?;
+        times.push([alone, exchange, both, 100.0 * (alone + exchange - both) / exchange]);
     }
-    let mut slowest_median = |kind: usize| {
-        times.sort_by(|a, b| a[kind].total_cmp(&b[kind]));
-        world.all_reduce_value(times[times.len() / 2][kind], Max)
-    };
-    let (alone, exchange, both) = (slowest_median(0)?, slowest_median(1)?, slowest_median(2)?);
+    let [alone, exchange, both, hidden] = std::array::from_fn(|kind| {
+        times.sort_by(|a: &[f64; 4], b| a[kind].total_cmp(&b[kind]));
+        times[times.len() / 2][kind]
+    });
     if world.rank() == 0 {
-        let hidden = 100.0 * (alone + exchange - both) / exchange;
         println!(
             "{exec}: the loop takes {alone:.3} ms, the exchange {exchange:.3} ms, and both {both:.3} ms: {hidden:.0}% is hidden"
         );

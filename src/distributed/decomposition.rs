@@ -46,7 +46,7 @@ pub(super) type RankPosition = PerAxis<usize>;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Axis {
     pub(super) cells: usize,
-    ranks: usize,
+    pub(super) ranks: usize,
     pub(super) is_periodic: bool,
     /// Whether the axis is never cut, however many ranks there are.
     pub(super) is_whole: bool,

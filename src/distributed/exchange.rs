@@ -3,7 +3,7 @@
 
 use super::communicator::CommState;
 use super::pack_buffer::Packing;
-use super::transport::Kind;
+use super::transport::{Kind, OnPosted};
 use crate::device::Device;
 use crate::error::Result;
 use crate::exec::{Backend, WorkSharing};
@@ -21,7 +21,7 @@ impl CommState {
     /// Sends some ranges of the pack buffer and receives into others, which must lie after them. All ranges for one peer
     /// travel as one message, in their order. Every message is attempted even if one fails.
     pub(super) fn exchange(&mut self, kind: Kind, sends: &[Segment], receives: &[Segment]) -> Result<()> {
-        self.exchange_and_tell(kind, sends, receives, || ())
+        self.exchange_and_tell(kind, sends, receives, None)
     }
 
     /// [`Self::exchange`], which calls `on_posted` once the messages are on their way.
@@ -30,7 +30,7 @@ impl CommState {
         kind: Kind,
         sends: &[Segment],
         receives: &[Segment],
-        on_posted: impl FnOnce(),
+        on_posted: OnPosted<'_>,
     ) -> Result<()> {
         let border = sends.iter().map(|(_, bytes)| bytes.end).max().unwrap_or(0);
         let (outgoing, incoming) = self.buffer.bytes().split_at_mut(border);
@@ -41,11 +41,11 @@ impl CommState {
         let messages = Vec::from_iter(by_peer(sends, 0).into_iter().map(message));
         self.traffic.messages += messages.len() as u64;
         self.traffic.bytes += messages.iter().map(|(_, bytes)| bytes.len() as u64).sum::<u64>();
-        self.transport.while_sending(
+        self.transport.send_work_and_receive(
             kind,
             &Vec::from_iter(messages.iter().map(|(peer, bytes)| (*peer, &**bytes))),
+            on_posted,
             |transport| {
-                on_posted();
                 let receive = |(peer, ranges): (usize, Vec<Range<usize>>)| {
                     if let [only] = &ranges[..] {
                         return transport.receive_into(kind, peer, &mut incoming[only.clone()]);

@@ -5,7 +5,7 @@ use super::exchange::{Segment, destination};
 use super::faults::PendingFaults;
 use super::ghosts::{BoxesByLink, Ghosts};
 use super::pack_buffer::Packing;
-use super::transport::Kind;
+use super::transport::{Kind, OnPosted};
 use crate::device::{Device, MAX_STREAMS};
 use crate::element::Primitive;
 use crate::error::{ErrorKind, Result};
@@ -16,6 +16,9 @@ use crate::view::ErasedSlice;
 /// The stream on which a GPU packs and copies cells while a loop's interior runs.
 const SIDE_STREAM: usize = MAX_STREAMS - 1;
 
+/// Up to this size, MPI sends a message over a network at once, without waiting for the receiver's answer.
+const EAGER_BYTES: usize = 8 << 10;
+
 /// Which boxes of each link's pair are sent. The others are received.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Direction {
@@ -25,6 +28,15 @@ pub(super) enum Direction {
 
 /// A view, and the boxes that it exchanges.
 pub(super) type Wanted<'a> = (&'a Ghosts, &'a ErasedSlice, BoxesByLink);
+
+/// Returns the boxes that wrap around to this rank itself, and the others.
+pub(super) fn split_own_links((ghosts, slice, mut others): Wanted<'_>) -> (Wanted<'_>, Wanted<'_>) {
+    let (links, rank) = (ghosts.grid.links.iter(), ghosts.grid.group.rank());
+    let own = links
+        .zip(&mut others)
+        .map(|(link, boxes)| if link.peer == rank { std::mem::take(boxes) } else { Default::default() });
+    ((ghosts, slice, own.collect()), (ghosts, slice, others))
+}
 
 /// Boxes of one view, which lie one after another in the pack buffer. A view's cells so cross the bus in one copy each way.
 struct Side<'a> {
@@ -93,10 +105,21 @@ impl<'a> Halo<'a> {
         self.bytes == 0
     }
 
+    /// Whether the packed cells, once posted, arrive with no further call to MPI or to a device.
+    pub(super) fn travels_unattended(&self) -> bool {
+        let are_short = |segments: &Vec<Segment>| {
+            let bytes_for = |peer| segments.iter().filter(move |it| it.0 == peer).map(|it| it.1.len());
+            segments.iter().all(|&(peer, _)| bytes_for(peer).sum::<usize>() <= EAGER_BYTES)
+        };
+        !self.is_on_device.contains(&true)
+            && self.destinations.iter().all(Option::is_none)
+            && self.segments.iter().all(are_short)
+    }
+
     /// The three steps in turn.
     pub(super) fn exchange(mut self, state: &mut CommState) -> Result<()> {
         self.pack(state, None)?;
-        self.travel(state, || ())?;
+        self.travel(state, None)?;
         self.unpack(state)
     }
 
@@ -116,7 +139,7 @@ impl<'a> Halo<'a> {
     }
 
     /// Moves the packed cells to the buffer of their destination. It touches no view's cells, so a loop can run meanwhile.
-    pub(super) fn travel(&self, state: &mut CommState, on_posted: impl FnOnce()) -> Result<()> {
+    pub(super) fn travel(&self, state: &mut CommState, on_posted: OnPosted<'_>) -> Result<()> {
         self.send_and_receive(state, on_posted)?;
         for (side, device) in
             self.sides[1].iter().zip(&self.destinations).filter_map(|(side, device)| Some((side, (*device)?)))
@@ -128,7 +151,7 @@ impl<'a> Halo<'a> {
         Ok(())
     }
 
-    fn send_and_receive(&self, state: &mut CommState, on_posted: impl FnOnce()) -> Result<()> {
+    fn send_and_receive(&self, state: &mut CommState, on_posted: OnPosted<'_>) -> Result<()> {
         for (side, _) in self.sides[0].iter().zip(&self.is_on_device).filter(|(_, is_on_device)| **is_on_device) {
             state.buffer.download(&side.packing())?;
         }
@@ -171,7 +194,7 @@ impl<'a> Halo<'a> {
         let spare = self.bytes;
         state.buffer.reserve(2 * spare)?;
         self.pack(state, None)?;
-        self.send_and_receive(state, || ())?;
+        self.send_and_receive(state, None)?;
         for ((side, &device), &ty) in self.sides[1].iter().zip(&self.destinations).zip(types) {
             let (mut at, mut rest) = (side.at, &side.boxes[..]);
             // Several links may bring terms for one cell, so they are added in turn.

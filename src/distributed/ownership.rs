@@ -13,6 +13,13 @@ use smallvec::SmallVec;
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
+/// A loop of fewer iterations than this ends before a thread has woken and its rim has been launched.
+const LEAST_OVERLAPPED_ON_HOST: usize = 1 << 17;
+const LEAST_OVERLAPPED_ON_GPU: usize = 1 << 22;
+
+/// On the host, coming back to one end of a row costs as much as some 60 cells. So a row needs this many for each such end.
+const LEAST_ROW_ON_HOST: usize = 1024;
+
 /// Along the fastest axis a rim is at least this thick, so that its rows are whole cache lines.
 const THINNEST_ROW: i128 = 8;
 
@@ -107,9 +114,9 @@ impl<'a> Ownership<'a> {
         }
     }
 
-    /// Divides this rank's iterations into those that touch no ghost cell on these sides, and boxes of the rest. Returns `None` if
-    /// the first would be fewer than `least`, or than the rest.
-    pub(super) fn interior_and_rim(&self, sides: &StaleSides, least: usize) -> Option<(Bounds, Vec<Bounds>)> {
+    /// Divides this rank's iterations into those that touch no ghost cell on these sides, and boxes of the rest. Returns
+    /// `None` if that would cost more than it can hide. On the host, ghosts of this rank's own cells do not count.
+    pub(super) fn interior_and_rim(&self, sides: &StaleSides, on_host: bool) -> Option<(Bounds, Vec<Bounds>)> {
         let (mut rest, Bounds { rank, layout, .. }) =
             (self.part(&self.grid.position).filter(|_| !self.is_local)?, *self.bounds);
         let inner = |(number, axis): (usize, &Axis)| {
@@ -117,7 +124,8 @@ impl<'a> Ownership<'a> {
                 self.owner_indices[number].is_some_and(|index| index.variable == layout.axis(rank - 1, rank));
             let (depth, position) =
                 ((self.grid.ghosts as i128).max(if is_fastest { THINNEST_ROW } else { 0 }), self.grid.position[number]);
-            let (share, [low, high]) = (axis.share(position), sides[number]);
+            let (share, [low, high]) =
+                (axis.share(position), sides[number].map(|side| side && (axis.ranks > 1 || !on_host)));
             (if low { axis.start(position) + depth } else { share.start })..if high {
                 axis.start(position + 1) - depth
             } else {
@@ -125,12 +133,20 @@ impl<'a> Ownership<'a> {
             }
         };
         let interior = self.part_within(self.grid.axes.iter().enumerate().map(inner))?;
+        let least = if on_host { LEAST_OVERLAPPED_ON_HOST } else { LEAST_OVERLAPPED_ON_GPU };
         (interior.len().ok()? >= least.max(rest.len().ok()? / 2)).then_some(())?;
         let mut rim = Vec::new();
         for axis in layout.axes(rank) {
             let ends = |bounds: &Bounds| [bounds.start[axis], bounds.start[axis] + bounds.shape[axis] as i128];
             let ([first, end], [inner_first, inner_end]) = (ends(&rest), ends(&interior));
-            for along in [first..inner_first, inner_end..end].into_iter().filter(|along| !along.is_empty()) {
+            let strips = [first..inner_first, inner_end..end].into_iter().filter(|along| !along.is_empty());
+            if on_host
+                && Some(axis) == rest.fastest_axis()
+                && rest.shape[axis] < strips.clone().count() * LEAST_ROW_ON_HOST
+            {
+                return None;
+            }
+            for along in strips {
                 (rest.start[axis], rest.shape[axis]) = (along.start, (along.end - along.start) as usize);
                 rim.push(rest);
             }

@@ -2,7 +2,7 @@
 
 use super::communicator::CommState;
 use super::ghosts::{BoxesByLink, Ghosts};
-use super::halo::{Direction, Halo};
+use super::halo::{Direction, Halo, Wanted, split_own_links};
 use super::launch::{DistributedAccesses, distributed_accesses};
 use super::ownership::{Ownership, StaleSides};
 use super::progress::in_background;
@@ -13,11 +13,8 @@ use crate::range::Bounds;
 use crate::trace::LaunchOrigin;
 use dualview_compiler::analysis::Analysis;
 use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, mpsc};
-
-/// A loop of fewer iterations than this ends before a thread has woken and its rim has been launched.
-const LEAST_OVERLAPPED_ON_HOST: usize = 1 << 17;
-const LEAST_OVERLAPPED_ON_GPU: usize = 1 << 22;
 
 /// A loop's result or its own failure. The other ranks go on after that, so this one must too.
 type Outcome = Result<Vec<u64>>;
@@ -91,16 +88,17 @@ impl<'a> Loop<'a> {
     /// It fails only if the messages do.
     fn run(&self, state: &mut CommState) -> Result<Outcome> {
         let (ownership, mut sides) = (&self.ownership, StaleSides::default());
-        let stale =
-            self.halo(false, Direction::ToGhosts, |ghosts, view| ghosts.take_stale(view, ownership, &mut sides));
-        let sums = self.halo(true, Direction::ToOwners, |ghosts, view| Some(ghosts.summed_into(view, ownership)));
+        let stale = self.wanted(false, |ghosts, view| ghosts.take_stale(view, ownership, &mut sides));
+        let sums = self
+            .halo(&self.wanted(true, |ghosts, view| Some(ghosts.summed_into(view, ownership))), Direction::ToOwners);
         let types = Vec::from_iter(self.views.iter().filter_map(|(view, _)| view.sums));
         if !sums.is_empty() {
             state.run_or_abort(|state| sums.clear(state, &types))?;
         }
         let outcome = self.refresh_and_run(state, stale, &sides)?;
         self.views.iter().for_each(|(view, ghosts)| ghosts.forget_written(view, ownership, self.launch.range));
-        let written = self.halo(false, Direction::ToOwners, |ghosts, view| ghosts.written_beyond(view, ownership));
+        let written =
+            self.halo(&self.wanted(false, |ghosts, view| ghosts.written_beyond(view, ownership)), Direction::ToOwners);
         if !written.is_empty() {
             state.run_or_abort(|state| written.exchange(state))?;
         }
@@ -110,45 +108,64 @@ impl<'a> Loop<'a> {
         Ok(outcome)
     }
 
-    /// An exchange of some boxes of the views that the loop sums into, or of the others.
-    fn halo(
+    /// Some boxes of the views that the loop sums into, or of the others.
+    fn wanted(
         &self,
         of_sums: bool,
-        direction: Direction,
         mut boxes: impl FnMut(&Ghosts, &DistributedAccesses<'a>) -> Option<BoxesByLink>,
-    ) -> Halo<'a> {
+    ) -> Vec<Wanted<'a>> {
         let views = self.views.iter().filter(|(view, _)| view.sums.is_some() == of_sums);
-        let wanted =
-            Vec::from_iter(views.filter_map(|&(view, ghosts)| Some((ghosts, view.slice, boxes(ghosts, view)?))));
-        Halo::new(&self.views[0].1.grid.group, self.launch.backend, &wanted, direction)
+        views.filter_map(|&(view, ghosts)| Some((ghosts, view.slice, boxes(ghosts, view)?))).collect()
+    }
+
+    fn halo(&self, wanted: &[Wanted<'a>], direction: Direction) -> Halo<'a> {
+        Halo::new(&self.views[0].1.grid.group, self.launch.backend, wanted, direction)
     }
 
     /// If the loop is long enough, its interior runs while the ghosts travel, and then its rim.
-    fn refresh_and_run(&self, state: &mut CommState, mut stale: Halo<'_>, sides: &StaleSides) -> Result<Outcome> {
+    fn refresh_and_run(&self, state: &mut CommState, stale: Vec<Wanted<'a>>, sides: &StaleSides) -> Result<Outcome> {
         let (run_part, gpu) =
             (self.local.run_part, self.launch.backend.device().filter(|device| device.gpu().is_some()));
+        let is_stale = stale.iter().any(|(.., boxes)| boxes.iter().flatten().any(|boxes| !boxes.is_empty()));
         // A reduction is cut in the same way whether or not its ghosts are stale, so that its bits repeat.
-        let is_cut = self.may_overlap && (!stale.is_empty() || self.launch.reducer.is_some());
-        let least = if gpu.is_some() { LEAST_OVERLAPPED_ON_GPU } else { LEAST_OVERLAPPED_ON_HOST };
+        let is_cut = self.may_overlap && (is_stale || self.launch.reducer.is_some());
         let (interior, rim) = is_cut
-            .then(|| self.ownership.interior_and_rim(sides, least))
+            .then(|| self.ownership.interior_and_rim(sides, gpu.is_none()))
             .flatten()
             .unwrap_or_else(|| (self.ownership.own_part(), Vec::new()));
-        let first = if stale.is_empty() {
-            run_part(&interior)
-        } else if rim.is_empty() || !state.transport.allows_other_threads() {
-            state.run_or_abort(|state| stale.exchange(state))?;
+        let (before, beside) = match gpu {
+            _ if rim.is_empty() || !state.transport.allows_other_threads() => (stale, Vec::new()),
+            Some(_) => (Vec::new(), stale),
+            None => stale.into_iter().map(split_own_links).unzip(),
+        };
+        let [before, mut beside] = [before, beside].map(|wanted| self.halo(&wanted, Direction::ToGhosts));
+        if !before.is_empty() {
+            state.run_or_abort(|state| before.exchange(state))?;
+        }
+        let first = if beside.is_empty() {
             run_part(&interior)
         } else {
-            state.run_or_abort(|state| stale.pack(state, gpu))?;
-            let first = while_travelling(state, &stale, gpu.is_none(), || run_part(&interior))?;
-            state.run_or_abort(|state| stale.unpack(state))?;
+            state.run_or_abort(|state| beside.pack(state, gpu))?;
+            let work = || run_part(&interior);
+            let first = match beside.travels_unattended() {
+                true => once_posted(state, &beside, work),
+                false => while_travelling(state, &beside, gpu.is_none(), work),
+            };
+            let first = first.inspect_err(|error| _ = state.transport.abort(error))?;
+            state.run_or_abort(|state| beside.unpack(state))?;
             first
         };
         let run_next =
             |mut merged: Vec<u64>, part: &Bounds| self.launch.merge(&mut merged, &run_part(part)?).map(|()| merged);
         Ok(first.and_then(|first| rim.iter().try_fold(first, run_next)))
     }
+}
+
+/// Posts the messages, calls `work`, and receives.
+fn once_posted<T>(state: &mut CommState, halo: &Halo<'_>, work: impl Fn() -> T) -> Result<T> {
+    let mut outcome = None;
+    halo.travel(state, Some(&mut || outcome = Some(catch_unwind(AssertUnwindSafe(&work)))))?;
+    Ok(outcome.expect("the messages were posted").unwrap_or_else(|panic| resume_unwind(panic)))
 }
 
 /// Calls `work` while another thread moves the cells.
@@ -159,7 +176,8 @@ fn while_travelling<T>(
     work: impl FnOnce() -> T,
 ) -> Result<T> {
     let ((tell, posted), origin) = (mpsc::channel(), LaunchOrigin::here());
-    let travel = || origin.resume(|| state.run_or_abort(|state| halo.travel(state, move || _ = tell.send(()))));
+    let travel =
+        || origin.resume(|| state.run_or_abort(|state| halo.travel(state, Some(&mut move || _ = tell.send(())))));
     let outcome = in_background(travel, works_on_host, || {
         if works_on_host {
             // The loop may take every core, and would then hold the messages back.
@@ -167,5 +185,5 @@ fn while_travelling<T>(
         }
         work()
     });
-    outcome.and_then(|(moved, value)| moved.map(|()| value)).inspect_err(|error| _ = state.transport.abort(error))
+    outcome.and_then(|(moved, value)| moved.map(|()| value))
 }

@@ -30,6 +30,8 @@ const PARK: std::ops::Range<Duration> = Duration::from_micros(250)..Duration::fr
 /// The tag of the empty message by which a rank says that it has left.
 const LEFT: Tag = 0;
 
+pub(super) type OnPosted<'a> = Option<&'a mut dyn FnMut()>;
+
 /// What a message is for. Receiving another kind than the expected one shows that two ranks are out of step.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Kind {
@@ -149,13 +151,24 @@ impl Transport {
         sends: &[(usize, &[u8])],
         receive: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
+        self.send_work_and_receive(kind, sends, None, receive)
+    }
+
+    /// [`Self::while_sending`], with work to do once the messages are on their way. That must not unwind.
+    pub(super) fn send_work_and_receive<T>(
+        &mut self,
+        kind: Kind,
+        sends: &[(usize, &[u8])],
+        on_posted: OnPosted<'_>,
+        receive: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         if self.only_thread.is_some_and(|only| only != std::thread::current().id()) {
             return Err(Error::invalid(
                 "MPI was started for one thread: ask for `Threading::Serialized` to use another",
             ));
         }
         self.detector.check_aborted()?;
-        let _span = Span::overhead(Overhead::Messages);
+        let mut span = Span::overhead(Overhead::Messages);
         mpi::request::scope(|scope| {
             let mut requests = Vec::new();
             for (peer, piece) in
@@ -166,7 +179,12 @@ impl Transport {
                 let peer = self.channels[kind.channel()].process_at_rank(peer as i32);
                 requests.push(peer.immediate_send_with_tag(scope, piece, kind.tag()));
             }
-            let received = receive(self);
+            if let Some(work) = on_posted {
+                drop(span);
+                work();
+                span = Span::overhead(Overhead::Messages);
+            }
+            let (_span, received) = (span, receive(self));
             for request in requests {
                 let mut pending = Some(request);
                 wait(|waited| {

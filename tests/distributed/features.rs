@@ -14,8 +14,17 @@ fn an_overlapped_loop_gives_the_same_bits_in_one_message_to_each_neighbour(
     world: &Communicator,
     exec: &Exec,
 ) -> Result<()> {
-    let ([rows, columns], ranks) =
-        (if std::env::var_os("DUALVIEW_LARGE_BLOCKS").is_some() { [2200; 2] } else { [400; 2] }, world.size());
+    // On two and on three ranks, one has short faces that travel unattended, and another long ones that need a thread.
+    let blocks: &[_] = if std::env::var_os("DUALVIEW_LARGE_BLOCKS").is_some() {
+        &[[2200; 2]]
+    } else {
+        &[[1000, 140], [70, 2100], [600, 2100]]
+    };
+    blocks.iter().try_for_each(|&block| check_overlap(world, exec, block))
+}
+
+fn check_overlap(world: &Communicator, exec: &Exec, [rows, columns]: [usize; 2]) -> Result<()> {
+    let ranks = world.size();
     let arranged = if ranks % 2 == 0 { [ranks / 2, 2] } else { [ranks, 1] };
     let shape = [rows * arranged[0], columns * arranged[1]];
     let grid = Decomposition::new(world, Blocks::new(shape).with_ranks(arranged).with_periodic([true; 2]))?;
