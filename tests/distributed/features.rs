@@ -25,7 +25,7 @@ fn an_overlapped_loop_gives_the_same_bits_in_one_message_to_each_neighbour(
 
 fn check_overlap(world: &Communicator, exec: &Exec, [rows, columns]: [usize; 2]) -> Result<()> {
     let ranks = world.size();
-    let arranged = if ranks % 2 == 0 { [ranks / 2, 2] } else { [ranks, 1] };
+    let arranged = if ranks.is_multiple_of(2) { [ranks / 2, 2] } else { [ranks, 1] };
     let shape = [rows * arranged[0], columns * arranged[1]];
     let grid = Decomposition::new(world, Blocks::new(shape).with_ranks(arranged).with_periodic([true; 2]))?;
     let value = |seed: usize, [i, j]: [usize; 2]| (seed + 31 * i + 17 * j) as f64 % 97.0 / 7.0;
