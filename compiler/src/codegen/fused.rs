@@ -3,13 +3,13 @@
 //! Each thread runs every stage at its own index, and perhaps at some neighbouring ones. A stage is printed as it is for
 //! its own kernel, and takes that kernel's arguments. Only its views are replaced.
 
-use super::Result;
 use super::emit::module::Module;
 use super::facts::Answer;
 use super::kernel::{Interface, KernelSpec, PrintedLoop, Source};
 use super::parameters::{Parameter, Signature, Size};
 use super::text::Text;
 use super::variant::{ThreadMapping, Variant};
+use super::{Result, Unsupported};
 use crate::axes::PerAxis;
 use crate::kernels;
 use std::fmt::Write;
@@ -101,7 +101,7 @@ impl FusedShape {
         signature.add(Parameter::Space, &format!("const dv::Space<{rank}>"), "space", Size::of_space(rank, 4));
         let ranges = format!("dv::Array<dv::Box<{rank}>, {}>", loops.len() + 1);
         signature.add(Parameter::Ranges, &format!("const {ranges}"), "ranges", Size::words(rank * (loops.len() + 1)));
-        setup += &self.share_views(&printed, loops, &mut signature);
+        setup += &self.share_views(&printed, loops, &mut signature)?;
 
         let (reduces, column_major) = (printed[last].result.is_some(), last_variant.is_column_major);
         let mapping = match (self.walk, self.has_rim) {
@@ -168,7 +168,7 @@ impl FusedShape {
         printed: &[PrintedLoop],
         loops: &[(&KernelSpec<'_>, &Variant)],
         signature: &mut Signature,
-    ) -> String {
+    ) -> Result<String> {
         let mut text = String::new();
         for (number, view) in self.views.iter().enumerate() {
             let (stage, own) = self.first_user(number);
@@ -178,12 +178,16 @@ impl FusedShape {
             let (stage, own) = self.first_user(view.geometry);
             let geometry = format!("geometry{}_s{stage}", loops[stage].1.views[own].geometry);
             for (stage, own) in self.users(number) {
+                // C++ assumes that pointers to different types never meet.
+                if printed[stage].interface.views[own].cell != first.cell {
+                    return Err(Unsupported("they take the cells of one view for different types".into()));
+                }
                 let (member, unit_axis) = (format!("stage{stage}.view{own}"), &first.unit_axis);
                 writeln!(text, "    {member} = decltype({member})::of(cells{number}, {geometry}, {unit_axis}, {own});")
                     .unwrap();
             }
         }
-        text
+        Ok(text)
     }
 
     /// What a thread does at one index. `INSIDE` says that every stage's range holds all the indices that it runs at.

@@ -110,15 +110,16 @@ impl FusedLaunch {
         *self.kernel.get_or_init(|| decided)
     }
 
+    /// Either verdict is kept for as long as the process runs.
     fn compile(&self, device: &dyn Device, name: &str) -> Verdict {
-        const FAILED: &str = "their kernel failed to compile";
         let loops = Vec::from_iter(self.loops.iter().map(|(compiled, _)| (&compiled.spec, &compiled.variant)));
         let printed = self.shape().map_or_else(|| print_side_by_side(&loops), |shape| shape.print(&loops));
-        let mut source = printed.map_err(|_| FAILED)?;
+        let mut source = printed.map_err(|reason| &*reason.0.leak())?;
         if source.parameters.bytes() > MAX_ARGUMENT_BYTES {
             return Err("their kernel would have too many arguments");
         }
-        let kernel = build(device, &std::mem::take(&mut source.text), name, Floats::Exact).map_err(|_| FAILED)?;
+        let kernel = build(device, &std::mem::take(&mut source.text), name, Floats::Exact)
+            .map_err(|_| "their kernel failed to compile")?;
         if let Some((gpu, kernel)) = device.gpu().zip(kernel) {
             let own = self.loops.iter().filter_map(|(compiled, _)| compiled.kernel);
             if gpu.stack_bytes(kernel) > own.map(|own| gpu.stack_bytes(own)).sum() {
