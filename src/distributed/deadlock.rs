@@ -72,7 +72,9 @@ impl DeadlockDetector {
     pub(super) fn abort(&mut self, cause: &Error) -> Error {
         let (control, ledger, rank) = (&self.control, &mut self.ledger, self.control.rank());
         let raise = || {
-            let text = format!("the ranks are out of step, as when they make different calls: on rank {rank}, {cause}");
+            let text = format!(
+                "the ranks are out of step, as when one leaves or makes a different call: on rank {rank}, {cause}"
+            );
             let short = &text.as_bytes()[..text.floor_char_boundary(MOST_ABORT_BYTES)];
             for peer in (0..control.size()).filter(|&peer| peer != rank) {
                 ledger.sent[peer as usize] += 1;

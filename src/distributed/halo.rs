@@ -105,7 +105,7 @@ impl<'a> Halo<'a> {
         self.bytes == 0
     }
 
-    /// Whether the packed cells, once posted, arrive with no further call to MPI or to a device.
+    /// Whether the packed cells, once posted, cross a network with no further call to MPI or to a device.
     pub(super) fn travels_unattended(&self) -> bool {
         let are_short = |segments: &Vec<Segment>| {
             let bytes_for = |peer| segments.iter().filter(move |it| it.0 == peer).map(|it| it.1.len());
@@ -138,7 +138,8 @@ impl<'a> Halo<'a> {
         Ok(())
     }
 
-    /// Moves the packed cells to the buffer of their destination. It touches no view's cells, so a loop can run meanwhile.
+    /// Moves the packed cells to the buffer of their destination. It touches no view's cells, so a loop can run
+    /// meanwhile: on another thread, or in `on_posted`.
     pub(super) fn travel(&self, state: &mut CommState, on_posted: OnPosted<'_>) -> Result<()> {
         self.send_and_receive(state, on_posted)?;
         for (side, device) in

@@ -164,8 +164,9 @@ impl<'a> Loop<'a> {
 /// Posts the messages, calls `work`, and receives.
 fn once_posted<T>(state: &mut CommState, halo: &Halo<'_>, work: impl Fn() -> T) -> Result<T> {
     let mut outcome = None;
-    halo.travel(state, Some(&mut || outcome = Some(catch_unwind(AssertUnwindSafe(&work)))))?;
-    Ok(outcome.expect("the messages were posted").unwrap_or_else(|panic| resume_unwind(panic)))
+    let moved = halo.travel(state, Some(&mut || outcome = Some(catch_unwind(AssertUnwindSafe(&work)))));
+    let value = outcome.transpose().unwrap_or_else(|panic| resume_unwind(panic));
+    moved.map(|()| value.expect("the messages were posted"))
 }
 
 /// Calls `work` while another thread moves the cells.

@@ -1,4 +1,4 @@
-//! What the compiler needs to confirm that a method call finds the method whose twin a device will run.
+//! What rustc needs to confirm that a method call finds the method whose twin a device will run.
 //!
 //! Rust tries a receiver as it is, then borrowed, then behind each reference, and takes the first method that fits. A
 //! twin says how its method takes the receiver. The body then shows that no other method takes it at an earlier step.
@@ -135,7 +135,7 @@ pub fn earlier_receivers<'a, T, How: ReceiversTriedFirst<K::Receiver>, D, K: Exi
     never()
 }
 
-/// What a decoy returns. Another method that the compiler finds instead gives a type error that names this.
+/// What a decoy returns. Another method that rustc finds instead gives a type error that names this.
 pub struct KernelMethodIsNotHidden;
 
 /// `IS_STANDARD` says whether `T`'s own methods are the standard library's, or `num_complex`'s.

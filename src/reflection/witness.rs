@@ -1,8 +1,8 @@
-//! How types get from the compiler to the emitter.
+//! How types get from rustc to the emitter.
 //!
 //! The macros write a second copy of each body, which is type-checked and never run. In it, each expression whose type
 //! matters passes through a [`Witness`], and each call goes to the callee's *twin*, which returns a [`Twin`]. Both are
-//! zero-sized, so running code can ask them afterwards what the compiler inferred.
+//! zero-sized, so running code can ask them afterwards what rustc inferred.
 
 use super::lookup::{ByValue, Exists};
 use crate::element::{Capture, Element, Type, Value, Words};

@@ -93,6 +93,7 @@ impl Node {
     }
 }
 
+/// How a body's indices follow from the loop's index, its captures and its views' shapes.
 #[derive(Default)]
 pub struct Graph {
     pub(super) nodes: Vec<(Node, Primitive)>,

@@ -17,6 +17,7 @@ pub enum SiteId {
     Loop(Target),
 }
 
+/// What a launch has proven of one operation in a body.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Answer {
     Unknown,

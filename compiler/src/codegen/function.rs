@@ -1,4 +1,4 @@
-//! A body together with what only the compiler knew: its types, callees, constants and messages.
+//! A body together with what only rustc knew: its types, callees, constants and messages.
 
 use super::ir::{Body, Pattern};
 use crate::types::{Type, Words};

@@ -29,6 +29,7 @@ pub struct FusedShape {
     pub has_rim: bool,
 }
 
+/// One of the loops in a fused kernel.
 #[derive(Clone, PartialEq)]
 pub struct Stage {
     /// The shared view that each of its own is.

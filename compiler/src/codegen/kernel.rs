@@ -165,7 +165,7 @@ impl KernelSpec<'_> {
         } else if result.is_some() {
             run += "\n    dv::reduce(cx, loop, partials, finished_blocks, result);";
         }
-        // Otherwise the compiler spaces out a row's loads to save registers, and its cache lines are evicted in between.
+        // Otherwise NVRTC spaces out a row's loads to save registers, and its cache lines are evicted in between.
         let least_blocks = if module.walks_rows { ", 1" } else { "" };
         let code = format!(
             "{definitions}{text}\

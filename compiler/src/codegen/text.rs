@@ -3,6 +3,7 @@
 use super::variant::{BATCH, ThreadMapping, Variant};
 use crate::kernels::{self, BLOCK_THREADS, File};
 
+/// The three parts of a kernel's source, in their order.
 #[derive(Default)]
 pub struct Text {
     /// The constants that the headers need.

@@ -60,6 +60,7 @@ pub enum ThreadMapping {
     Scan { inclusive: bool },
 }
 
+/// What a kernel may assume of one view.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ViewPlan {
     /// The first or the last axis, if it has a stride of 1.

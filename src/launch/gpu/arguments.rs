@@ -1,4 +1,5 @@
-//! The bytes of the arguments that follow from a plan alone. `codegen/parameters.rs` says where each goes.
+//! The bytes of the arguments that follow from a plan alone.
+//! `compiler/src/codegen/parameters.rs` says where each goes.
 
 use super::grid::Grid;
 use super::kernels::Compiled;

@@ -12,6 +12,7 @@ const SHORTEST_CROSS_AXIS: usize = 16;
 /// The cells of shorter columns than this stay in the cache from one row of the range to the next.
 const SHORTEST_SHARED_COLUMN: u64 = 64;
 
+/// The cells that one launch can touch, and the pattern in which it does.
 pub(in crate::launch) struct Footprint {
     /// One for each access of the analysis. An empty range has none.
     pub(in crate::launch) accesses: Vec<AccessFootprint>,

@@ -90,7 +90,7 @@ impl Emitter<'_> {
     }
 
     /// Adds or subtracts field by field, and faults if the cell's own operator would have given something else. Where it
-    /// never would, the compiler removes the comparison.
+    /// never would, the GPU's compiler removes the comparison.
     fn accumulate_checked(&mut self, kind: Binary, operator: &Signature, place: &Val, value: &Val) -> Flow {
         let (blank, name) = (Val::new("{}", place.ty.clone(), Kind::Computed), kind.method());
         let [own, by_fields] = ["own", "by_fields"].map(|stem| self.declare(stem, &blank, Kind::Place));

@@ -142,7 +142,7 @@ impl Emitter<'_> {
                 guard.iter().try_for_each(|guard| this.require(guard, fail))
             })?;
         }
-        // The compiler has shown that nothing else is left.
+        // Rustc has shown that nothing else is left.
         self.nested("", |this| {
             this.bind(last_pattern, subject).and_then(|()| this.branch(&mut result, Some(last_value)))
         })?;
@@ -224,7 +224,7 @@ impl Emitter<'_> {
                 if !included && adaptors.is_empty() {
                     let mut counter = Counter { at: Val::new(at, ty, Kind::Temporary), bounds };
                     let mut item = counter.at.clone();
-                    // The compiler then steps addresses along with the counter, and unrolls further.
+                    // The GPU's compiler then steps addresses along with the counter, and unrolls further.
                     if self.facts.answer(SiteId::Loop(target)) == Answer::SmallBounds {
                         item = Val { code: format!("{name}({})", item.code), kind: Kind::Computed, ..item };
                         counter.at.ty = Type::Primitive(Primitive::I32);

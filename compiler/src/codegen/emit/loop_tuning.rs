@@ -5,7 +5,7 @@ use super::deferred_checks::Reads;
 use super::types::literal;
 use super::{Emitter, Val};
 
-/// Unrolling more than this would slow the compiler, and the array would not fit the registers.
+/// Unrolling more than this would slow a GPU's compiler, and the array would not fit the registers.
 const MOST_UNROLLED_STEPS: usize = 32;
 const MOST_UNROLLED_STATEMENTS: usize = 1 << 12;
 

@@ -20,7 +20,7 @@ impl Matched {
 }
 
 impl Emitter<'_> {
-    /// Binds a pattern that the compiler found irrefutable.
+    /// Binds a pattern that rustc found irrefutable.
     pub(super) fn bind(&mut self, pattern: &Pattern, subject: Val) -> Flow<()> {
         let subject = if matches!(pattern, Pattern::Bind(_, Pattern::Any)) { subject } else { self.subject(subject) };
         let matched = self.matched(pattern, &subject)?;
