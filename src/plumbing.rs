@@ -22,12 +22,12 @@ pub use crate::pool::output::print;
 pub use crate::pool::unwind::fault;
 pub use crate::range::HasGaps;
 pub use crate::reduce::reduction::Nothing;
-pub use crate::reflection::lookup::same_function;
+pub use crate::reflection::receivers::same_function;
 pub use crate::reflection::summary::Summary;
 pub use crate::reflection::witness::*;
-pub use crate::reflection::{host_only, instantiate, is_constant, lookup};
-pub use dualview_compiler::codegen::function::{Function, Operation};
-pub use dualview_compiler::codegen::ir;
+pub use crate::reflection::{host_only, instantiate, is_constant, receivers};
+pub use dualview_compiler::tree::function::{Function, Operation};
+pub use dualview_compiler::tree::ir;
 pub use dualview_macros::check_hiding;
 
 /// The traits that `#[kernel]` knows by their names.

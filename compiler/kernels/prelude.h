@@ -112,9 +112,9 @@ struct Context {
     bool failed;
     // Whether another thread of the team is running the same code, and prints for both.
     bool quiet;
-    // The iteration's number, in a flat walk.
+    // The iteration's number, in a flat mapping.
     index_t linear;
-    // Whether the iteration lies inside the margin of a tiled walk.
+    // Whether the iteration lies inside the margin of a tiled mapping.
     bool is_inside;
     const Divisor* divisors;
     Pending pending[8];

@@ -42,5 +42,5 @@ files! {
     pub(crate) TEAM = "team.h";
     pub TILE_STATES = "tile_states.h";
     pub(crate) VIEW = "view.h";
-    pub(crate) WALK = "walk.h";
+    pub(crate) MAPPING = "mapping.h";
 }

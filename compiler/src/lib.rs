@@ -1,4 +1,4 @@
-//! The part of `dualview` that works on a loop's typed tree: [`analysis`] finds the cells that it can touch, and [`codegen`]
+//! The part of `dualview` that works on a loop's typed [`tree`]: [`analysis`] finds the cells that it can touch, and [`codegen`]
 //! prints it as C++. It knows nothing of views, threads or devices.
 //!
 //! Depend on `dualview` instead: this crate has no stable API.
@@ -12,4 +12,5 @@ pub mod axes;
 pub mod codegen;
 pub mod kernels;
 pub mod order;
+pub mod tree;
 pub mod types;

@@ -175,7 +175,7 @@ pub fn views(mut item: DeriveInput) -> Result<TokenStream> {
             }
 
             #[doc(hidden)]
-            #visibility fn kernel_version_of_view<'__r>(&'__r self) -> #private::Twin<#read_only, #private::Builtin, #private::lookup::ByRef> {
+            #visibility fn kernel_version_of_view<'__r>(&'__r self) -> #private::Twin<#read_only, #private::Builtin, #private::receivers::ByRef> {
                 #private::builtin()
             }
         }

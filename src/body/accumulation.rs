@@ -5,8 +5,8 @@ use crate::element::{Element, Primitive};
 use crate::lang::operators::{Operator, op};
 use crate::pool::unwind::fault;
 use crate::reflection::witness::Witness;
-use dualview_compiler::codegen::function::{Lookup, Operation};
 use dualview_compiler::codegen::messages::NOT_BY_FIELDS;
+use dualview_compiler::tree::function::{Lookup, Operation};
 use std::marker::PhantomData;
 use std::ops::{AddAssign, SubAssign};
 

@@ -5,7 +5,7 @@
 
 use super::trust::Trust;
 use crate::view::WRONG_PROOF;
-use dualview_compiler::codegen::ir::{Assumption, Guess};
+use dualview_compiler::tree::ir::{Assumption, Guess};
 use std::mem::transmute_copy;
 
 /// The value, if it has one of the types that indices have. The operands of a generic helper have no bound that could tell.

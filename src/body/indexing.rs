@@ -6,7 +6,7 @@ use super::trust::Trust;
 use crate::element::{Element, Integer};
 use crate::range::for_each_axis;
 use crate::view::{AtomicView, Geometry, View, ViewMut};
-use dualview_compiler::codegen::ir::Guess;
+use dualview_compiler::tree::ir::Guess;
 use std::ops::{Index, IndexMut};
 
 /// What can index a view of rank `N`.

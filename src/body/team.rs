@@ -7,7 +7,7 @@ use crate::reduce::reduction::{self, Reduction};
 use crate::reflection::witness::Witness;
 #[cfg(debug_assertions)]
 use crate::view::observer::{Event, notify};
-use dualview_compiler::codegen::function::Lookup;
+use dualview_compiler::tree::function::Lookup;
 use std::marker::PhantomData;
 use std::ops::Range;
 

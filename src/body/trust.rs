@@ -1,7 +1,7 @@
 //! Which checks a running copy of a body may leave out.
 
 use dualview_compiler::analysis;
-use dualview_compiler::codegen::ir::Guess;
+use dualview_compiler::tree::ir::Guess;
 
 /// The analysis's [`Trust`](analysis::Trust), in a type that only a launch can make cover anything.
 #[derive(Clone, Copy, PartialEq)]

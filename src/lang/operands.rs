@@ -5,7 +5,7 @@ use crate::body::indexing::ViewIndex;
 use crate::element::{Element, Integer};
 use crate::reflection::witness::Witness;
 use crate::view::{AtomicView, View, ViewMut};
-use dualview_compiler::codegen::function::{Lookup, Operation};
+use dualview_compiler::tree::function::{Lookup, Operation};
 use std::marker::PhantomData;
 use std::ops::Range;
 

@@ -2,7 +2,7 @@
 
 use crate::element::Element;
 use crate::reflection::witness::{Witness, never, operation_of};
-use dualview_compiler::codegen::function::{Lookup, Operation};
+use dualview_compiler::tree::function::{Lookup, Operation};
 use dualview_macros::kernel;
 use std::cmp::Ordering;
 use std::ops;

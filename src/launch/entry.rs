@@ -20,7 +20,7 @@ use crate::reduce::reduction::{self, Reduction};
 use crate::reflection::witness::Witness;
 use crate::trace::ApiCall;
 use crate::view::Geometry;
-use dualview_compiler::codegen::function::{Function, Lookup};
+use dualview_compiler::tree::function::{Function, Lookup};
 use smallvec::SmallVec;
 use std::any::TypeId;
 use std::marker::PhantomData;

@@ -10,7 +10,7 @@ use crate::pool::unwind;
 use crate::range::{Bounds, MAX_RANK, PerAxis};
 use crate::view::ErasedSlice;
 use dualview_compiler::analysis::{Analysis, Contents};
-use dualview_compiler::codegen::function::{Function, Lookup};
+use dualview_compiler::tree::function::{Function, Lookup};
 use std::any::{Any, TypeId};
 use std::ops::RangeInclusive;
 

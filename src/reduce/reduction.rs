@@ -4,7 +4,7 @@ use crate::device::gpu::RESULT_BYTES;
 use crate::element::Element;
 use crate::lang::Number;
 use crate::reflection::witness::{never, operation_of};
-use dualview_compiler::codegen::function::Operation;
+use dualview_compiler::tree::function::Operation;
 use dualview_macros::{Element, kernel};
 
 /// A way to reduce values `V` that were found at indices `I`.

@@ -9,7 +9,7 @@
     clippy::extra_unused_lifetimes
 )]
 
-use super::lookup::NoReceiver;
+use super::receivers::NoReceiver;
 use super::summary::Summary;
 use super::witness::{self, HostOnly, never};
 

@@ -2,13 +2,13 @@
 //! `design/codegen.md` tells the whole story.
 
 pub mod host_only;
-pub mod lookup;
+pub mod receivers;
 pub(crate) mod summary;
 pub mod witness;
 
 use crate::element::{Captured, Type};
-use dualview_compiler::codegen::function::{Function, Lookup, Message};
-use dualview_compiler::codegen::ir::Body;
+use dualview_compiler::tree::function::{Function, Lookup, Message};
+use dualview_compiler::tree::ir::Body;
 
 /// Fills the tables that the slots of `body` refer to.
 pub fn instantiate(

@@ -4,9 +4,9 @@
 //! matters passes through a [`Witness`], and each call goes to the callee's *twin*, which returns a [`Twin`]. Both are
 //! zero-sized, so running code can ask them afterwards what rustc inferred.
 
-use super::lookup::{ByValue, Exists};
+use super::receivers::{ByValue, Exists};
 use crate::element::{Capture, Element, Type, Value, Words};
-use dualview_compiler::codegen::function::{Function, Lookup, Message, Operation};
+use dualview_compiler::tree::function::{Function, Lookup, Message, Operation};
 use std::marker::PhantomData;
 use std::sync::Arc;
 

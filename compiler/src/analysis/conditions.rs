@@ -4,7 +4,7 @@ use super::graph::{Node, NodeId};
 use super::operations::Comparison;
 use super::value::Value;
 use super::walk::Walker;
-use crate::codegen::ir::{Expr, Pattern};
+use crate::tree::ir::{Expr, Pattern};
 use crate::types::Primitive;
 
 /// Each condition adds a node to every index under it.

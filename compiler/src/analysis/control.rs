@@ -7,7 +7,7 @@ use super::value::Value;
 use super::walk::Walker;
 use super::{HEAVY, Question, ViewKind};
 use crate::codegen::facts::SiteId;
-use crate::codegen::ir::{self, Expr, InnerLoop, Pattern, Sequence};
+use crate::tree::ir::{self, Expr, InnerLoop, Pattern, Sequence};
 use crate::types::{Primitive, Type};
 use smallvec::SmallVec;
 use std::collections::BTreeSet;

@@ -29,7 +29,7 @@ pub use graph::{AxisBound, Graph, NodeId};
 pub use trust::Trust;
 
 use crate::codegen::facts::CallContext;
-use crate::codegen::function::Function;
+use crate::tree::function::Function;
 use crate::types::Primitive;
 use smallvec::SmallVec;
 use std::rc::Rc;

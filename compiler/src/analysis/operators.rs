@@ -7,8 +7,8 @@ use super::places::Use;
 use super::value::Value;
 use super::walk::Walker;
 use crate::codegen::facts::SiteId;
-use crate::codegen::function::Operation;
-use crate::codegen::ir::{Assumption, Binary, Expr, Slot, Unary};
+use crate::tree::function::Operation;
+use crate::tree::ir::{Assumption, Binary, Expr, Slot, Unary};
 use crate::types::Primitive;
 
 /// An assumption that the host's fast copy makes, and whether it is the right operand that follows the loop's index.

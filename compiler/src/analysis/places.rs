@@ -5,8 +5,8 @@ use super::operations::Comparison;
 use super::value::{LONGEST_TRACKED, Value};
 use super::walk::Walker;
 use crate::codegen::facts::SiteId;
-use crate::codegen::function::Operation;
-use crate::codegen::ir::{Expr, Index, Item};
+use crate::tree::function::Operation;
+use crate::tree::ir::{Expr, Index, Item};
 use crate::types::{Primitive, Type};
 
 /// What is done to a place.

@@ -4,7 +4,7 @@
 //! cannot guess alone, since its arguments may be data. So it is handed a [`Trust`], which is a constant once the helper is
 //! inlined. The analysis works out the same values, and the launch runs the copy only where it has proven every guess.
 
-use crate::codegen::ir::{Assumption, GUESS_MOVES, GUESS_NONLINEAR, Guess};
+use crate::tree::ir::{Assumption, GUESS_MOVES, GUESS_NONLINEAR, Guess};
 
 /// What a function's caller says of its arguments, with a bit for each.
 #[derive(Clone, Copy, PartialEq)]

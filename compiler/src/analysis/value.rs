@@ -6,7 +6,7 @@ use super::graph::{Node, NodeId, Source};
 use super::operations::{Comparison, Operator};
 use super::views::ViewValue;
 use super::walk::Walker;
-use crate::codegen::ir::Pattern;
+use crate::tree::ir::Pattern;
 use crate::types::{Primitive, Record, Type};
 use std::ops::Range;
 use std::rc::Rc;

@@ -3,8 +3,8 @@
 //! The analysis asks a numbered question of each such operation, once for each chain of calls that reaches it. A launch
 //! answers them all, and the answers are part of the kernel's [`Variant`](super::Variant).
 
-use super::ir::{Slot, Target};
 use crate::order::sorted_by;
+use crate::tree::ir::{Slot, Target};
 use std::collections::HashMap;
 
 /// An operation, among those of its function.
@@ -23,7 +23,7 @@ pub enum Answer {
     Unknown,
     /// For an index or a subview: a bit for each axis whose check cannot fail.
     InBounds(u8),
-    /// Iteration `n` of a flat walk touches the view's cell `n` in memory.
+    /// Iteration `n` of a flat mapping touches the view's cell `n` in memory.
     Linear,
     /// A comparison always has this result. For `min`, `max` and their kin, it is whether the receiver is left as it is.
     Holds(bool),

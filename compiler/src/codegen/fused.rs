@@ -23,7 +23,7 @@ pub struct FusedShape {
     pub stages: Vec<Stage>,
     /// Each view once, however many stages use it.
     pub views: Vec<SharedView>,
-    pub walk: ThreadMapping,
+    pub mapping: ThreadMapping,
     pub unroll: usize,
     /// Whether some thread would run a stage outside its range, unless it checked.
     pub has_rim: bool,
@@ -105,7 +105,7 @@ impl FusedShape {
         setup += &self.share_views(&printed, loops, &mut signature)?;
 
         let (reduces, column_major) = (printed[last].result.is_some(), last_variant.is_column_major);
-        let mapping = match (self.walk, self.has_rim) {
+        let mapper = match (self.mapping, self.has_rim) {
             (ThreadMapping::Tiled, true) => "TiledWithRim",
             (ThreadMapping::Tiled, false) => "Tiled",
             _ => "Flat",
@@ -113,7 +113,7 @@ impl FusedShape {
         // A reduction keeps its own grid, and so the order in which it merges.
         let space = if reduces { format!("space_s{last}") } else { "space".into() };
         let mut run =
-            format!("dv::walk<dv::{mapping}, {}, {column_major}, {reduces}>(cx, {space}, loop);", self.unroll);
+            format!("dv::run_tiles<dv::{mapper}, {}, {column_major}, {reduces}>(cx, {space}, loop);", self.unroll);
         if reduces {
             write!(
                 run,

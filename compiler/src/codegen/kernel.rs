@@ -1,15 +1,15 @@
-//! The kernel around a body: its parameters, and the walk over the range.
+//! The kernel around a body: its parameters, and the mapping of threads to the range.
 
 use super::Result;
 use super::emit::module::{Module, Reducer};
 use super::emit::types::member;
 use super::emit::{Emitter, LoopScope};
 use super::facts::{Answer, CallContext, Facts};
-use super::function::{Function, Lookup};
 use super::messages::MessageSites;
 use super::parameters::{Parameter, Parameters, Signature, Size};
 use super::text::Text;
 use super::variant::{ThreadMapping, Variant};
+use crate::tree::function::{Function, Lookup};
 use crate::types::Type;
 use std::fmt::Write;
 
@@ -55,7 +55,7 @@ pub(super) struct Interface {
     cx: String,
     members: String,
     initialisers: Vec<String>,
-    /// The kernel's statements before the walk, and after it.
+    /// The kernel's statements before its iterations, and after them.
     setup: String,
     ending: String,
     /// The views so far. View `n` is the member `view{n}`.
@@ -118,14 +118,14 @@ impl Interface {
     }
 
     /// Returns the methods by which the headers reach the reducer.
-    fn pass_reducer(&mut self, module: &mut Module, steps: &Reducer, walk: ThreadMapping) -> String {
+    fn pass_reducer(&mut self, module: &mut Module, steps: &Reducer, mapping: ThreadMapping) -> String {
         let [reducer_type, state_type] = steps.types();
         let [reducer, state] = [&reducer_type, &state_type].map(|ty| module.type_name(ty));
         let [start, merge] = [&steps.start, &steps.merge].map(|step| &step.name);
         self.pass(Parameter::Reducer(reducer_type.clone()), &reducer, "reducer", Size::of(&reducer_type));
         self.member(&state, "state", format!("{start}({}, {})", self.cx, self.signature.name("reducer")));
         let signature = &mut self.signature;
-        if let ThreadMapping::Scan { .. } = walk {
+        if let ThreadMapping::Scan { .. } = mapping {
             signature.add(
                 Parameter::ScanInitial(state_type.clone()),
                 &format!("const {state}"),
@@ -151,22 +151,22 @@ impl KernelSpec<'_> {
         let mut module = Module::for_variant(variant);
         let alone = Interface { name: "Loop".into(), cx: "cx".into(), ..Interface::default() };
         let PrintedLoop { text, interface, can_fault, result, .. } = self.print_loop(variant, &mut module, alone)?;
-        let Variant { wide, is_column_major, walk, unroll, .. } = *variant;
+        let Variant { wide, is_column_major, mapping, unroll, .. } = *variant;
         let repeats = wide || result.is_some() || variant.has_bins();
-        let mapping = match walk {
+        let mapper = match mapping {
             ThreadMapping::Teams { .. } => "Teams",
             ThreadMapping::Tiled => "Tiled",
             _ => "Flat",
         };
-        let mut run = format!("dv::walk<dv::{mapping}, {unroll}, {is_column_major}, {repeats}>(cx, space, loop);");
+        let mut run = format!("dv::run_tiles<dv::{mapper}, {unroll}, {is_column_major}, {repeats}>(cx, space, loop);");
         run += &interface.ending;
-        if let ThreadMapping::Scan { inclusive } = walk {
+        if let ThreadMapping::Scan { inclusive } = mapping {
             run = format!("dv::scan<{unroll}, {inclusive}, {wide}>(cx, space, loop, initial, tile_states, result);");
         } else if result.is_some() {
             run += "\n    dv::reduce(cx, loop, partials, finished_blocks, result);";
         }
         // Otherwise NVRTC spaces out a row's loads to save registers, and its cache lines are evicted in between.
-        let least_blocks = if module.walks_rows { ", 1" } else { "" };
+        let least_blocks = if module.has_own_rows { ", 1" } else { "" };
         let code = format!(
             "{definitions}{text}\
              extern \"C\" __global__ void __launch_bounds__(BLOCK_THREADS{least_blocks}) dualview_kernel(\n    \
@@ -236,7 +236,7 @@ impl KernelSpec<'_> {
             write!(prologue, "dv::clear({});\n    ", &arrays[2..]).unwrap();
         }
 
-        let scope = LoopScope { has_teams: matches!(variant.walk, ThreadMapping::Teams { .. }), captures };
+        let scope = LoopScope { has_teams: matches!(variant.mapping, ThreadMapping::Teams { .. }), captures };
         let mut print_body = |name: &str, answers: &[Answer]| {
             Emitter::new(module, &self.body, &Facts::of(self.context, answers), Some(&scope)).print(name)
         };
@@ -254,9 +254,9 @@ impl KernelSpec<'_> {
         let calls = Vec::from_iter(callees.iter().map(|callee| format!("{callee}(cx, {index}{arguments}{arrays})")));
         let mut iteration = calls.join(" : ") + ";";
         if let Some(reducer) = &reducer {
-            methods += &interface.pass_reducer(module, reducer, variant.walk);
+            methods += &interface.pass_reducer(module, reducer, variant.mapping);
             let lifted = format!("{}(cx, reducer, value, {index})", reducer.lift.name);
-            let state = match variant.walk {
+            let state = match variant.mapping {
                 ThreadMapping::Scan { .. } => {
                     methods += "DV_INLINE State& output(u64 at) { return view0(at); }\n";
                     lifted
@@ -338,7 +338,7 @@ impl KernelSpec<'_> {
         let (number, cell, view) = (interface.views.len(), module.type_name(cell), module.type_name(ty));
         let (name, plan) = (format!("view{number}"), variant.views[number]);
         // The borrows of the clauses make `__restrict__` true, but the threads of a team read what others wrote.
-        let pointer = match (self.is_writable[number], variant.walk) {
+        let pointer = match (self.is_writable[number], variant.mapping) {
             (false, _) => format!("const {cell}* __restrict__"),
             (true, ThreadMapping::Teams { .. }) => format!("{cell}*"),
             (true, _) => format!("{cell}* __restrict__"),

@@ -1,6 +1,6 @@
 //! The places where a kernel can fault or print, and how the host turns what it wrote there into text.
 
-use super::function::Message;
+use crate::tree::function::Message;
 use crate::types::Type;
 use std::borrow::Cow;
 use std::sync::Arc;

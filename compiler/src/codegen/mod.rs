@@ -2,9 +2,7 @@
 
 mod emit;
 pub mod facts;
-pub mod function;
 mod fused;
-pub mod ir;
 mod kernel;
 pub mod messages;
 mod parameters;

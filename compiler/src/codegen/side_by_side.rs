@@ -1,4 +1,4 @@
-//! One kernel for several independent loops. Each keeps its own walk, and has its own blocks of the grid.
+//! One kernel for several independent loops. Each keeps its own thread mapping, and has its own blocks of the grid.
 
 use super::Result;
 use super::emit::module::Module;
@@ -18,12 +18,12 @@ pub fn print_side_by_side(loops: &[(&KernelSpec<'_>, &Variant)]) -> Result<Sourc
         let making = stage.interface.add_as_stage(number, &mut signature);
         structs += &stage.text;
         can_fault |= stage.can_fault;
-        let mapping = if variant.walk == ThreadMapping::Tiled { "Tiled" } else { "Flat" };
+        let mapper = if variant.mapping == ThreadMapping::Tiled { "Tiled" } else { "Flat" };
         let (unroll, column_major, space) = (variant.unroll, variant.is_column_major, format!("space_s{number}"));
         write!(
             branches,
             "    if (tile < {space}.tiles) {{\n        {making}\n        \
-             return dv::{mapping}::tile<{unroll}, {column_major}>(cx, {space}, stage{number}, tile);\n    }}\n    \
+             return dv::{mapper}::tile<{unroll}, {column_major}>(cx, {space}, stage{number}, tile);\n    }}\n    \
              tile -= {space}.tiles;\n"
         )
         .unwrap();

@@ -15,9 +15,11 @@ pub struct Text {
 impl Text {
     /// A fused kernel has a header of its own, and its views can be windows.
     pub(super) fn new(variant: &Variant, reduces: bool, fused: Option<File>, code: String) -> Self {
-        let (teams, scans) =
-            (matches!(variant.walk, ThreadMapping::Teams { .. }), matches!(variant.walk, ThreadMapping::Scan { .. }));
-        let mut headers = vec![kernels::PRELUDE, kernels::VIEW, kernels::MATH, kernels::ATOMIC, kernels::WALK];
+        let (teams, scans) = (
+            matches!(variant.mapping, ThreadMapping::Teams { .. }),
+            matches!(variant.mapping, ThreadMapping::Scan { .. }),
+        );
+        let mut headers = vec![kernels::PRELUDE, kernels::VIEW, kernels::MATH, kernels::ATOMIC, kernels::MAPPING];
         let scatters = variant.combines_sums || variant.has_bins();
         headers.extend((reduces || teams || scatters).then_some(kernels::BLOCK));
         headers.extend(scatters.then_some(kernels::SCATTER));
@@ -31,7 +33,7 @@ impl Text {
         let mut settings = format!(
             "using index_t = {index};\nconstexpr int BLOCK_THREADS = {threads};\nconstexpr bool SUBDOMAINS = {has_subdomains}, WINDOWS = {has_windows}, HAS_RESULT = {reduces};\n"
         );
-        if let ThreadMapping::Teams { threads, subteam, .. } = variant.walk {
+        if let ThreadMapping::Teams { threads, subteam, .. } = variant.mapping {
             settings +=
                 &format!("constexpr int TEAM_THREADS = {threads}, SUBTEAM_THREADS = {subteam}, BATCH = {BATCH};\n");
         }

@@ -13,7 +13,7 @@ pub struct Variant {
     pub wide: bool,
     /// Whether the range's first axis is its fastest, and not its last.
     pub is_column_major: bool,
-    pub walk: ThreadMapping,
+    pub mapping: ThreadMapping,
     /// In a block.
     pub threads: usize,
     /// The cells that each thread takes from a tile.
@@ -25,8 +25,8 @@ pub struct Variant {
     pub answers_inside: SmallVec<[Answer; 128]>,
     /// Whether a loop may go on past a bad index of a read, and report it afterwards.
     pub defers_checks: bool,
-    /// Whether each thread walks along a row of its own.
-    pub walks_rows: bool,
+    /// Whether each thread loops along a row of its own.
+    pub has_own_rows: bool,
     /// Whether neighbouring threads add up what they have for the same cell of an `atomic` view.
     pub combines_sums: bool,
     /// Whether the range has a step or a colour.

@@ -64,8 +64,8 @@ impl Confirmations {
     pub fn method(&mut self, name: &Ident, count: usize, receiver: &Ident, twin: &dyn ToTokens) {
         self.methods.insert(spelling(name), (name.clone(), count));
         self.probes.extend(quote_spanned! {near(name.span())=>
-            let __earlier = ::dualview::__private::lookup::earlier_receivers(#receiver.passing(), #twin, __NotEarlier);
-            let _: [::dualview::__private::lookup::KernelMethodIsNotHidden; 3] =
+            let __earlier = ::dualview::__private::receivers::earlier_receivers(#receiver.passing(), #twin, __NotEarlier);
+            let _: [::dualview::__private::receivers::KernelMethodIsNotHidden; 3] =
                 [__earlier.0.#name(), __earlier.1.#name(), __earlier.2.#name()];
         });
     }
@@ -114,11 +114,12 @@ impl Confirmations {
             name.set_span(Span::call_site());
             name
         });
-        let decoys = quote!(#(fn #names(self) -> ::dualview::__private::lookup::KernelMethodIsNotHidden { loop {} })*);
+        let decoys =
+            quote!(#(fn #names(self) -> ::dualview::__private::receivers::KernelMethodIsNotHidden { loop {} })*);
         let (probes, others, macros) = (&self.probes, &self.others, self.macros.values());
         let probes = (!probes.is_empty()).then(|| {
             quote! {
-                use ::dualview::__private::lookup::PassedByValue as _;
+                use ::dualview::__private::receivers::PassedByValue as _;
                 trait MethodIsMisspeltOrHidden: ::core::marker::Sized { #decoys }
                 impl<T> MethodIsMisspeltOrHidden for T {}
                 struct __NotEarlier;

@@ -183,8 +183,8 @@ fn check_method(method: &Ident, ty: &str, span: Span) -> TokenStream {
             };
             // A standard type's methods have their twins in the library, and the call then finds two.
             const IS_STANDARD: bool = {
-                use ::dualview::__private::lookup::NotStandard as _;
-                ::dualview::__private::lookup::Origin::<If<HIDES>>::IS_STANDARD
+                use ::dualview::__private::receivers::NotStandard as _;
+                ::dualview::__private::receivers::Origin::<If<HIDES>>::IS_STANDARD
             };
             impl Nothing {
                 const #twin: () = ();

@@ -74,12 +74,12 @@ pub(super) fn twin_signature(signature: &Signature, name: Ident, attributes: &mu
     let receiver = receiver_kind(signature, attributes);
     quote! {
         fn #name #generics(#(#parameters),*)
-            -> ::dualview::__private::Twin<#result, impl ::dualview::__private::Describe, ::dualview::__private::lookup::#receiver>
+            -> ::dualview::__private::Twin<#result, impl ::dualview::__private::Describe, ::dualview::__private::receivers::#receiver>
         #bounds
     }
 }
 
-/// A type of `reflection::lookup`. The library's twins of standard methods may name it, in `#[receiver(..)]`.
+/// A type of `reflection::receivers`. The library's twins of standard methods may name it, in `#[receiver(..)]`.
 fn receiver_kind(signature: &Signature, attributes: &mut Vec<Attribute>) -> TokenStream {
     let named = attributes.extract_if(.., |attribute| attribute.path().is_ident("receiver")).next();
     match (named.map(|attribute| attribute.meta), signature.receiver().map(|receiver| &receiver.kind)) {

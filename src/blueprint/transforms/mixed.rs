@@ -36,7 +36,7 @@ pub(super) fn faces_of_solids<'a, I: Id>(
     let (Partition { summary: listed, offsets: listed_offsets }, owners) = (&listings, listings.owners(exec)?);
 
     // One loop runs twice: first to find the length of each ring, and then to fill in the rings' points.
-    let walk = |rings: &Partition<'a, I>, sizes: &mut DualSlice<I, 1>, points: &mut DualSlice<I, 1>| {
+    let list_rings = |rings: &Partition<'a, I>, sizes: &mut DualSlice<I, 1>, points: &mut DualSlice<I, 1>| {
         let (Partition { summary: ring_summary, offsets: ring_offsets }, fills) = (rings, !points.is_empty());
         parallel_for!(
             exec,
@@ -66,10 +66,10 @@ pub(super) fn faces_of_solids<'a, I: Id>(
         )
     };
     let mut sizes = I::array("sizes", owners.len())?;
-    walk(&Partition::uniform(0, 0), &mut sizes, &mut I::array("none", 0)?)?;
+    list_rings(&Partition::uniform(0, 0), &mut sizes, &mut I::array("none", 0)?)?;
     let parts = Partition::of_sizes(exec, &sizes)?;
     let mut points = I::array("connectivity", parts.total())?;
-    walk(&parts, &mut sizes, &mut points)?;
+    list_rings(&parts, &mut sizes, &mut points)?;
 
     let rings = Rows::new(points, parts);
     let keys = if rings.parts.summary.longest > 4 { rings.sorted(exec, context.points())? } else { rings.clone() };

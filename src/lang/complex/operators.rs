@@ -8,7 +8,7 @@ use crate::lang::operators::{Compare, Operator, op};
 use crate::lang::std_twins::FromTwin;
 use crate::lang::{Number, Real};
 use crate::reflection::witness::{Describe, Twin, never, operation_of};
-use dualview_compiler::codegen::function::Operation;
+use dualview_compiler::tree::function::Operation;
 use dualview_macros::kernel;
 use num_complex::Complex;
 

@@ -258,7 +258,7 @@ impl<'a> Flushing<'a> {
             weight: plan.cached.plan.analysis.weight,
             can_fault: false,
             argument_bytes: queued.body.map_or(0, KeptBody::bytes),
-            has_own_walk: false,
+            has_own_mapping: false,
             obstacle: plan.obstacle,
         }
     }

@@ -61,8 +61,8 @@ pub(super) fn with_methods(
 pub(super) fn describe(queue: Flushing<'_>, number: usize) -> Loop {
     let (general, plan, compiled) = (queue.describe(number), queue.plan(number), kernel_of(queue, number).compiled);
     let (variant, footprint) = (&compiled.variant, &plan.cached.plan.footprint);
-    let has_own_walk = variant.has_gaps
-        || variant.walks_rows
+    let has_own_mapping = variant.has_gaps
+        || variant.has_own_rows
         || !variant.answers_inside.is_empty()
         || footprint.cross_axis.is_some()
         || plan.range.tiles.is_some();
@@ -75,7 +75,7 @@ pub(super) fn describe(queue: Flushing<'_>, number: usize) -> Loop {
         weight: general.weight.saturating_mul(if plan.cached.plan.analysis.divides { COST_OF_DIVIDING } else { 1 }),
         can_fault: compiled.source.can_fault,
         argument_bytes: compiled.source.parameters.bytes(),
-        has_own_walk,
+        has_own_mapping,
         obstacle: general.obstacle.or(obstacle),
         ..general
     }
@@ -113,7 +113,7 @@ impl GpuMethod {
         let shape = FusedShape {
             stages: loops.clone().zip(&stages.shifts).map(stage).collect(),
             views: shared,
-            walk: ThreadMapping::Flat,
+            mapping: ThreadMapping::Flat,
             unroll: 1,
             has_rim: stages.inside != stages.hull,
         };

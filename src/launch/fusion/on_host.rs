@@ -30,7 +30,7 @@ impl Member<'_> {
         }
         let iterations = own.moved(&self.positions.start, &[0; _]);
         if let Err(cause) =
-            unwind::catch(|| self.schedule.walk_box(&iterations, 0, &mut |plane| (self.run_plane)(plane)))
+            unwind::catch(|| self.schedule.for_each_plane_of(&iterations, 0, &mut |plane| (self.run_plane)(plane)))
         {
             let mut first = self.fault.lock();
             *first = first.take().filter(|(earlier, _)| earlier.start < own.start).or(Some((own, cause)));
@@ -127,7 +127,8 @@ fn with_members(
 
 fn run_tiles(queue: Flushing<'_>, tiling: &Tiling, members: &[&Member<'_>]) {
     for (phase, parts) in tiling.parts().into_iter().enumerate() {
-        let run_part = |part| tiling.walk(phase, part, &mut |member, positions| members[member].run(positions));
+        let run_part =
+            |part| tiling.for_each_tile(phase, part, &mut |member, positions| members[member].run(positions));
         let ended = queue.backend.threads().run_catching(parts, PrefetchHint::default(), run_part);
         ended.expect("each member catches its own faults");
     }

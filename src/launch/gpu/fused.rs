@@ -64,7 +64,7 @@ impl FusedLaunch {
         Self { loops, in_turn: None, blocks, has_come_before: false, kernel: OnceCell::new() }
     }
 
-    /// It chooses the walk of `shape`, by the weight of all that a thread runs at one index, and by whether it reads other rows.
+    /// It chooses the thread mapping of `shape`, by the weight of all that a thread runs at one index, and by whether it reads other rows.
     /// The last loop's own grid has `last_blocks`.
     pub(in crate::launch) fn in_turn(
         (loops, last_blocks): (Vec<(&'static Compiled, Bounds)>, usize),
@@ -74,9 +74,9 @@ impl FusedLaunch {
     ) -> Self {
         let last = loops[loops.len() - 1].0;
         let grid = last.source.result.is_none().then(|| Grid::for_fused(&hull, weight, has_neighbours, shape.has_rim));
-        let own = (last.variant.walk, last.variant.unroll, last_blocks);
-        let (walk, unroll, blocks) = grid.as_ref().map_or(own, |it| (it.walk, it.unroll, it.tiles));
-        let in_turn = Some(InTurn { shape: FusedShape { walk, unroll, ..shape }, hull, inside, grid });
+        let own = (last.variant.mapping, last.variant.unroll, last_blocks);
+        let (mapping, unroll, blocks) = grid.as_ref().map_or(own, |it| (it.mapping, it.unroll, it.tiles));
+        let in_turn = Some(InTurn { shape: FusedShape { mapping, unroll, ..shape }, hull, inside, grid });
         Self { loops, in_turn, blocks, has_come_before: false, kernel: OnceCell::new() }
     }
 

@@ -1,4 +1,4 @@
-//! How a GPU covers a range. `compiler/kernels/walk.h` is the other half.
+//! How a GPU covers a range. `compiler/kernels/mapping.h` is the other half.
 
 use super::scatter;
 use crate::device::gpu::BLOCK_THREADS;
@@ -24,7 +24,7 @@ const SCAN_BYTES_PER_THREAD: usize = 184;
 
 /// `dv::Space`, with the axes from the slowest to the fastest.
 pub(super) struct Grid {
-    pub(super) walk: ThreadMapping,
+    pub(super) mapping: ThreadMapping,
     pub(super) threads: usize,
     pub(super) unroll: usize,
     pub(super) axes: PerAxis<Axis>,
@@ -52,7 +52,7 @@ impl Grid {
             ..=1024 => 4,
             _ => 1,
         };
-        let flat = |walk, unroll| Self::flat(bounds, plan.iterations, walk, unroll);
+        let flat = |mapping, unroll| Self::flat(bounds, plan.iterations, mapping, unroll);
         if launch.site.has_teams {
             let (size, tiles) = (plan.team_size, plan.iterations.div_ceil(plan.team_size.block / plan.team_size.team));
             return Self {
@@ -112,14 +112,14 @@ impl Grid {
         }
     }
 
-    fn flat(bounds: &Bounds, iterations: usize, walk: ThreadMapping, unroll: usize) -> Self {
+    fn flat(bounds: &Bounds, iterations: usize, mapping: ThreadMapping, unroll: usize) -> Self {
         let mut axes = [Axis { start: 0, extent: 1, steps: 1, thread_bits: 0 }; MAX_RANK];
         for (depth, axis) in bounds.layout.axes(bounds.rank).enumerate() {
             let extent = bounds.shape[axis];
             axes[depth] = Axis { start: bounds.start[axis] as u64, extent, steps: extent.max(1), thread_bits: 0 };
         }
         let tiles = iterations.div_ceil(unroll * BLOCK_THREADS);
-        Self { walk, threads: BLOCK_THREADS, unroll, axes, tiles, lead: 0, margin: 0 }
+        Self { mapping, threads: BLOCK_THREADS, unroll, axes, tiles, lead: 0, margin: 0 }
     }
 
     fn tiled(bounds: &Bounds, unroll: usize, margin: usize, cross_axis: Option<usize>) -> Self {
@@ -144,11 +144,11 @@ impl Grid {
             spare -= axes[depth].thread_bits;
         }
         let tiles = axes.iter().map(|axis| axis.steps).product();
-        Self { walk: ThreadMapping::Tiled, threads: BLOCK_THREADS, unroll, axes, tiles, lead, margin }
+        Self { mapping: ThreadMapping::Tiled, threads: BLOCK_THREADS, unroll, axes, tiles, lead, margin }
     }
 }
 
-/// The cells along the slowest axis that a thread of a tiled walk takes, up to `most`.
+/// The cells along the slowest axis that a thread of a tiled mapping takes, up to `most`.
 fn most_cells(bounds: &Bounds, most: usize) -> usize {
     1 << most.min(bounds.shape[bounds.layout.axis(0, bounds.rank)]).ilog2()
 }

@@ -68,7 +68,7 @@ impl SubmittedLaunch {
         let Compiled { source, variant, .. } = self.compiled;
         self.print_buffer.map_or(Ok(()), |buffer| buffer.print(&source.messages))?;
         let Some((slot, ty)) = self.result_slot.zip(source.result.as_ref()) else { return Ok(()) };
-        match variant.walk {
+        match variant.mapping {
             // A scan's total may arrive while other tiles still run, and can fault.
             ThreadMapping::Scan { .. } => self.gpu.wait()?,
             _ => self.gpu.wait_for_result(&slot, self.ticket)?,

@@ -36,7 +36,7 @@ pub(super) fn variant_of(launch: &Launch<'_>, plan: &Plan, grid: &Grid, max_bloc
         }
     };
     let is_linear = |view: &ErasedSlice| {
-        grid.walk == ThreadMapping::Flat
+        grid.mapping == ThreadMapping::Flat
             && launch.range.start == [0; _]
             && view.placement.shape() == &launch.range.shape[..launch.range.rank]
             && (view.placement.layout == launch.range.layout || launch.range.rank <= 1)
@@ -62,14 +62,14 @@ pub(super) fn variant_of(launch: &Launch<'_>, plan: &Plan, grid: &Grid, max_bloc
     Variant {
         wide,
         is_column_major: launch.range.layout == Layout::ColumnMajor,
-        walk: grid.walk,
+        mapping: grid.mapping,
         threads: grid.threads,
         unroll: grid.unroll,
         views: views.iter().enumerate().map(view_plan).collect(),
         answers,
         answers_inside: if grid.margin > 0 { answer(&launch.part(&inside())) } else { SmallVec::new() },
         defers_checks: !may_miss_a_verified_cell,
-        walks_rows: plan.footprint.walks_rows && !launch.site.has_teams,
+        has_own_rows: plan.footprint.has_own_rows && !launch.site.has_teams,
         combines_sums: scatter::combines_sums(launch, plan),
         has_gaps: launch.range.has_gaps(),
         scratch: launch.scratch.iter().flat_map(|array| array.shape).copied().collect(),

@@ -107,7 +107,7 @@ fn run_chunks<R: Reduction<V, I>, V: Element, I: Element>(
             group(&|plane| run_plane(plane, &mut []));
             return Ok(reducer.start());
         }
-        let run_chunk = move |chunk| schedule.walk(chunk, &mut |plane| run_plane(plane, &mut []));
+        let run_chunk = move |chunk| schedule.for_each_plane(chunk, &mut |plane| run_plane(plane, &mut []));
         threads.run_catching(schedule.chunks(), inputs, run_chunk)?;
         return Ok(reducer.start());
     }
@@ -118,7 +118,7 @@ fn run_chunks<R: Reduction<V, I>, V: Element, I: Element>(
             PrefetchHint::of(&states[chunk]).prefetch();
             *states[chunk].0.lock() = with_lanes(schedule.columns(), start, |lanes| {
                 let (mut cascade, merge) = (Cascade::new(), |a, b| reducer.merge(a, b));
-                schedule.walk_in_runs(chunk, [lanes.len(), RUN], earlier_loops, &mut |plane, begins_run| {
+                schedule.for_each_run(chunk, [lanes.len(), RUN], earlier_loops, &mut |plane, begins_run| {
                     if begins_run {
                         cascade.push(merge_lanes(reducer, lanes), merge);
                         lanes.fill(start);

@@ -42,7 +42,7 @@ pub(in crate::launch) fn run_scan<R: Reduction<V, I, State = V>, V: Element, I: 
             threads.run_catching(sums.len(), PrefetchHint::of(fill), |number| {
                 let (iterations, mut cells) = (span(first + number), Region::whole(bounds.shape));
                 (cells.start[0], cells.end[0]) = (iterations.start, iterations.end);
-                schedule.walk_box(&cells, 0, &mut |plane| fill(plane));
+                schedule.for_each_plane_of(&cells, 0, &mut |plane| fill(plane));
                 let mut sum = reducer.start();
                 for cell in iterations.map(cell) {
                     // SAFETY: only the thread that holds a block touches its cells.

@@ -96,7 +96,7 @@ impl Schedule {
         let mut schedule = Self { bounds, shape, parts, tile, proven, unit_stride, only_plane: None };
         if rank <= 2 && schedule.chunks() == 1 && tile == shape {
             let mut planes = SmallVec::<[Plane; 16]>::new();
-            schedule.walk(0, &mut |plane| planes.push(*plane));
+            schedule.for_each_plane(0, &mut |plane| planes.push(*plane));
             schedule.only_plane = planes.pop().filter(|_| planes.is_empty());
         }
         schedule
@@ -112,7 +112,7 @@ impl Schedule {
     }
 
     /// Gives `visit` the planes of one chunk.
-    pub(super) fn walk(&self, chunk: usize, visit: &mut dyn FnMut(&Plane)) {
+    pub(super) fn for_each_plane(&self, chunk: usize, visit: &mut dyn FnMut(&Plane)) {
         if let Some(plane) = &self.only_plane {
             return visit(plane);
         }
@@ -123,13 +123,13 @@ impl Schedule {
             (cells.start[depth], cells.end[depth]) = (part.start, part.end);
             rest /= parts;
         }
-        self.walk_box(&cells, chunk, visit);
+        self.for_each_plane_of(&cells, chunk, visit);
     }
 
-    /// [`walk`](Self::walk), for a reduction that deals each row out to `lanes`. It cuts the planes into runs that give
+    /// [`for_each_plane`](Self::for_each_plane), for a reduction that deals each row out to `lanes`. It cuts the planes into runs that give
     /// no lane more than `run` values, and tells `visit` whether a plane begins another. `before` gets each
     /// plane first, even if `visit` has faulted.
-    pub(super) fn walk_in_runs(
+    pub(super) fn for_each_run(
         &self,
         chunk: usize,
         [lanes, run]: [usize; 2],
@@ -138,7 +138,7 @@ impl Schedule {
     ) {
         let (Bounds { rank, layout, .. }, mut taken, mut outcome) = (self.bounds, 0, Ok(()));
         let [across, along] = [2, 1].map(|from_last| layout.axis(rank.saturating_sub(from_last), rank.max(1)));
-        self.walk(chunk, &mut |plane| {
+        self.for_each_plane(chunk, &mut |plane| {
             let columns = plane.columns.min(lanes * run);
             let rows = run / columns.div_ceil(lanes);
             for row in (0..plane.rows).step_by(rows) {
@@ -178,7 +178,7 @@ impl Schedule {
         cells
     }
 
-    pub(in crate::launch) fn walk_box(&self, cells: &Region, chunk: usize, visit: &mut dyn FnMut(&Plane)) {
+    pub(in crate::launch) fn for_each_plane_of(&self, cells: &Region, chunk: usize, visit: &mut dyn FnMut(&Plane)) {
         let rank = self.bounds.rank;
         for_each_part(cells, &self.tile, rank, |tile| {
             let level = self.proven.iter().position(|proven| tile.overlaps(proven));

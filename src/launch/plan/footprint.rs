@@ -21,8 +21,8 @@ pub(in crate::launch) struct Footprint {
     /// An axis of the range that a tile should span besides the fastest. Some view's rows lie along it, as in a transpose,
     /// or the iterations along it read the same column, as in a matrix product.
     pub(in crate::launch) cross_axis: Option<usize>,
-    /// Whether neighbouring iterations each walk along another row of a view, in an inner loop.
-    pub(in crate::launch) walks_rows: bool,
+    /// Whether neighbouring iterations each go along another row of a view, in an inner loop.
+    pub(in crate::launch) has_own_rows: bool,
     /// Whether neighbouring iterations may update the same cell of an `atomic` view.
     pub(in crate::launch) has_collisions: bool,
     pub(in crate::launch) split_axis: Option<SplitAxis>,
@@ -105,7 +105,7 @@ impl Footprint {
             accesses,
             has_neighbours: false,
             cross_axis: None,
-            walks_rows: false,
+            has_own_rows: false,
             has_collisions: false,
             split_axis: None,
         }
@@ -114,7 +114,7 @@ impl Footprint {
     /// Becomes the footprint of a launch that touches nothing.
     pub(super) fn clear(&mut self) {
         self.accesses.clear();
-        (self.has_neighbours, self.walks_rows, self.has_collisions) = (false, false, false);
+        (self.has_neighbours, self.has_own_rows, self.has_collisions) = (false, false, false);
         (self.cross_axis, self.split_axis) = (None, None);
     }
 
@@ -145,7 +145,7 @@ impl Footprint {
         let contiguous = placement.layout.axes(placement.rank).next_back();
         let contiguous = contiguous.and_then(|axis| coordinates.values_of(access).nth(axis));
         if let Some(contiguous) = contiguous.filter(|&values| moves && !follows_rows(values)) {
-            self.walks_rows |=
+            self.has_own_rows |=
                 contiguous.terms().iter().any(|term| !term.is_axis() && term.last >= SHORTEST_CROSS_AXIS as u64);
             self.cross_axis =
                 self.cross_axis.or(axes_of(contiguous).find(|&axis| range.shape[axis] >= SHORTEST_CROSS_AXIS));

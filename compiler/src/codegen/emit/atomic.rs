@@ -3,10 +3,10 @@
 use super::module::Signature;
 use super::{Emitter, Flow, Kind, Val, list};
 use crate::codegen::facts::Facts;
-use crate::codegen::function::Operation;
-use crate::codegen::ir::{Atomic, Binary, Expr};
 use crate::codegen::messages::MessageSite;
 use crate::codegen::messages::NOT_BY_FIELDS;
+use crate::tree::function::Operation;
+use crate::tree::ir::{Atomic, Binary, Expr};
 use crate::types::{Primitive, Type};
 
 /// The length of `cx.pending`. Each takes four registers.

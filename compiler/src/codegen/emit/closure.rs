@@ -2,7 +2,7 @@
 
 use super::{Emitter, Flow, Kind, Returns, Val};
 use crate::codegen::facts::SiteId;
-use crate::codegen::ir::{Map, UNROLLED_MAP};
+use crate::tree::ir::{Map, UNROLLED_MAP};
 use crate::types::{Primitive, Type};
 
 impl Emitter<'_> {

@@ -6,8 +6,8 @@ use super::deferred_checks::Counter;
 use super::loop_tuning::LoopBody;
 use super::{Emitter, Flow, Kind, Local, Returns, Stop, Val, Variable, reached};
 use crate::codegen::facts::{Answer, SiteId};
-use crate::codegen::ir::{Expr, Pattern, Sequence, Target};
 use crate::codegen::messages::MessageSite;
+use crate::tree::ir::{Expr, Pattern, Sequence, Target};
 use crate::types::{Primitive, Type};
 
 /// Where `break` and `continue` go. A label is made when it is first needed.

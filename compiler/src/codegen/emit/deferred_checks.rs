@@ -133,7 +133,7 @@ impl Emitter<'_> {
             restores += &format!("{variable} = {old}; ");
         }
         lines[0].text += &saves;
-        self.module.walks_rows = true;
+        self.module.has_own_rows = true;
         lines[1].text = if is_bounded {
             format!("if (!{missed}) {}", lines[1].text)
         } else {

@@ -2,7 +2,7 @@
 
 use super::types::{literal, member};
 use super::{Emitter, Flow, Kind, Local, Stop, Val, holds_array, list};
-use crate::codegen::ir::{Expr, Slot};
+use crate::tree::ir::{Expr, Slot};
 use crate::types::{Primitive, Record, Type, Variant, Words, next_word};
 
 impl Emitter<'_> {

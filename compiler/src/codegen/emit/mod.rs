@@ -20,10 +20,10 @@ pub(super) mod types;
 mod view;
 
 use super::facts::Facts;
-use super::function::Function;
-use super::ir::{Expr, Slot, Target};
 use super::messages::MessageSite;
 use crate::codegen::{Result, Unsupported};
+use crate::tree::function::Function;
+use crate::tree::ir::{Expr, Slot, Target};
 use crate::types::{Primitive, Type};
 use loop_tuning::Tally;
 use module::{Module, string_literal};

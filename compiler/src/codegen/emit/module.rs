@@ -2,11 +2,11 @@
 
 use super::{Emitter, Tally};
 use crate::codegen::facts::Facts;
-use crate::codegen::function::{Function, Lookup, Operation};
 use crate::codegen::messages::MessageSites;
 use crate::codegen::variant::{ThreadMapping, Variant};
 use crate::codegen::{Result, Unsupported};
 use crate::kernels::ALIGNMENT;
+use crate::tree::function::{Function, Lookup, Operation};
 use crate::types::{Record, Type};
 use std::any::TypeId;
 use std::collections::HashMap;
@@ -23,8 +23,8 @@ pub(in crate::codegen) struct Module {
     /// As in the [`Variant`].
     pub(super) defers_checks: bool,
     pub(super) has_sparse_rows: bool,
-    /// Whether each thread walks along a row of its own, dense or sparse.
-    pub(in crate::codegen) walks_rows: bool,
+    /// Whether each thread loops along a row of its own, dense or sparse.
+    pub(in crate::codegen) has_own_rows: bool,
     pub(super) combines_sums: bool,
     /// The type of each `+=` that waits in `cx.pending`.
     pub(in crate::codegen) pending_sums: Vec<String>,
@@ -70,10 +70,10 @@ impl Reducer {
 
 impl Module {
     pub(in crate::codegen) fn for_variant(
-        &Variant { defers_checks, walks_rows, combines_sums, walk, .. }: &Variant,
+        &Variant { defers_checks, has_own_rows, combines_sums, mapping, .. }: &Variant,
     ) -> Self {
-        let has_sparse_rows = matches!(walk, ThreadMapping::Teams { has_sparse_rows: true, .. });
-        Self { defers_checks, walks_rows, combines_sums, has_sparse_rows, ..Self::default() }
+        let has_sparse_rows = matches!(mapping, ThreadMapping::Teams { has_sparse_rows: true, .. });
+        Self { defers_checks, has_own_rows, combines_sums, has_sparse_rows, ..Self::default() }
     }
 
     /// A new C++ name that recalls `rust_name`. The number keeps it from any keyword, macro or other name.

@@ -4,9 +4,9 @@ use super::pattern::is_variant;
 use super::types::{literal, primitive_name};
 use super::{Emitter, Flow, Kind, Val};
 use crate::codegen::facts::SiteId;
-use crate::codegen::function::Operation;
-use crate::codegen::ir::{Binary, Expr, Slot, Unary};
 use crate::codegen::messages::MessageSite;
+use crate::tree::function::Operation;
+use crate::tree::ir::{Binary, Expr, Slot, Unary};
 use crate::types::{Primitive, Type};
 
 impl Binary {

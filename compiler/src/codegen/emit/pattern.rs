@@ -2,7 +2,7 @@
 
 use super::types::literal;
 use super::{Emitter, Flow, Kind, Local, Val};
-use crate::codegen::ir::{Expr, Pattern};
+use crate::tree::ir::{Expr, Pattern};
 use crate::types::{Record, Type};
 
 #[derive(Default)]

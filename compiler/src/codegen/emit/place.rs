@@ -3,9 +3,9 @@
 use super::types::member;
 use super::{Emitter, Flow, Kind, Local, Val, list};
 use crate::codegen::facts::SiteId;
-use crate::codegen::function::Operation;
-use crate::codegen::ir::{Expr, Index, Item};
 use crate::codegen::messages::MessageSite;
+use crate::tree::function::Operation;
+use crate::tree::ir::{Expr, Index, Item};
 use crate::types::{Record, Type};
 use std::sync::Arc;
 

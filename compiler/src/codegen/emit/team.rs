@@ -2,7 +2,7 @@
 
 use super::deferred_checks::FastCopy;
 use super::{Emitter, Flow, Kind, Returns, Stop, Val, reached};
-use crate::codegen::ir::{Expr, InnerLoop, Pattern, Slot};
+use crate::tree::ir::{Expr, InnerLoop, Pattern, Slot};
 use crate::types::Type;
 
 /// Threads that run the same code on the same values. Each has a type of its name in `kernels/team.h`.

@@ -61,7 +61,7 @@ impl Module {
         }
     }
 
-    /// A body's index of this type, from the words `at` that a walk hands over.
+    /// A body's index of this type, from the words `at` that a thread mapping hands over.
     pub(in crate::codegen) fn index_from_words(&mut self, ty: &Type) -> String {
         let name = self.type_name(ty);
         if matches!(ty, Type::Array(..)) { format!("{name}::converted(at)") } else { format!("{name}(at[0])") }

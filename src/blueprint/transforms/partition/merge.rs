@@ -191,7 +191,7 @@ fn near_other_domains<'a>(
         }
     })?;
     let mut mask = DualView::zeros("near points", [len])?;
-    parallel_for!(exec, 0..len, name("find rims"), read(points, domains), write(mask), |n| {
+    parallel_for!(exec, 0..len, name("find points near other domains"), read(points, domains), write(mask), |n| {
         let [x, y, z] = points.at(n);
         let cell = grid.number(grid.along(0, x), grid.along(1, y), grid.along(2, z));
         mask[n] = (x + y + z).is_finite() && domains[cell] == SEVERAL;

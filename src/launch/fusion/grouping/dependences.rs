@@ -26,7 +26,7 @@ pub(in crate::launch::fusion) struct Loop {
     /// The size of its kernel's arguments, or of its body's closure.
     pub(in crate::launch::fusion) argument_bytes: usize,
     /// Whether its kernel covers the range in a way that other loops cannot share.
-    pub(in crate::launch::fusion) has_own_walk: bool,
+    pub(in crate::launch::fusion) has_own_mapping: bool,
     /// Why it must run alone, if it must.
     pub(in crate::launch::fusion) obstacle: Option<&'static str>,
 }

@@ -52,8 +52,8 @@ impl Stages {
         last.check_after(previous)?;
         let mut views = Vec::new();
         accesses(loops).for_each(|(_, access)| views.extend(Some(access.view).filter(|view| !views.contains(view))));
-        if previous.has_own_walk || last.has_own_walk {
-            return Err(Boundary::Because("a loop has a special walk over its range"));
+        if previous.has_own_mapping || last.has_own_mapping {
+            return Err(Boundary::Because("a loop maps threads to its range in its own way"));
         }
         let len = loops.iter().fold(last.range, |all, it| all.hull(&it.range)).checked_len();
         if len.is_none_or(|len| len > MOST_ITERATIONS) {

@@ -30,7 +30,7 @@ fn stencil(range: [Range<usize>; 2], reads: &[(usize, [i32; 2])], written: usize
         weight: 16,
         can_fault: false,
         argument_bytes: 200,
-        has_own_walk: false,
+        has_own_mapping: false,
         obstacle: None,
     }
 }
@@ -49,7 +49,7 @@ fn check_tiling(loops: &[Loop], tiling: &Tiling) {
     let (mut cells, mut visited, mut turn) = (HashMap::<_, Vec<_>>::new(), std::collections::HashSet::new(), 0);
     for (phase, parts) in tiling.parts().into_iter().enumerate() {
         for part in 0..parts {
-            tiling.walk(phase, part, &mut |number, tile| {
+            tiling.for_each_tile(phase, part, &mut |number, tile| {
                 assert!(loops[number].range.contains(tile));
                 turn += 1;
                 for at in (tile.start[0]..tile.end[0]).flat_map(|i| (tile.start[1]..tile.end[1]).map(move |j| [i, j])) {

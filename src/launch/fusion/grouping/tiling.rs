@@ -31,7 +31,7 @@ pub(in crate::launch::fusion) enum HostMethod {
 struct Skew {
     delay: [usize; 2],
     /// The layers at the start of a slab that wait for the second phase. At its end, `delay[0]` layers do.
-    rim: usize,
+    deferred: usize,
 }
 
 pub(in crate::launch::fusion) struct Tiling {
@@ -120,7 +120,7 @@ impl Candidate<'_> {
                     let (low, high) = access.distance_to(source, depth).ok_or(Boundary::FarDependence(access.view))?;
                     skew.delay[depth] = skew.delay[depth].max(theirs.delay[depth].saturating_add_signed(high as isize));
                     if depth == 0 {
-                        skew.rim = skew.rim.max(theirs.rim.saturating_add_signed(-low as isize));
+                        skew.deferred = skew.deferred.max(theirs.deferred.saturating_add_signed(-low as isize));
                     }
                 }
             }
@@ -150,10 +150,10 @@ impl Tiling {
         }
         let widest = skews.iter().fold(Skew::default(), |a, b| Skew {
             delay: [0, 1].map(|depth| a.delay[depth].max(b.delay[depth])),
-            rim: a.rim.max(b.rim),
+            deferred: a.deferred.max(b.deferred),
         });
         // Wedges must not meet.
-        let thinnest = widest.delay[0] + widest.rim;
+        let thinnest = widest.delay[0] + widest.deferred;
         if threads > 1 && shape[0] / threads < thinnest.max(1) {
             return Err(Boundary::Because("a thread would have too few layers"));
         }
@@ -173,26 +173,31 @@ impl Tiling {
 
     /// The number of parts in each phase. The parts of one phase can run at the same time.
     pub(in crate::launch::fusion) fn parts(&self) -> [usize; 2] {
-        [self.slabs, if self.widest.delay[0] + self.widest.rim > 0 { self.slabs - 1 } else { 0 }]
+        [self.slabs, if self.widest.delay[0] + self.widest.deferred > 0 { self.slabs - 1 } else { 0 }]
     }
 
     /// Gives `visit` a loop's number and a box of its range, in the order in which they must run.
-    pub(in crate::launch::fusion) fn walk(&self, phase: usize, part: usize, visit: &mut dyn FnMut(usize, &Region)) {
+    pub(in crate::launch::fusion) fn for_each_tile(
+        &self,
+        phase: usize,
+        part: usize,
+        visit: &mut dyn FnMut(usize, &Region),
+    ) {
         let Self { hull, widest, tile, .. } = self;
         let slab = part_of(&(hull.start[0]..hull.end[0]), part, self.slabs);
         let (is_first, is_last) = (part == 0, part + 1 == self.slabs);
         let layers = |skew: &Skew| match phase {
             0 => {
-                let start = if is_first { 0 } else { slab.start + skew.rim };
+                let start = if is_first { 0 } else { slab.start + skew.deferred };
                 start..if is_last { usize::MAX } else { slab.end - skew.delay[0] }
             }
-            _ => slab.end - skew.delay[0]..slab.end + skew.rim,
+            _ => slab.end - skew.delay[0]..slab.end + skew.deferred,
         };
         // These count positions plus delays.
         let steps = if phase == 0 {
             slab.start..slab.end + widest.delay[0]
         } else {
-            slab.end..slab.end + widest.delay[0] + widest.rim
+            slab.end..slab.end + widest.delay[0] + widest.deferred
         };
         for column in (hull.start[1]..hull.end[1] + widest.delay[1]).step_by(tile[1]) {
             for layer in steps.clone().step_by(tile[0]) {

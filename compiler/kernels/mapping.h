@@ -122,15 +122,15 @@ struct Tiled {
 };
 
 // With `REPEATS` there may be fewer blocks than tiles.
-template <class Walk, int UNROLL, bool COLUMN_MAJOR, bool REPEATS, int N, class Loop>
-DV_INLINE void walk(Context& cx, const Space<N>& space, Loop& loop) {
+template <class Mapping, int UNROLL, bool COLUMN_MAJOR, bool REPEATS, int N, class Loop>
+DV_INLINE void run_tiles(Context& cx, const Space<N>& space, Loop& loop) {
     if constexpr (REPEATS) {
         for (index_t tile = index_t(blockIdx.x); tile < space.tiles; tile += index_t(gridDim.x)) {
-            Walk::template tile<UNROLL, COLUMN_MAJOR>(cx, space, loop, tile);
+            Mapping::template tile<UNROLL, COLUMN_MAJOR>(cx, space, loop, tile);
             loop.after_tile(cx);
         }
     } else {
-        Walk::template tile<UNROLL, COLUMN_MAJOR>(cx, space, loop, index_t(blockIdx.x));
+        Mapping::template tile<UNROLL, COLUMN_MAJOR>(cx, space, loop, index_t(blockIdx.x));
         loop.after_tile(cx);
     }
 }
