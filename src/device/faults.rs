@@ -223,7 +223,7 @@ pub(super) fn report(faults: &[Arc<Fault>]) -> Result<()> {
 
 fn report_at_exit() {
     static REGISTERED: Once = Once::new();
-    REGISTERED.call_once(|| super::exit::at_exit(Box::new(print_unreceived)));
+    REGISTERED.call_once(|| super::exit::at_exit(print_unreceived));
 }
 
 /// Prints the faults that no thread has received. It runs as the process exits, when the views that hold them may never

@@ -16,7 +16,7 @@
 mod address;
 mod cuda;
 mod emulated;
-mod exit;
+pub(crate) mod exit;
 mod faults;
 pub(crate) mod gpu;
 #[cfg_attr(not(feature = "hip"), path = "hip/absent.rs")]

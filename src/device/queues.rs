@@ -70,10 +70,10 @@ fn flush_at_exit(card: usize) {
     let mut cards = CARDS.lock();
     if !cards.contains(&card) {
         cards.push(card);
-        at_exit(Box::new(|| {
+        at_exit(|| {
             IS_EXITING.store(true, Relaxed);
             flush_all(None);
             print_unreceived();
-        }));
+        });
     }
 }

@@ -6,6 +6,7 @@ use super::kokkos::Tools;
 use super::listeners::{self, Collector};
 use super::nvtx::Nvtx;
 use super::timeline::Timeline;
+use crate::device::exit::{Destructor, run_as_main_thread_exits};
 use crate::error::{Error, Result};
 use std::ffi::OsString;
 use std::io::Write;
@@ -121,23 +122,11 @@ pub(super) fn finish_at_exit() {
         ONCE.call_once(|| SESSION.finish());
     }
 
-    struct WithMainThread;
-
-    impl Drop for WithMainThread {
-        fn drop(&mut self) {
-            finish();
-        }
-    }
-
-    thread_local! {
-        static WITH_MAIN_THREAD: WithMainThread = const { WithMainThread };
-    }
+    thread_local!(static FINISH: Destructor = const { Destructor(|| finish()) });
 
     // SAFETY: the handler takes no arguments, and cannot unwind into C.
     unsafe { libc::atexit(finish) };
-    if std::thread::current().name() == Some("main") {
-        _ = WITH_MAIN_THREAD.try_with(|_| ());
-    }
+    run_as_main_thread_exits(&FINISH);
 }
 
 /// Records the rank that MPI reports, which is right under any launcher.

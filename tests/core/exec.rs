@@ -140,7 +140,7 @@ fn with_no_gpu_the_default_is_threads_and_naming_one_is_an_error() {
     ] {
         let mut child = Command::new(std::env::current_exe().unwrap());
         child.args(["the_environment_gives", "--nocapture"]).env("DUALVIEW_EXEC", value);
-        let output = child.env("CUDA_VISIBLE_DEVICES", "").env("HIP_VISIBLE_DEVICES", "-1").output().unwrap();
+        let output = child.env("CUDA_VISIBLE_DEVICES", "-1").env("HIP_VISIBLE_DEVICES", "-1").output().unwrap();
         let printed = String::from_utf8_lossy(&output.stdout);
         assert!(printed.contains(expected), "{printed}");
     }

@@ -127,6 +127,30 @@ fn a_fault_that_nobody_received_is_printed_once_by_the_time_the_process_ends() {
 }
 
 #[test]
+fn the_main_thread_finishes_its_loops_before_a_tool_is_torn_down() {
+    extern "C" fn tear_down() {
+        eprintln!("torn down");
+    }
+
+    let Some(output) = in_child_process(|| {
+        let program = || {
+            let (exec, mut v) = (some_device().unwrap().fused(), DualView::zeros("v", [1]).unwrap());
+            parallel_for!(&exec, 700..701, name("last"), write(v), |i| v[i - 700] = checked(i)).unwrap();
+            // SAFETY: the handler takes no arguments, and cannot unwind into C.
+            unsafe { libc::atexit(tear_down) };
+            std::process::exit(0)
+        };
+        // No test runs on the real one.
+        std::thread::Builder::new().name("main".into()).spawn(program).unwrap().join().unwrap()
+    }) else {
+        return;
+    };
+    let printed = String::from_utf8_lossy(&output.stderr);
+    let (before, after) = printed.split_once("torn down").unwrap();
+    assert_eq!([before, after].map(|text| text.matches("\"last\"").count()), [1, 0], "{printed}");
+}
+
+#[test]
 fn a_fault_that_was_received_does_not_fail_the_fences_of_later_threads() -> Result<()> {
     let (exec, mut v) = (some_device()?, DualView::zeros("v", [1])?);
     std::thread::scope(|scope| scope.spawn(|| spoil(&exec, &mut v)).join().unwrap())?;

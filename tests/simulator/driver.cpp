@@ -99,7 +99,7 @@ extern "C" {
 Status cuInit(unsigned) {
     MAY_FAIL;
     const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
-    return visible && !*visible ? NO_DEVICE : SUCCESS;
+    return visible && (!*visible || *visible == '-') ? NO_DEVICE : SUCCESS;
 }
 
 Status cuDriverGetVersion(int* version) { return give(version, settings.driver_version); }

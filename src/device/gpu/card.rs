@@ -82,7 +82,7 @@ impl GpuStream {
         let card: &Card = Box::leak(Box::new(Card { properties, compiler, cache, strided_copy, usage, streams }));
         let first = Self::on_stream(card, 0, driver)?;
         let first = card.streams[0].get_or_init(|| first);
-        at_exit(Box::new(|| card.collect_faults()));
+        at_exit(|| card.collect_faults());
         Ok(first)
     }
 
