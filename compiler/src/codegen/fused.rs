@@ -105,10 +105,9 @@ impl FusedShape {
         setup += &self.share_views(&printed, loops, &mut signature)?;
 
         let (reduces, column_major) = (printed[last].result.is_some(), last_variant.is_column_major);
-        let mapper = match (self.mapping, self.has_rim) {
-            (ThreadMapping::Tiled, true) => "TiledWithRim",
-            (ThreadMapping::Tiled, false) => "Tiled",
-            _ => "Flat",
+        let mapper = match self.mapping {
+            ThreadMapping::Tiled if self.has_rim => "TiledWithRim",
+            mapping => mapping.cpp_name(),
         };
         // A reduction keeps its own grid, and so the order in which it merges.
         let space = if reduces { format!("space_s{last}") } else { "space".into() };

@@ -153,11 +153,7 @@ impl KernelSpec<'_> {
         let PrintedLoop { text, interface, can_fault, result, .. } = self.print_loop(variant, &mut module, alone)?;
         let Variant { wide, is_column_major, mapping, unroll, .. } = *variant;
         let repeats = wide || result.is_some() || variant.has_bins();
-        let mapper = match mapping {
-            ThreadMapping::Teams { .. } => "Teams",
-            ThreadMapping::Tiled => "Tiled",
-            _ => "Flat",
-        };
+        let mapper = mapping.cpp_name();
         let mut run = format!("dv::run_tiles<dv::{mapper}, {unroll}, {is_column_major}, {repeats}>(cx, space, loop);");
         run += &interface.ending;
         if let ThreadMapping::Scan { inclusive } = mapping {

@@ -5,7 +5,7 @@ use super::emit::module::Module;
 use super::kernel::{Interface, KernelSpec, Source};
 use super::parameters::Signature;
 use super::text::Text;
-use super::variant::{ThreadMapping, Variant};
+use super::variant::Variant;
 use std::fmt::Write;
 
 /// Each loop comes with the variant of its own kernel, which has narrow indices, no teams and no result.
@@ -18,7 +18,7 @@ pub fn print_side_by_side(loops: &[(&KernelSpec<'_>, &Variant)]) -> Result<Sourc
         let making = stage.interface.add_as_stage(number, &mut signature);
         structs += &stage.text;
         can_fault |= stage.can_fault;
-        let mapper = if variant.mapping == ThreadMapping::Tiled { "Tiled" } else { "Flat" };
+        let mapper = variant.mapping.cpp_name();
         let (unroll, column_major, space) = (variant.unroll, variant.is_column_major, format!("space_s{number}"));
         write!(
             branches,

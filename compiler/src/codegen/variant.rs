@@ -60,6 +60,17 @@ pub enum ThreadMapping {
     Scan { inclusive: bool },
 }
 
+impl ThreadMapping {
+    /// The name of its struct in the kernels' headers.
+    pub(super) fn cpp_name(self) -> &'static str {
+        match self {
+            Self::Flat | Self::Scan { .. } => "Flat",
+            Self::Tiled => "Tiled",
+            Self::Teams { .. } => "Teams",
+        }
+    }
+}
+
 /// What a kernel may assume of one view.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ViewPlan {
