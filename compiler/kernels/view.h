@@ -46,8 +46,10 @@ template <class T, int N> struct View {
 
     // The cells from `first` to this many steps along one axis.
     template <class I> DV_INLINE index_t along(int axis, I steps) const {
+        // The base need not fit `I`, so the sum is at least as wide as a fused kernel's `index_t`.
+        using Sum = decltype(Unsigned<I>() + 0u);
         // NVIDIA's compiler takes `(i - 1) - i` for a variable, but not `(i + 63) - i`.
-        if constexpr (WINDOWS) return (index_t(Unsigned<I>(steps) + 64 - Unsigned<I>(corner.base[axis])) - 64 - corner.shift[axis]) * strides[axis];
+        if constexpr (WINDOWS) return (index_t(Sum(steps) + 64 - Sum(corner.base[axis])) - 64 - corner.shift[axis]) * strides[axis];
         else return index_t(steps) * strides[axis];
     }
 

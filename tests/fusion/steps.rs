@@ -183,3 +183,44 @@ fn a_device_merges_the_same_face_of_all_fields_and_small_loops_of_any_rank() -> 
     );
     Ok(())
 }
+
+type Producer = fn(&Exec, &Field, &mut Field) -> Result<()>;
+
+/// Two stencils on a producer's cells, whose threads lie before its first index and after its last.
+fn overhang(exec: &Exec, (produce, last): (Producer, i64)) -> Result<Vec<u64>> {
+    let [mut u, mut flux, mut next] = [0, 1, 2].map(|seed| field([1, 1, last as usize + 3], seed).unwrap());
+    [&u, &flux, &next].into_iter().try_for_each(|view| view.sync_device(exec))?;
+    for _ in 0..2 {
+        produce(exec, &u, &mut flux)?;
+        parallel_for!(exec, [0..1, 0..1, -1..last], name("ahead"), read(flux), write(next), |[i, j, k]| {
+            next[[i, j, k + 1]] += flux[[i, j, k + 1]];
+        })?;
+        exec.fence()?;
+        produce(exec, &next, &mut flux)?;
+        parallel_for!(exec, [0..1, 0..1, 1..last + 3], name("behind"), read(flux), write(u), |[i, j, k]| {
+            u[[i, j, k]] -= flux[[i, j, k - 1]];
+        })?;
+        exec.fence()?;
+    }
+    Ok(bits([u.to_vec()?, flux.to_vec()?, next.to_vec()?].concat()))
+}
+
+#[test]
+fn a_producer_is_fused_into_threads_that_its_index_type_cannot_count() -> Result<()> {
+    macro_rules! over_all_of {
+        ($($index:ty),*) => {[$({
+            let produce: Producer = |exec, u, flux| {
+                parallel_for!(exec, [0..=0, 0..=0, 0..=<$index>::MAX], name("flux"), read(u), write(flux), |at| flux[at] = 0.3 * u[at])
+            };
+            (produce, i64::from(<$index>::MAX))
+        }),*]};
+    }
+    let [plain, fused] = execs()?;
+    for producer in over_all_of!(i8, u8, u16) {
+        let (cells, report) = profile(|| overhang(&fused, producer))?;
+        assert!(cells == overhang(&plain, producer)?, "up to {}", producer.1);
+        let is_fused = has_group(&report, "flux + ahead") && has_group(&report, "flux + behind");
+        assert!(is_fused || !plain.is_device(), "{report}");
+    }
+    Ok(())
+}
