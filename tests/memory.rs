@@ -2,6 +2,7 @@
 
 use dualview::Result;
 use dualview::prelude::*;
+use dualview::profile::Profiler;
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::sync::Mutex;
@@ -110,8 +111,25 @@ fn a_warm_fused_time_loop_allocates_nothing() -> Result<()> {
 }
 
 #[test]
+fn a_view_that_is_filled_on_the_host_frees_the_dropped_ones_in_a_queue() -> Result<()> {
+    const LEN: usize = 1 << 17;
+    let (_turn, name) = (TURN.lock(), Exec::from_env()?.unshared().to_string());
+    let exec = name.replace("rayon", "threads").parse::<Exec>()?.fused();
+    for fill in [|| DualView::from_fn("new", [LEN], |_| 1.0), || DualView::from_vec("new", [LEN], vec![1.0; LEN])] {
+        let (profiler, mut old) = (Profiler::start_on_this_thread(), DualView::<u8, 1>::zeros("old", [256 << 20])?);
+        parallel_for!(&exec, 0..1, name("last use"), write(old), |i| old[i] = 1)?;
+        drop(old);
+        fill()?;
+        let report = profiler.report()?.to_string();
+        assert!(report.contains("fusion stops after last use: dropped views take much memory"), "{report}");
+    }
+    Ok(())
+}
+
+#[test]
 fn a_host_run_holds_one_buffer_a_view() -> Result<()> {
     const LEN: usize = 1 << 20;
+    let _turn = TURN.lock();
     for exec in [Exec::serial(), Exec::threads()] {
         let (_, bytes) = taken_by(|| {
             let mut x = DualView::<u8, 1>::zeros("x", [LEN])?;

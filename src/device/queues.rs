@@ -9,6 +9,9 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 use std::thread::ThreadId;
 
+/// A view of this size is worth not allocating on a GPU, and worth freeing others for.
+pub(crate) const LARGE_BYTES: usize = 1 << 20;
+
 /// Loops that have been launched and have not run.
 pub(crate) trait LoopQueue: Any + Send + Sync {
     /// Runs them, or queues them on a GPU. A failure stays with the views that they write, as a fault does.
@@ -19,6 +22,9 @@ pub(crate) trait LoopQueue: Any + Send + Sync {
 
     /// Flushes it unless a thread holds it, and returns whether that let go of any view.
     fn try_flush(&self) -> bool;
+
+    /// Flushes it if its dropped views take much memory, unless a thread holds it.
+    fn try_to_free_dropped(&self);
 
     /// Whether this thread is adding to the queue or flushing it.
     fn is_held_by_this_thread(&self) -> bool;
@@ -53,6 +59,14 @@ pub(crate) fn making_room<T>(allocate: impl Fn() -> Result<T>) -> Result<T> {
             allocate()
         }
         outcome => outcome,
+    }
+}
+
+/// Call it as a view takes this much of the host's memory. A system that overcommits refuses no allocation, so
+/// [`making_room`] would come too late. It waits for no queue either.
+pub(crate) fn free_dropped_for(bytes: usize) {
+    if bytes >= LARGE_BYTES {
+        all().iter().for_each(|queue| queue.try_to_free_dropped());
     }
 }
 

@@ -1,7 +1,7 @@
 //! The memory of the two mirrors.
 
 use crate::coherence::StreamOrder;
-use crate::device::queues::making_room;
+use crate::device::queues::{free_dropped_for, making_room};
 use crate::device::{ALIGNMENT, Device, DevicePtr, MAX_STREAMS, has_second_stream};
 use crate::element::Element;
 use crate::error::{Error, ErrorKind, Result};
@@ -23,6 +23,7 @@ unsafe impl Send for HostBuffer {}
 
 impl HostBuffer {
     pub(crate) fn zeroed(bytes: usize) -> Result<Self> {
+        free_dropped_for(bytes);
         making_room(|| Self::allocate(bytes))
     }
 
@@ -60,6 +61,7 @@ impl HostBuffer {
     }
 
     pub(crate) fn from_vec<T: Element>(cells: Vec<T>) -> Self {
+        free_dropped_for(size_of_val(&*cells));
         let mut cells = ManuallyDrop::new(cells);
         let layout = Layout::array::<T>(cells.capacity()).expect("a `Vec` holds a valid allocation");
         let start = cells.as_mut_ptr().cast();

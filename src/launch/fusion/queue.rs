@@ -5,7 +5,7 @@ use super::flush::Flusher;
 use super::grouping::gains_from_tiles;
 use super::plans::Plans;
 use crate::device::gpu::{GpuStream, MOST_TICKETS, ResultSlot};
-use crate::device::queues::LoopQueue;
+use crate::device::queues::{LARGE_BYTES, LoopQueue};
 use crate::device::{Taint, this_thread};
 use crate::error::Result;
 use crate::exec::{Exec, Executor, QueueOwner};
@@ -30,10 +30,9 @@ const ENOUGH_LOOPS: usize = 60;
 const MOST_LOOPS: usize = MOST_TICKETS;
 /// Views are searched one by one.
 const MOST_VIEWS: usize = 256;
-/// A view of this size is worth not allocating on a GPU, and worth freeing others for.
-const LARGE_BYTES: usize = 1 << 20;
 /// The memory of dropped views that a queue may keep while the program makes new ones.
 const MOST_DROPPED_BYTES: usize = 256 << 20;
+const MUCH_IS_DROPPED: &str = "dropped views take much memory";
 
 const NOBODY: u64 = u64::MAX;
 
@@ -139,6 +138,10 @@ impl Queue {
         self.hold_locked(self.state.lock())
     }
 
+    fn try_hold(&self) -> Option<HeldQueue<'_>> {
+        self.state.try_lock().map(|state| self.hold_locked(state))
+    }
+
     fn hold_locked<'a>(&'a self, state: MutexGuard<'a, State>) -> HeldQueue<'a> {
         self.holder.store(this_thread(), Relaxed);
         HeldQueue { queue: self, state }
@@ -158,10 +161,16 @@ impl LoopQueue for Queue {
     }
 
     fn try_flush(&self) -> bool {
-        let held = self.state.try_lock().map(|state| self.hold_locked(state));
-        held.filter(|held| !held.state.batch.views.is_empty())
-            .map(|mut held| held.flush("memory has run out"))
-            .is_some()
+        let held = self.try_hold().filter(|held| !held.state.batch.views.is_empty());
+        held.map(|mut held| held.flush("memory has run out")).is_some()
+    }
+
+    fn try_to_free_dropped(&self) {
+        if let Some(mut held) = self.try_hold()
+            && held.state.batch.find_dropped() >= MOST_DROPPED_BYTES
+        {
+            held.flush(MUCH_IS_DROPPED);
+        }
     }
 
     fn is_held_by_this_thread(&self) -> bool {
@@ -272,7 +281,7 @@ impl HeldQueue<'_> {
                 && view.slice.storage_bytes() >= LARGE_BYTES
                 && batch.find_dropped() >= MOST_DROPPED_BYTES
             {
-                cause = Some("dropped views take much memory");
+                cause = Some(MUCH_IS_DROPPED);
             }
             claimed.push((held, need));
         }
