@@ -195,7 +195,9 @@ impl<const N: usize> Decomposition<N> {
 
 impl ProcessGrid {
     pub(super) fn note_loop(&self, bounds: &Bounds) {
-        let words = (0..bounds.rank).flat_map(|axis| [bounds.start[axis] as u64, bounds.shape[axis] as u64]);
+        let Bounds { rank, start, shape, origin, steps, colour, .. } = *bounds;
+        let along = |axis: usize| [start[axis] as u64, shape[axis] as u64, origin[axis] as u64, steps[axis]];
+        let words = (0..rank).flat_map(along).chain(colour.map(u64::from));
         let hash = |seed, word: u64| xxhash_rust::xxh3::xxh3_64_with_seed(&word.to_le_bytes(), seed);
         self.history.store(words.fold(self.history.load(Relaxed), hash), Relaxed);
     }

@@ -17,7 +17,7 @@ pub(super) struct DistributedAccesses<'a> {
     pub(super) slice: &'a ErasedSlice,
     pub(super) extents: SmallVec<[AccessExtent; 1]>,
     pub(super) is_atomic: bool,
-    /// The type of its cells, if the loop only adds to them under `atomic`.
+    /// The type of the numbers that make up its cells, if the loop only adds to them under `atomic`.
     pub(super) sums: Option<Primitive>,
 }
 
@@ -35,7 +35,7 @@ pub(super) fn distributed_accesses<'a>(launch: &Launch<'a>, analysis: &Analysis)
         let span = |access: &Access, (axis, values): (usize, &Affine)| {
             let extent = launch.views[access.view].distribution?.subdomain().shape[axis] as i128;
             let may_wrap = !values.is_exact() && values.may_wrap_into(-extent..=2 * extent);
-            CoordinateRange::of(values, launch.range.positions()).filter(|_| !may_wrap)
+            CoordinateRange::around(values, launch.range.positions()).filter(|_| !may_wrap)
         };
         let extent_of = |access: &Access| AccessExtent {
             spans: coordinates.values_of(access).enumerate().map(|coordinate| span(access, coordinate)).collect(),
@@ -43,15 +43,16 @@ pub(super) fn distributed_accesses<'a>(launch: &Launch<'a>, analysis: &Analysis)
             overwrites: coordinates.overwrites(access),
         };
         let shared = |(number, view): (usize, &DeclaredView<'a>)| {
-            let extents = analysis.accesses.iter().filter(|access| access.view == number).map(extent_of);
-            let sums = analysis.sums.iter().find(|&&(summed, _)| summed == number).map(|&(_, ty)| ty);
+            let accesses = || analysis.accesses.iter().filter(|access| access.view == number);
             let is_atomic = view.kind == ClauseKind::Atomic;
+            let is_summed = is_atomic && accesses().all(|access| access.only_accumulates);
+            let sums = is_summed.then(|| analysis.cell_types[number].only_primitive()).flatten();
             Some(DistributedAccesses {
                 owner: view.distribution?,
                 slice: view.slice,
-                extents: extents.collect(),
+                extents: accesses().map(extent_of).collect(),
                 is_atomic,
-                sums,
+                sums: sums.filter(|ty| ty.size() >= 4),
             })
         };
         launch.views.iter().enumerate().filter_map(shared).collect()

@@ -23,6 +23,8 @@ const LEAST_ROW_ON_HOST: usize = 1024;
 /// Along the fastest axis a rim is at least this thick, so that its rows are whole cache lines.
 const THINNEST_ROW: i128 = 8;
 
+const SCATTER: &str = "only added to with `+=` or `-=` under `atomic`, in cells of one type of 32-bit or 64-bit number";
+
 /// For each axis, whether a loop reads ghost cells below this rank's block, and above it.
 pub(super) type StaleSides = PerAxis<[bool; 2]>;
 
@@ -71,10 +73,8 @@ impl<'a> Ownership<'a> {
         let is_set =
             |view: &&DistributedAccesses<'_>| view.sums.is_none() && view.extents.iter().any(|extent| extent.writes);
         if let Some(view) = views.iter().find(is_set).filter(|_| is_local) {
-            let rule =
-                "within `per_rank`, a distributed view may only be read, or added to with `+=` or `-=` under `atomic`";
             return Err(Error::invalid(format!(
-                "loop {:?}: it writes view {:?}, but {rule}",
+                "loop {:?}: it writes view {:?}, but within `per_rank` a distributed view must be either only read, or {SCATTER}",
                 launch.name,
                 view.slice.id()
             )));
@@ -228,9 +228,11 @@ fn owner_index_of(
             .map(|(view, _, span)| (reach(span, owner_index, launch.range), *view))
             .max_by_key(|&(reach, _)| reach)
     };
-    // A loop that only reads is centred on its own index, if that will do.
-    let centred = LinearIndex { offset: 0, ..first_span.low };
-    let is_centred = !writes && centred.scale > 0 && widest(centred).is_some_and(|(reach, _)| reach <= ghosts);
+    // A loop is centred on its own index if that will do, and it only reads or its first written cell will not.
+    let (LinearIndex { variable, scale, .. }, Bounds { origin, steps, .. }) = (first_span.low, launch.range);
+    let centred = LinearIndex { variable, scale, offset: scale / i128::from(steps[variable]) * origin[variable] };
+    let will_do = |owner_index| widest(owner_index).is_some_and(|(reach, _)| reach <= ghosts);
+    let is_centred = centred.scale > 0 && will_do(centred) && !(writes && will_do(first_span.low));
     let owner_index = if is_centred { centred } else { first_span.low };
     if let Some((reach, view)) = widest(owner_index).filter(|&(reach, _)| reach > ghosts) {
         return Err(refuse(
@@ -248,9 +250,11 @@ fn owner_index_of(
             .filter(|(other, _, span)| std::ptr::eq(*other, view) && view.sums.is_none() && !is_that_cell(span))
         {
             if *writes || view.is_atomic || written.low != owner_index {
-                let rule = "a view may be written at only one offset, and not in tiles, unless it is only added to with `+=` or `-=` under \
-                    `atomic`; to read its neighbours too, write the first view at the same index";
-                return Err(refuse(view, rule.into()));
+                let rule = format!(
+                    "a view may be written at only one offset, and not in tiles, unless it is {SCATTER}; to read its neighbours \
+                    too, write the first view at the same index"
+                );
+                return Err(refuse(view, rule));
             }
             *reads_what_it_writes = true;
         }

@@ -134,7 +134,7 @@ fn a_fault_reaches_every_rank_whatever_comes_first(world: &Communicator, exec: &
 
 fn ranks_that_differ_in_a_range_or_a_view_are_told_so(world: &Communicator, exec: &Exec) -> Result<()> {
     if world.size() > 1 {
-        let ([u, v], grid) = (line(world)?, Decomposition::new(world, Blocks::new([8]).with_periodic([true]))?);
+        let ([_, v], grid) = (line(world)?, Decomposition::new(world, Blocks::new([8]).with_periodic([true]))?);
         let odd = usize::from(world.rank() == 1);
         assert_refused(
             DistributedView::<u8, 1>::zeros("bad", &grid, [8 + odd]),
@@ -144,11 +144,22 @@ fn ranks_that_differ_in_a_range_or_a_view_are_told_so(world: &Communicator, exec
         let w = DistributedView::<i32, 1>::zeros("w", &grid, [8])?;
         assert_eq!(everywhere(world, &w)?, [0; 8]);
         assert_refused([&v, &w][odd].gather([0..8], 0), ErrorKind::InvalidArgument, "the ranks disagree");
-        assert_refused(
-            parallel_reduce!(exec, 0..8 - odd, Sum, read(u), |i| u[i]),
-            ErrorKind::InvalidArgument,
-            "ranges",
-        );
+        let (all, stepped) =
+            (v.range(), |cells: std::ops::Range<usize>, step| IndexRange::new([cells]).step_by([step]));
+        for ranges in [
+            [stepped(0..8, 1), stepped(0..7, 1)],
+            [stepped(0..8, 2), stepped(1..8, 2)],
+            [stepped(0..8, 2), stepped(0..4, 1)],
+            [all.colour(0), all.colour(1)],
+        ] {
+            // A difference stays in a grid's history.
+            let [u, _] = line(world)?;
+            assert_refused(
+                parallel_reduce!(exec, ranges[odd], Sum, read(u), |i| u[i]),
+                ErrorKind::InvalidArgument,
+                "ranges",
+            );
+        }
     }
     assert_refused(Communicator::world(), ErrorKind::Conflict, "another communicator is in use");
     Ok(())

@@ -6,6 +6,10 @@ tests![
     an_overlapped_loop_gives_the_same_bits_in_one_message_to_each_neighbour,
     elements_add_to_the_nodes_of_other_ranks,
     each_rank_deposits_its_own_particles,
+    a_scatter_takes_vectors_and_stands_beside_other_atomics,
+    a_loop_is_centred_on_its_index_if_its_first_written_cell_needs_more_ghosts,
+    a_table_gives_a_stencil_its_offsets,
+    a_stencil_may_choose_or_clamp_its_offsets,
     a_red_black_sweep_runs_in_place,
 ];
 
@@ -119,6 +123,123 @@ fn each_rank_deposits_its_own_particles(world: &Communicator, exec: &Exec) -> Re
     let (astray, range) = (DualView::from_vec("astray", [1], vec![99_usize])?, 0..usize::from(world.rank() == 0));
     grid.per_rank(|| parallel_for!(exec, range, read(astray), atomic(charge), |n| charge[[astray[n], 0]] += 1))?;
     assert_refused(world.fence(exec), ErrorKind::Fault, "rank 0");
+    Ok(())
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Element)]
+struct Force {
+    x: f32,
+    y: f32,
+}
+
+#[kernel]
+impl std::ops::AddAssign for Force {
+    fn add_assign(&mut self, other: Self) {
+        self.x += other.x;
+        self.y += other.y;
+    }
+}
+
+/// Its `+=` is no sum, so its terms cannot be gathered in ghosts.
+#[derive(Clone, Copy, Element)]
+struct Greatest(i32);
+
+#[kernel]
+impl std::ops::AddAssign for Greatest {
+    fn add_assign(&mut self, other: Self) {
+        self.0 = self.0.max(other.0);
+    }
+}
+
+fn a_scatter_takes_vectors_and_stands_beside_other_atomics(world: &Communicator, exec: &Exec) -> Result<()> {
+    let grid = Decomposition::new(world, Blocks::new([8]).with_periodic([true]))?;
+    let mut items = DistributedView::from_fn("items", &grid, [8], |[i]| [i as i64; 3])?;
+    let mut forces = DistributedView::from_fn("forces", &grid, [8], |_| Force { x: 0.5, y: 0.0 })?;
+    let (mut peak, mut odd) = (DualView::<usize, 1>::zeros("peak", [1])?, DualList::with_capacity("odd", 8)?);
+    let [own] = items.block();
+    grid.per_rank(|| {
+        parallel_for!(exec, own.clone(), atomic(items, forces, peak), append(odd), |i| {
+            items[i][0] += 10;
+            items[i + 1][2] -= i as i64;
+            forces[i + 1] += Force { x: i as f32, y: 1.0 };
+            forces[i].y += 2.0;
+            peak.fetch_max(0, i);
+            if i % 2 == 1 {
+                odd.push(i);
+            }
+        })
+    })?;
+    let before = |i: i64| (i + 7) % 8;
+    assert_eq!(everywhere(world, &items)?, Vec::from_iter((0..8).map(|i| [i + 10, i, i - before(i)])));
+    assert_eq!(
+        everywhere(world, &forces)?,
+        Vec::from_iter((0..8).map(|i| Force { x: 0.5 + before(i) as f32, y: 3.0 }))
+    );
+    assert_eq!((peak.to_vec()?[0], odd.len()?), (own.clone().max().unwrap_or(0), own.filter(|i| i % 2 == 1).count()));
+
+    let mut greatest = DistributedView::<Greatest, 1>::zeros("greatest", &grid, [8])?;
+    let mut mixed = DistributedView::<(f64, u64), 1>::zeros("mixed", &grid, [8])?;
+    for refused in [
+        grid.per_rank(|| parallel_for!(exec, 0..0, atomic(greatest), |i| greatest[i] += Greatest(1))),
+        grid.per_rank(|| parallel_for!(exec, 0..0, atomic(mixed), |i| mixed[i].0 += 1.0)),
+        // A ghost holds only this rank's terms, so it cannot be read.
+        grid.per_rank(|| parallel_for!(exec, 0..0, atomic(items), |i| items[i][0] += items[i][1])),
+    ] {
+        assert_refused(refused, ErrorKind::InvalidArgument, "cells of one type of 32-bit or 64-bit number");
+    }
+    Ok(())
+}
+
+fn a_loop_is_centred_on_its_index_if_its_first_written_cell_needs_more_ghosts(
+    world: &Communicator,
+    exec: &Exec,
+) -> Result<()> {
+    let grid = Decomposition::new(world, Blocks::new([9]))?;
+    let u = DistributedView::from_fn("u", &grid, [9], |[i]| 1 << i)?;
+    let [mut sums, mut shifted] = [(); 2].map(|()| DistributedView::<u32, 1>::zeros("out", &grid, [9]).unwrap());
+    parallel_for!(exec, 1..8, read(u), atomic(sums), |i| for a in 0..3 {
+        sums[i + a - 1] += u[i];
+    })?;
+    assert_eq!(everywhere(world, &sums)?, [2, 6, 14, 28, 56, 112, 224, 192, 128]);
+    parallel_for!(exec, 1..8, read(u), write(shifted), |i| shifted[i - 1] = u[i + 1])?;
+    assert_eq!(everywhere(world, &shifted)?, [4, 8, 16, 32, 64, 128, 256, 0, 0]);
+    assert_eq!(parallel_reduce!(exec, (1..8).step_by(2), Sum, read(u), |i| u[i - 1] + u[i + 1])?, 425);
+    Ok(())
+}
+
+fn a_table_gives_a_stencil_its_offsets(world: &Communicator, exec: &Exec) -> Result<()> {
+    const STEPS: [[isize; 2]; 4] = [[0, 0], [1, 0], [-1, 1], [0, -1]];
+    let grid = Decomposition::new(world, Blocks::new([6, 5]).with_periodic([true; 2]))?;
+    let f = DistributedView::from_fn("f", &grid, [6, 5, 4], |[i, j, q]| [i, j, q])?;
+    let mut next = f.try_clone()?;
+    parallel_for!(exec, [0..6_isize, 0..5], read(f), write(next), |[i, j]| for q in 0..4 {
+        next[[i, j, q as isize]] = f[[i - STEPS[q][0], j - STEPS[q][1], q as isize]];
+    })?;
+    let from =
+        |n: usize, axis: usize, at: usize, len: isize| (at as isize - STEPS[n % 4][axis]).rem_euclid(len) as usize;
+    let expected = (0..120).map(|n| [from(n, 0, n / 20, 6), from(n, 1, n / 4 % 5, 5), n % 4]);
+    assert_eq!(everywhere(world, &next)?, Vec::from_iter(expected));
+    Ok(())
+}
+
+fn a_stencil_may_choose_or_clamp_its_offsets(world: &Communicator, exec: &Exec) -> Result<()> {
+    let grid = Decomposition::new(world, Blocks::new([9, 10]))?;
+    macro_rules! advect {
+        ($u:expr) => {{
+            let mut u = $u;
+            let mut next = u.try_clone()?;
+            for _ in 0..3 {
+                parallel_for!(exec, [1..8_usize, 0..10], read(u), write(next), |[i, j]| {
+                    let upwind = if u[[i, j]] > u[[i + 1, j]] { i - 1 } else { i + 1 };
+                    next[[i, j]] = 0.5 * u[[upwind, j]] + u[[i, (j + 1).min(9)]] - u[[i, j.max(1) - 1]];
+                })?;
+                std::mem::swap(&mut u, &mut next);
+            }
+            u
+        }};
+    }
+    let u = advect!(DistributedView::from_fn("u", &grid, [9, 10], rough)?);
+    assert_eq!(everywhere(world, &u)?, advect!(DualView::from_fn("whole", [9, 10], rough)?).to_vec()?);
     Ok(())
 }
 

@@ -35,6 +35,11 @@ impl CoordinateRange {
 
     /// `None` if the coordinate has any other form.
     pub fn of(coordinate: &Affine, range: Positions<'_>) -> Option<Self> {
+        (coordinate.is_linear() || coordinate.is_never()).then(|| Self::around(coordinate, range)).flatten()
+    }
+
+    /// The same, but a loop variable's offset need only be bounded, as one from a table, a choice or a clamp is.
+    pub fn around(coordinate: &Affine, range: Positions<'_>) -> Option<Self> {
         if coordinate.is_never() {
             return Some(Self { low: LinearIndex::fixed(0), high: LinearIndex::fixed(-1) });
         }
@@ -43,7 +48,7 @@ impl CoordinateRange {
         let (low, high) = coordinate.bounds_with(|term| !term.is_axis());
         let line = |offset: i128| LinearIndex { variable, scale, offset: offset - scale * range.start[variable] };
         // The limit keeps the scale times any index far from overflow.
-        let is_simple = coordinate.is_linear() && axes.next().is_none() && (0..1 << 60).contains(&scale);
+        let is_simple = (coordinate.is_linear() || scale > 0) && axes.next().is_none() && (0..1 << 60).contains(&scale);
         is_simple.then(|| Self { low: line(low), high: line(high) })
     }
 

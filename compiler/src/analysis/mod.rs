@@ -30,7 +30,7 @@ pub use trust::Trust;
 
 use crate::codegen::facts::CallContext;
 use crate::tree::function::Function;
-use crate::types::Primitive;
+use crate::types::{Primitive, Type};
 use smallvec::SmallVec;
 use std::rc::Rc;
 
@@ -45,6 +45,8 @@ const MOST_DIVISORS: usize = 16;
 pub struct Analysis {
     pub graph: Graph,
     pub accesses: Vec<Access>,
+    /// The type of each declared view's cells.
+    pub cell_types: Vec<Type>,
     /// Conditions that must all hold in the iterations that run a fast copy on the host.
     pub assumptions: Vec<NodeId>,
     /// More, for the copy that leaves out wraps, clamps and guards.
@@ -74,6 +76,8 @@ pub struct Access {
     /// Whether every iteration assigns the whole cell, and does not read it first, provided that the loops of
     /// `counters` take every step of a range that is not empty.
     pub assigns: bool,
+    /// Whether each of those places is a `+=` or `-=` under `atomic`, which adds number by number.
+    pub only_accumulates: bool,
     pub counters: SmallVec<[NodeId; 2]>,
     /// Comparisons that hold at all those places. They are kept only where a proof of ownership could need them.
     pub conditions: SmallVec<[NodeId; 2]>,

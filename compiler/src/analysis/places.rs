@@ -16,6 +16,8 @@ pub(super) enum Use {
     /// Replaced whole.
     Assign,
     Modify,
+    /// Added to or subtracted from under `atomic`, number by number.
+    Accumulate,
     /// Borrowed with `&mut`.
     Lend,
 }

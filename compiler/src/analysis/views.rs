@@ -206,7 +206,7 @@ impl Walker<'_> {
         let verified = whole.filter(|view| self.subject.views.get(view.root).is_some_and(|it| it.contents.is_some()));
         verified.map_or(Value::Unknown, |&ViewValue { root: view, .. }| {
             let load = Node::Load { number: self.graph.number_for(&position), view, position: position[0] };
-            self.scalar(load, self.cell_types[view].expect("verified views hold integers"))
+            self.scalar(load, self.found.cell_types[view].primitive().expect("verified views hold integers"))
         })
     }
 
@@ -244,7 +244,16 @@ impl Walker<'_> {
         *self.numbers.entry((view, coordinates.clone())).or_insert_with(|| {
             self.reads_old.push(false);
             let (counters, conditions) = (SmallVec::new(), self.conditions[..].into());
-            self.found.accesses.push(Access { view, coordinates, writes: false, assigns: false, counters, conditions });
+            let (writes, assigns, only_accumulates) = (false, false, true);
+            self.found.accesses.push(Access {
+                view,
+                coordinates,
+                writes,
+                assigns,
+                only_accumulates,
+                counters,
+                conditions,
+            });
             self.found.accesses.len() - 1
         })
     }
@@ -253,6 +262,7 @@ impl Walker<'_> {
         let number = self.access(view, coordinates);
         let access = &mut self.found.accesses[number];
         access.writes |= usage != Use::Read;
+        access.only_accumulates &= usage == Use::Accumulate;
         access.conditions.retain(|condition| self.conditions.contains(condition));
         if usage == Use::Assign {
             self.assigned.insert(number);

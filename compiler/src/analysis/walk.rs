@@ -8,7 +8,7 @@ use super::value::{LONGEST_TRACKED, Value};
 use super::views::Coordinates;
 use super::{Analysis, Question, Subject, ViewKind};
 use crate::codegen::facts::{CallContext, SiteId};
-use crate::tree::function::Function;
+use crate::tree::function::{Function, Operation};
 use crate::tree::ir::{Atomic, Expr, Slot};
 use crate::types::{Primitive, Record, Type};
 use std::any::TypeId;
@@ -24,8 +24,6 @@ pub(super) struct Walker<'a> {
     pub(super) numbers: HashMap<(usize, Coordinates), usize>,
     /// Whether each access may see the cell's old value.
     pub(super) reads_old: Vec<bool>,
-    /// The type of each view's cells, if it is a primitive.
-    pub(super) cell_types: Vec<Option<Primitive>>,
     pub(super) has_lost_a_view: bool,
     /// Whether every atomic operation so far is the standard `+=` or `-=`.
     only_sums: bool,
@@ -93,7 +91,6 @@ impl<'a> Walker<'a> {
                 found: Analysis { weight: 1, ..Analysis::default() },
                 numbers: HashMap::new(),
                 reads_old: Vec::new(),
-                cell_types: Vec::new(),
                 has_lost_a_view: false,
                 only_sums: true,
                 frame: Frame::of(Rc::clone(&subject.body), Trust::FULL),
@@ -132,7 +129,8 @@ impl<'a> Walker<'a> {
             self.found.questions.clear();
         } else if self.only_sums {
             let atomic = self.subject.views.iter().enumerate().filter(|(_, view)| view.kind == ViewKind::Atomic);
-            let sums = atomic.map(|(view, _)| Some((view, self.cell_types[view].filter(|ty| ty.size() >= 4)?)));
+            let sums = atomic
+                .map(|(view, _)| Some((view, self.found.cell_types[view].primitive().filter(|ty| ty.size() >= 4)?)));
             self.found.sums = sums.collect::<Option<_>>().unwrap_or_default();
         }
     }
@@ -149,8 +147,8 @@ impl<'a> Walker<'a> {
     fn declared(&mut self, ty: &Type, next_field: &mut usize) -> Value {
         match ty {
             Type::View(cell, rank) => {
-                self.cell_types.push(cell.primitive());
-                self.whole_view(self.cell_types.len() - 1, *rank)
+                self.found.cell_types.push(Type::clone(cell));
+                self.whole_view(self.found.cell_types.len() - 1, *rank)
             }
             Type::Array(item, len) if ty.holds_view() => {
                 Value::Parts(None, (0..*len).map(|_| self.declared(item, next_field)).collect())
@@ -227,7 +225,8 @@ impl<'a> Walker<'a> {
                 self.only_sums &= matches!(operation, Atomic::Accumulate(..));
                 let early = if operation.is_assignment() { operands } else { &[] };
                 self.lose(early);
-                self.place(place, Use::Modify);
+                let usage = if self.accumulates(operation) { Use::Accumulate } else { Use::Modify };
+                self.place(place, usage);
                 self.lose(&operands[early.len()..])
             }
 
@@ -253,6 +252,17 @@ impl<'a> Walker<'a> {
                 Value::Unknown
             }
             _ => self.control(expr),
+        }
+    }
+
+    /// A cell of one number runs its own operator, which could do anything. Any other is held to adding field by field.
+    fn accumulates(&mut self, operation: Atomic) -> bool {
+        let Atomic::Accumulate(operator, slot) = operation else { return false };
+        match self.frame.function.operations[slot](operator.method()) {
+            Operation::Call(id, describe) => {
+                self.helper(id, describe).parameters()[0].referent().primitives().len() > 1
+            }
+            _ => true,
         }
     }
 

@@ -161,6 +161,29 @@ impl Type {
         if let Self::Primitive(primitive) = self { Some(*primitive) } else { None }
     }
 
+    /// Those of its items and fields, however deeply they lie. Of an enum, those of its first variant.
+    pub(crate) fn primitives(&self) -> Vec<Primitive> {
+        match self {
+            Self::Array(item, len) => item.primitives().repeat(*len),
+            Self::Record(record) => record.variants[0].fields.iter().flat_map(|field| field.1.primitives()).collect(),
+            _ => Vec::from_iter(self.primitive()),
+        }
+    }
+
+    /// The one primitive that fills it, with no padding and no enum's tag.
+    pub fn only_primitive(&self) -> Option<Primitive> {
+        match self {
+            Self::Array(item, _) => item.only_primitive(),
+            Self::Record(record) if record.tag.is_none() => {
+                let fields = || record.variants[0].fields.iter().map(|field| &field.1);
+                let first = fields().next()?.only_primitive()?;
+                let is_filled = fields().map(Self::size).sum::<usize>() == record.size;
+                (is_filled && fields().all(|field| field.only_primitive() == Some(first))).then_some(first)
+            }
+            _ => self.primitive(),
+        }
+    }
+
     /// Whether it is a view, or has one among its items or fields.
     pub(crate) fn holds_view(&self) -> bool {
         match self {

@@ -12,14 +12,6 @@ use crate::types::{Primitive, Type};
 /// The length of `cx.pending`. Each takes four registers.
 const MOST_PENDING: usize = 8;
 
-fn primitive_count(ty: &Type) -> usize {
-    match ty {
-        Type::Array(item, len) => len * primitive_count(item),
-        Type::Record(record) => record.variants[0].fields.iter().map(|field| primitive_count(&field.1)).sum(),
-        _ => 1,
-    }
-}
-
 impl Emitter<'_> {
     pub(super) fn atomic(&mut self, operation: Atomic, place: &Expr, arguments: &[Expr]) -> Flow {
         let (place, arguments) = if operation.is_assignment() {
@@ -44,7 +36,7 @@ impl Emitter<'_> {
                 if let Operation::Call(id, describe) = self.operation(slot, operator) =>
             {
                 let callee = self.module.function(id, describe, Facts::none())?;
-                return match primitive_count(&place.ty) {
+                return match place.ty.primitives().len() {
                     1 => self.update_by(&callee, &place, &arguments[0]),
                     _ => self.accumulate_checked(operator, &callee, &place, &arguments[0]),
                 };
