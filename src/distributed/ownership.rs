@@ -223,23 +223,21 @@ fn owner_index_of(
         )));
     };
     let widest = |owner_index| {
-        spans
-            .iter()
-            .map(|(view, _, span)| (reach(span, owner_index, launch.range), *view))
-            .max_by_key(|&(reach, _)| reach)
+        let reaches = spans.iter().map(|(view, _, span)| (reach(span, owner_index, launch.range), *view));
+        reaches.max_by_key(|&(reach, _)| reach).expect("there is a first span")
     };
-    // A loop is centred on its own index if that will do, and it only reads or its first written cell will not.
-    let (LinearIndex { variable, scale, .. }, Bounds { origin, steps, .. }) = (first_span.low, launch.range);
-    let centred = LinearIndex { variable, scale, offset: scale / i128::from(steps[variable]) * origin[variable] };
-    let will_do = |owner_index| widest(owner_index).is_some_and(|(reach, _)| reach <= ghosts);
-    let is_centred = centred.scale > 0 && will_do(centred) && !(writes && will_do(first_span.low));
-    let owner_index = if is_centred { centred } else { first_span.low };
-    if let Some((reach, view)) = widest(owner_index).filter(|&(reach, _)| reach > ghosts) {
+    let (first, Bounds { origin, steps, .. }) = (first_span.low, launch.range);
+    let offset = first.scale / i128::from(steps[first.variable]) * origin[first.variable];
+    let centred = if first.scale > 0 { LinearIndex { offset, ..first } } else { first };
+    // A loop that writes prefers its first written cell, and one that only reads its own index.
+    let choices = if writes { [first, centred] } else { [centred, first] };
+    let Some(owner_index) = choices.into_iter().find(|&choice| widest(choice).0 <= ghosts) else {
+        let (reach, view) = widest(first);
         return Err(refuse(
             view,
             format!("the stencil reaches {reach} cells, but there are {ghosts} layers of ghosts"),
         ));
-    }
+    };
     // If the owner index varies with the iteration, no two ranks may write the same cell, unless they add to it.
     for &(view, _, written) in spans.iter().filter(|(_, writes, _)| *writes && owner_index.scale > 0) {
         let is_that_cell = |span: &CoordinateRange| {

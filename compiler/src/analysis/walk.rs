@@ -259,9 +259,7 @@ impl<'a> Walker<'a> {
     fn accumulates(&mut self, operation: Atomic) -> bool {
         let Atomic::Accumulate(operator, slot) = operation else { return false };
         match self.frame.function.operations[slot](operator.method()) {
-            Operation::Call(id, describe) => {
-                self.helper(id, describe).parameters()[0].referent().primitives().len() > 1
-            }
+            Operation::Call(id, describe) => self.helper(id, describe).parameters()[0].referent().primitive_count() > 1,
             _ => true,
         }
     }

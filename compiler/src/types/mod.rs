@@ -161,12 +161,12 @@ impl Type {
         if let Self::Primitive(primitive) = self { Some(*primitive) } else { None }
     }
 
-    /// Those of its items and fields, however deeply they lie. Of an enum, those of its first variant.
-    pub(crate) fn primitives(&self) -> Vec<Primitive> {
+    /// How many primitives its items and fields hold, however deeply they lie. Of an enum, those of its first variant.
+    pub(crate) fn primitive_count(&self) -> usize {
         match self {
-            Self::Array(item, len) => item.primitives().repeat(*len),
-            Self::Record(record) => record.variants[0].fields.iter().flat_map(|field| field.1.primitives()).collect(),
-            _ => Vec::from_iter(self.primitive()),
+            Self::Array(item, len) => len * item.primitive_count(),
+            Self::Record(record) => record.variants[0].fields.iter().map(|field| field.1.primitive_count()).sum(),
+            _ => 1,
         }
     }
 

@@ -36,7 +36,7 @@ impl Emitter<'_> {
                 if let Operation::Call(id, describe) = self.operation(slot, operator) =>
             {
                 let callee = self.module.function(id, describe, Facts::none())?;
-                return match place.ty.primitives().len() {
+                return match place.ty.primitive_count() {
                     1 => self.update_by(&callee, &place, &arguments[0]),
                     _ => self.accumulate_checked(operator, &callee, &place, &arguments[0]),
                 };
