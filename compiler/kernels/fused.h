@@ -1,4 +1,4 @@
-// What a kernel of several loops needs. `src/codegen/fused.rs` prints the rest.
+// What a kernel of several loops needs. `compiler/src/codegen/fused.rs` prints the rest.
 
 namespace dv {
 
@@ -29,6 +29,12 @@ DV_INLINE View<T, N> window(View<T, N> view, T* cells, const Array<u64, M>& base
 #pragma unroll
     for (int axis = 0; axis != N; ++axis) corner[axis] += step[axis];
     view.first = cells, view.strides = strides, view.corner = {base, corner};
+    return view;
+}
+
+// The same view for a window's producer, which uses only its own cell. No offset is left for the compiler to work out.
+template <class T, int N> DV_INLINE View<T, N> one_cell(View<T, N> view, T& cell) {
+    view.first = &cell, view.strides = {};
     return view;
 }
 

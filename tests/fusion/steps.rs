@@ -224,3 +224,20 @@ fn a_producer_is_fused_into_threads_that_its_index_type_cannot_count() -> Result
     }
     Ok(())
 }
+
+/// The second loop reads a window, in threads whose own index does not fit its type.
+#[test]
+fn a_stage_with_a_narrow_index_reads_a_window_from_threads_beyond_it() -> Result<()> {
+    let produce: Producer = |exec, u, flux| {
+        let (range, mut half) = (|| [0..=0, 0..=0, 0..=u8::MAX], Field::zeros("half", u.shape())?);
+        parallel_for!(exec, range(), name("half"), read(u), write(half), |at| half[at] = 0.5 * u[at])?;
+        parallel_for!(exec, range(), name("flux"), read(half), write(flux), |at| flux[at] = 0.3 * half[at])
+    };
+    let ([plain, fused], producer) = (execs()?, (produce, i64::from(u8::MAX)));
+    let (cells, report) = profile(|| overhang(&fused, producer))?;
+    assert!(cells == overhang(&plain, producer)?);
+    // NVIDIA's compiler does not see that such offsets are constant.
+    let is_declined = stops(&report).any(|stop| stop.contains("does not fit the registers"));
+    assert!(has_group(&report, "half + flux + ahead") || is_declined || !plain.is_device(), "{report}");
+    Ok(())
+}

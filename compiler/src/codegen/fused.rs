@@ -205,7 +205,7 @@ impl FusedShape {
             for &view in &windows {
                 let (cell, strides) = (&printed[number].interface.views[own(view)].cell, &layout.strides);
                 writeln!(text, "    dv::Array<{cell}, {}> window{view}{{}};", layout.cells).unwrap();
-                for (user, own) in self.users(view) {
+                for (user, own) in self.users(view).filter(|&(user, _)| user != number) {
                     let (member, corner) = (format!("near{user}.view{own}"), braces(&layout.corner[..rank]));
                     writeln!(
                         text,
@@ -216,10 +216,12 @@ impl FusedShape {
                 }
             }
             for shift in &stage.shifts {
-                let (mut stores, mut fetches) = (String::new(), String::new());
+                let [mut targets, mut stores, mut fetches] = [const { String::new() }; 3];
                 for &view in &windows {
                     let memory = format!("stage{number}.view{}", own(view));
                     let cell = format!("window{view}[{}]", layout.position(shift));
+                    writeln!(targets, "        near{number}.view{} = dv::one_cell({memory}, {cell});", own(view))
+                        .unwrap();
                     writeln!(fetches, "        dv::fetch({cell}, {memory}, here);").unwrap();
                     if *shift == [0; _] && self.views[view].is_stored {
                         writeln!(stores, "        dv::cell_at({memory}, here) = {cell};").unwrap();
@@ -228,7 +230,7 @@ impl FusedShape {
                 writeln!(
                     text,
                     "    if (const auto here = {}; INSIDE || ranges[{number}].holds(here)) {{\n        \
-                     cx{number}.failed = false;\n        near{number}(cx{number}, {});\n{stores}    }} else {{\n{fetches}    }}",
+                     cx{number}.failed = false;\n{targets}        near{number}(cx{number}, {});\n{stores}    }} else {{\n{fetches}    }}",
                     shifted(shift, 8),
                     shifted(shift, printed[number].index_bytes.max(4)),
                 )
