@@ -116,17 +116,17 @@ fn fused_loops() -> dualview::Result<()> {
 /// A producer's window stays in registers on the rim too, whatever the type of its index.
 #[test]
 fn fused_producers_with_narrow_indices() -> dualview::Result<()> {
-    let (exec, u) = (Exec::from_env()?.fused(), DualView::from_fn("u", [100], |[i]| i as u32)?);
-    let (mut flux, mut next) = (u.try_clone()?, DualView::<u32, 1>::zeros("next", [100])?);
+    let (exec, u) = (Exec::from_env()?.fused(), DualView::from_fn("u", [100], |[i]| i as f64)?);
+    let (mut flux, mut next) = (u.try_clone()?, DualView::<f64, 1>::zeros("next", [100])?);
     macro_rules! thrice_with {
         ($($index:ty),*) => {$(for _ in 0..3 {
-            parallel_for!(&exec, 0..90 as $index, read(u), write(flux), |i| flux[i] = 2 * u[i])?;
-            parallel_for!(&exec, 0..99_i64, read(flux), write(next), |i| next[i] += flux[i + 1])?;
+            parallel_for!(&exec, 0..90 as $index, read(u), write(flux), |i| flux[i] = 3.0 * u[i])?;
+            parallel_for!(&exec, 0..99_i64, read(flux), write(next), |i| next[i] -= flux[i + 1])?;
             exec.fence()?;
         })*};
     }
     thrice_with!(u8, i16, i32);
-    assert_eq!([9, 94].map(|i| next.host().unwrap()[i]), [180, 855]);
+    assert_eq!([9, 94].map(|i| next.host().unwrap()[i]), [-270.0, -855.0]);
     Ok(())
 }
 
